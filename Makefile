@@ -1,0 +1,44 @@
+# STACK picks the TFX release: 1.21 or 1.16. The default is the newest that this host runs.
+STACK ?= $(shell scripts/pick-stack 2>&1)
+STACK := $(STACK)
+ifneq ($(words $(STACK)),1)
+$(error $(STACK))
+endif
+
+VENV := .venvs/tfx-$(STACK)
+READY := $(VENV)/ready
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+PYTHON := $(VENV)/bin/python
+
+.PHONY: demo setup test test-all differential lint bench generate lock
+
+demo: $(READY)
+	@$(PYTHON) -m pipelines.demo out/demo
+
+setup: $(READY)
+
+test: $(READY)
+	$(PYTHON) -m pytest -q -n 2 --dist loadfile
+
+test-all: $(READY)
+	$(PYTHON) -m pytest -q -n 2 --dist loadfile -m ""
+
+differential: $(READY)
+	$(PYTHON) -m tests.differential
+
+lint: $(READY)
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports --no-cache
+
+bench: $(READY)
+	$(PYTHON) -m benchmarks.run out/bench $(ARGS)
+
+LOCK := .venvs/uv/bin/uv pip compile -q --no-header --no-annotate
+lock:
+	$(LOCK) requirements/tfx-1.21.in -o requirements/tfx-1.21.txt --python-version 3.11 --python-platform x86_64-manylinux_2_39
+	$(LOCK) requirements/tfx-1.16.in -o requirements/tfx-1.16.txt --python-version 3.10 --python-platform x86_64-manylinux_2_28
+
+$(READY): requirements/tfx-$(STACK).txt setup.py
+	@scripts/make-venv $(STACK)

@@ -1,0 +1,35 @@
+import runpy
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+
+setup(
+    name="tfx-dtype-guard",
+    version=runpy.run_path(str(HERE / "tfx_dtype_guard" / "version.py"))["__version__"],
+    description="A TFX component that stops a model whose labels and predictions don't fit",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    packages=find_packages(include=["tfx_dtype_guard*"]),
+    package_data={"tfx_dtype_guard": ["py.typed", "render/*.jinja"]},
+    python_requires=">=3.10",
+    install_requires=[
+        "tfx>=1.16,<1.22",
+        "tensorflow-model-analysis>=0.47.1,<0.53",
+        "tensorflow-transform>=1.16,<1.22",
+        "apache-beam>=2.59",
+        "ml-metadata>=1.16,<1.22",
+        "click>=8.1",
+        "jinja2>=3",
+        "pydantic>=2.5",
+        "rich>=13",
+        "setuptools<80",  # TFX imports pkg_resources
+    ],
+    extras_require={
+        "onnx": ["tf2onnx>=1.17", "onnxruntime"],
+        "tvm": ["apache-tvm>=0.27", "tflite"],
+    },
+    entry_points={"console_scripts": ["tfx-dtype-guard = tfx_dtype_guard.cli:main"]},
+)

@@ -1,0 +1,48 @@
+"""Stops a TFX pipeline whose labels and predictions don't fit, before the Evaluator runs."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from tfx_dtype_guard.version import __version__
+
+if TYPE_CHECKING:
+    from tfx_dtype_guard.api import check
+    from tfx_dtype_guard.errors import UsageError
+    from tfx_dtype_guard.pipeline.artifact import ValidationResult
+    from tfx_dtype_guard.pipeline.gate import DtypeGate
+    from tfx_dtype_guard.pipeline.guard import DtypeGuard
+    from tfx_dtype_guard.pipeline.wiring import guarded
+    from tfx_dtype_guard.report import Finding, Report
+    from tfx_dtype_guard.store import load_report
+
+__all__ = [
+    "DtypeGate",
+    "DtypeGuard",
+    "Finding",
+    "Report",
+    "UsageError",
+    "ValidationResult",
+    "__version__",
+    "check",
+    "guarded",
+    "load_report",
+]
+
+# Imported on first use: TensorFlow and TFX take many seconds to load.
+_HOMES = {
+    "DtypeGate": "pipeline.gate",
+    "DtypeGuard": "pipeline.guard",
+    "Finding": "report",
+    "Report": "report",
+    "UsageError": "errors",
+    "ValidationResult": "pipeline.artifact",
+    "check": "api",
+    "guarded": "pipeline.wiring",
+    "load_report": "store",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

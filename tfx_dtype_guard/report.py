@@ -1,0 +1,110 @@
+"""What we make of the evidence. These classes are the stored format: see docs/architecture.md before changing them."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, computed_field
+
+from tfx_dtype_guard.words import printable
+
+FORMAT_VERSION = 1
+
+Severity = Literal["error", "warning"]
+Role = Literal["candidate", "baseline"]
+StepKind = Literal["feature", "function", "label", "metric", "prediction"]
+Line = Annotated[str, AfterValidator(printable)]  # one line, free of control characters; not yet escaped for markup
+
+
+class _Data(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Sample(_Data):
+    """One row that shows a fault."""
+
+    file: Line
+    record: int  # counts from 1
+    value: Line = ""  # a label, weight or prediction; never another feature
+
+    def __str__(self) -> str:
+        return f"{self.file}, record {self.record:,}" + (f": {self.value}" if self.value else "")
+
+
+class Finding(_Data):
+    """One cause: where it is, what was seen and what to do. Names stand in backticks."""
+
+    code: Line
+    severity: Severity
+    headline: Line
+    model: Role | None = None
+    output: Line | None = None
+    facts: tuple[tuple[Line, Line], ...] = ()
+    rows: int | None = None  # how many of the examples checked have the fault
+    samples: tuple[Sample, ...] = ()
+    notes: tuple[Line, ...] = ()
+    help: Line = ""
+    snippet: tuple[Line, ...] = ()  # lines of code that go with the help
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def message(self) -> str:
+        """The whole finding as plain text, headline first."""
+        facts = [*self.facts, *(("at", str(sample)) for sample in self.samples)]
+        lines = [f"{name:<11} {text}" for name, text in facts]
+        lines += [f"note: {note}" for note in self.notes]
+        lines += [f"help: {self.help}"] if self.help else []
+        lines += [f"    {line}" for line in self.snippet]
+        return "\n  ".join([self.headline, *lines])
+
+    def __str__(self) -> str:
+        return f"{self.severity}[{self.code}]: {self.message}"
+
+
+class Step(_Data):
+    """One stop on the way from a raw feature, or from the model, to the metrics."""
+
+    kind: StepKind
+    name: Line
+    dtype: Line = ""
+    shape: Line = ""
+    broken: bool = False
+
+
+class Output(_Data):
+    """How one model output meets its label."""
+
+    model: Role
+    name: Line  # empty for a model with one output
+    label_path: tuple[Step, ...]  # feature, function (if any), label, metric
+    prediction: Step
+    labels: tuple[tuple[Line, int], ...] = ()  # distribution: (class or range, count), at most 40 bars
+    predictions: tuple[tuple[Line, int], ...] = ()
+
+
+class Model(_Data):
+    role: Role
+    path: Line
+    type: Line  # as TFMA names it, such as tf_keras
+
+
+class Report(_Data):
+    """The result of one check."""
+
+    format_version: Literal[1] = 1
+    passed: bool
+    examples_checked: int
+    scan_complete: bool
+    findings: tuple[Finding, ...] = ()
+    waived: tuple[Finding, ...] = ()
+    not_checked: tuple[Line, ...] = ()
+    verified: tuple[Line, ...] = ()  # outcomes that were asked for and are no fault, such as a target that matches
+    eval_config: str = ""  # as given, in text format
+    suggested_eval_config: str | None = None
+    models: tuple[Model, ...] = ()
+    outputs: tuple[Output, ...] = ()
+    versions: dict[Line, Line] = {}
+    seconds: float = 0
+
+    def _repr_html_(self) -> str:
+        from tfx_dtype_guard import render
+
+        return render.notebook(self)
