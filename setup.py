@@ -24,7 +24,6 @@ setup(
         "click>=8.1",
         "jinja2>=3",
         "pydantic>=2.5",
-        "rich>=13",
         "setuptools<80",  # TFX imports pkg_resources
     ],
     extras_require={

@@ -7,7 +7,7 @@ from tfx_dtype_guard.version import __version__
 
 if TYPE_CHECKING:
     from tfx_dtype_guard.api import check
-    from tfx_dtype_guard.errors import UsageError
+    from tfx_dtype_guard.errors import Blocked, UsageError
     from tfx_dtype_guard.pipeline.artifact import ValidationResult
     from tfx_dtype_guard.pipeline.gate import DtypeGate
     from tfx_dtype_guard.pipeline.guard import DtypeGuard
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tfx_dtype_guard.store import load_report
 
 __all__ = [
+    "Blocked",
     "DtypeGate",
     "DtypeGuard",
     "Finding",
@@ -30,6 +31,7 @@ __all__ = [
 
 # Imported on first use: TensorFlow and TFX take many seconds to load.
 _HOMES = {
+    "Blocked": "errors",
     "DtypeGate": "pipeline.gate",
     "DtypeGuard": "pipeline.guard",
     "Finding": "report",

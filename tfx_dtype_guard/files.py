@@ -65,3 +65,7 @@ def write(path: str, content: bytes) -> None:
 def remove(path: str) -> None:
     if exists(path):
         (_gfile(path) or os).remove(path)
+
+
+def links_out_of(path: str, folder: str) -> bool:
+    return os.path.islink(path) and not Path(path).resolve().is_relative_to(Path(folder).resolve())

@@ -4,7 +4,7 @@ import json
 import os
 
 from tfx_dtype_guard import files, render
-from tfx_dtype_guard.errors import UsageError
+from tfx_dtype_guard.errors import Blocked, UsageError
 from tfx_dtype_guard.report import FORMAT_VERSION, Report
 
 RESULT, HTML, MARKDOWN = "validation_result.json", "report.html", "report.md"
@@ -44,3 +44,15 @@ def load_report(folder: str | os.PathLike[str]) -> Report:
         f"{path} has format version {stored['format_version']}, and this release reads up to {FORMAT_VERSION}: "
         "upgrade tfx-dtype-guard"
     )
+
+
+def require_pass(folder: str) -> None:
+    """What a gate does. A result that is missing, damaged or too new to read is no pass."""
+    try:
+        report = load_report(folder)
+    except UsageError as error:
+        raise Blocked(f"the model is unchecked: {error}") from None
+    if not report.passed:
+        raise Blocked(
+            f"the dtype guard blocked this model\n\n{render.text(report)}\nreport: {files.join(folder, HTML)}"
+        )

@@ -1,11 +1,39 @@
 """What a rule is, and the register of them."""
 
 import inspect
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from tfx_dtype_guard.evidence import Evidence
+from tfx_dtype_guard.evidence.plan import Metric, Path, spelled
+from tfx_dtype_guard.evidence.tally import Tally
 from tfx_dtype_guard.report import Role, Sample, Severity, StepKind
+from tfx_dtype_guard.words import count
+
+
+@dataclass(frozen=True)
+class Change:
+    """Sets a field of the EvalConfig to a JSON value, or to what stands at `source`. With neither, clears it."""
+
+    path: Path
+    value: Any = None
+    source: Path = ()
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A fix to try. A guess picks other labels or predictions, so they must be shown to agree."""
+
+    says: str
+    changes: tuple[Change, ...]
+    guess: bool = False
+
+
+def setting(path: Path, value: Any, guess: bool = False) -> Edit:
+    field = spelled(path[2:] if path[0] == "model_specs" else path)
+    return Edit(f"set {field}={json.dumps(value, ensure_ascii=False)}", (Change(path, value),), guess)
 
 
 @dataclass(frozen=True)
@@ -24,6 +52,18 @@ class Problem:
     output: str | None = None
     step: StepKind | None = None  # what the report marks as broken
     explains: tuple[str, ...] = ()  # codes that are mere consequences of this, for the same model
+    metrics: tuple[Metric, ...] = ()  # whose crashes this accounts for
+    edits: tuple[Edit, ...] = ()
+
+
+def located(ev: Evidence, tally: Tally) -> dict[str, Any]:
+    """A Problem's `rows` and `samples`."""
+    samples = tuple(Sample(file=ev.files[file], record=record, value=value) for (file, record), value in tally.samples)
+    return {"rows": tally.rows, "samples": samples}
+
+
+def share(ev: Evidence, tally: Tally) -> str:
+    return f"{tally.rows:,} of {count(ev.scan.rows, 'example')}"
 
 
 Find = Callable[[Evidence], Iterable[Problem]]

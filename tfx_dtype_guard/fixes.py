@@ -1,0 +1,122 @@
+"""Tries the edits that rules propose, and keeps a config only if it passes."""
+
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from google.protobuf import json_format
+
+from tfx_dtype_guard.evidence import Evidence
+from tfx_dtype_guard.rules import Verdict
+from tfx_dtype_guard.rules.base import Change, Edit
+from tfx_dtype_guard.words import count
+
+Trial = Callable[[Any], tuple[Evidence, list[Verdict]]]
+
+_TRIALS = 24
+_TIE = 0.02  # in agreement
+_MISREAD = ("label-order", "label-scale")
+
+
+@dataclass(frozen=True)
+class _Fix:
+    config: Any
+    edits: tuple[Edit, ...]
+    agreement: float
+    rows: int
+
+    @property
+    def says(self) -> str:
+        return ", and ".join(edit.says for edit in self.edits)
+
+    @property
+    def cost(self) -> tuple[int, int]:
+        return sum(edit.guess for edit in self.edits), len(self.edits)
+
+
+def suggest(config: Any, verdicts: list[Verdict], trial: Trial) -> tuple[list[Verdict], Any]:
+    """The verdicts with checked help, and the mended config or None."""
+    standing = [verdict for verdict in verdicts if not verdict.waived]
+    targets = [verdict for verdict in standing if verdict.blocks] or [v for v in standing if v.problem.edits]
+    if not targets or not (first := next((v for v in targets if v.problem.edits), None)):
+        return verdicts, None
+    fixes = sorted(_Search(trial).mend(config, first, ()), key=lambda fix: (fix.cost, -fix.agreement))
+    if not fixes:
+        return verdicts, None
+    best = fixes[0]
+    if any(not verdict.problem.edits and _needs_all_rows(verdict, trial(config)[1]) for verdict in targets):
+        return verdicts, None
+    rivals = [
+        f for f in fixes[1:] if f.cost == best.cost and f.agreement > best.agreement - _TIE and f.config != best.config
+    ]
+    checked = f"checked on {count(best.rows, 'example')}"
+    advice = (
+        f"either {best.says}; or {rivals[0].says}  (both pass, {checked})" if rivals else f"{best.says}  ({checked})"
+    )
+    mended = replace(first, problem=replace(first.problem, help=advice, snippet=()))
+    return [mended if verdict is first else verdict for verdict in verdicts], None if rivals else best.config
+
+
+def _needs_all_rows(verdict: Verdict, on_sample: list[Verdict]) -> bool:
+    """A fault that the sample doesn't show would seem mended by any edit."""
+    return verdict.rule.code not in {each.rule.code for each in on_sample}
+
+
+class _Search:
+    def __init__(self, trial: Trial) -> None:
+        self._trial, self._left = trial, _TRIALS
+
+    def mend(self, config: Any, fault: Verdict, done: tuple[Edit, ...]) -> Iterator[_Fix]:
+        for edit in fault.problem.edits:
+            if (
+                self._left <= 0
+                or any(edit.changes[0].path == past.changes[0].path and edit.guess for past in done)
+                or edit in done
+            ):
+                continue
+            self._left -= 1
+            edited, edits = _apply(config, edit, both_models=fault.problem.model != "baseline"), (*done, edit)
+            ev, verdicts = self._trial(edited)
+            standing = [verdict for verdict in verdicts if not verdict.waived]
+            faults = [v for v in standing if v.blocks or v.rule.code in (fault.rule.code, *_MISREAD)]
+            if following := next((verdict for verdict in faults if verdict.problem.edits), None):
+                yield from self.mend(edited, following, edits)
+            elif not faults and ev.scan.rows:
+                own = [
+                    value
+                    for (model, _), value in ev.agreement.items()
+                    if ev.plan.model(model).role == "candidate" and value
+                ]
+                if not any(each.guess for each in edits) or (own and ev.agrees(min(own))):
+                    yield _Fix(edited, edits, min(own, default=0), ev.scan.rows)
+
+
+def _apply(config: Any, edit: Edit, both_models: bool) -> Any:
+    before = json_format.MessageToDict(config, preserving_proto_field_name=True)
+    before.setdefault("model_specs", [{}])
+    after = copy.deepcopy(before)
+    for change in edit.changes:
+        for each in _mirrored(before, change) if both_models else [change]:
+            parent = after
+            for part in each.path[:-1]:
+                parent = parent[part] if isinstance(part, int) else parent.setdefault(part, {})
+            if (value := _get(before, each.source) if each.source else each.value) is None:
+                parent.pop(each.path[-1], None)
+            else:
+                parent[each.path[-1]] = value
+    return json_format.ParseDict(after, type(config)())
+
+
+def _mirrored(config: dict[str, Any], change: Change) -> list[Change]:
+    """The baseline's spec gets the same change where it has the same value."""
+    if change.path[0] != "model_specs":
+        return [change]
+    paths = [("model_specs", index, *change.path[2:]) for index in range(len(config["model_specs"]))]
+    return [replace(change, path=path) for path in paths if _get(config, path) == _get(config, change.path)]
+
+
+def _get(value: Any, path: tuple[str | int, ...]) -> Any:
+    for part in path:
+        value = None if value is None else value[part] if isinstance(part, int) else value.get(part)
+    return value

@@ -1,0 +1,1 @@
+"""The TFX nodes. They unpack their inputs, call `check` and publish."""

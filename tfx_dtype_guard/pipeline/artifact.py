@@ -1,0 +1,34 @@
+"""The artifact that a DtypeGuard publishes."""
+
+from tfx import types
+
+from tfx_dtype_guard import render
+from tfx_dtype_guard.pipeline import tfx_private
+from tfx_dtype_guard.report import Report
+from tfx_dtype_guard.store import load_report
+
+
+class ValidationResult(types.Artifact):
+    """A folder with the result and its reports. It declares no properties, as Kubeflow rejects those on a custom type."""
+
+    TYPE_NAME = "tfx_dtype_guard.ValidationResult"  # Kubeflow imports the class by this name
+
+
+def describe(artifact: types.Artifact, report: Report) -> None:
+    """Puts the verdict into ML Metadata, in ints and strings: Kubeflow can't carry a bool."""
+    severities = [finding.severity for finding in report.findings]
+    numbers = {
+        "passed": report.passed,
+        "format_version": report.format_version,
+        "examples_checked": report.examples_checked,
+        "scan_complete": report.scan_complete,
+        "errors": severities.count("error"),
+        "warnings": severities.count("warning"),
+        "waived": len(report.waived),
+    }
+    for name, number in numbers.items():
+        artifact.set_int_custom_property(name, int(number))
+    artifact.set_string_custom_property("codes", ",".join(dict.fromkeys(finding.code for finding in report.findings)))
+
+
+tfx_private.show_in_notebooks(ValidationResult, lambda artifact: render.notebook(load_report(artifact.uri)))

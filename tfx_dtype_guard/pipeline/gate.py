@@ -1,0 +1,48 @@
+"""The component that blocks."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from tfx import types
+from tfx.dsl.components.base import base_component, base_executor, executor_spec
+from tfx.types.component_spec import ChannelParameter, ExecutionParameter
+
+from tfx_dtype_guard.errors import Blocked
+from tfx_dtype_guard.pipeline.artifact import ValidationResult
+from tfx_dtype_guard.pipeline.guard import release
+from tfx_dtype_guard.store import require_pass
+
+
+class DtypeGateSpec(types.ComponentSpec):
+    PARAMETERS: ClassVar = {"release": ExecutionParameter(type=str)}
+    # Optional, so that the gate runs, and raises, when there is no result.
+    INPUTS: ClassVar = {"validation_result": ChannelParameter(type=ValidationResult, optional=True)}
+    OUTPUTS: ClassVar[dict[str, Any]] = {}
+
+
+class Executor(base_executor.BaseExecutor):
+    def Do(
+        self, input_dict: dict[str, list[Any]], output_dict: dict[str, Any], exec_properties: dict[str, Any]
+    ) -> None:
+        results = input_dict.get("validation_result") or []
+        if not results:
+            raise Blocked(
+                "the model is unchecked: its DtypeGuard published no result. If a Cond skipped the guard and the "
+                "Evaluator, put the Pusher inside that Cond too."
+            )
+        for result in results:
+            require_pass(result.uri)
+            if result.get_int_custom_property("passed") != 1:
+                raise Blocked(f"ML Metadata does not record the result at {result.uri} as passed")
+
+
+class DtypeGate(base_component.BaseComponent):
+    """Raises, with the findings in its message, unless the ValidationResult says passed. `blocks` wait for it."""
+
+    SPEC_CLASS = DtypeGateSpec
+    EXECUTOR_SPEC = executor_spec.ExecutorClassSpec(Executor)
+
+    def __init__(self, validation_result: types.BaseChannel, blocks: Iterable[Any] = ()) -> None:
+        super().__init__(spec=DtypeGateSpec(validation_result=validation_result, release=release()))
+        for node in blocks:
+            node.add_upstream_node(self)

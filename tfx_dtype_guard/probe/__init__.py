@@ -1,0 +1,1 @@
+"""Reads models and examples as the Evaluator would, and returns Evidence."""

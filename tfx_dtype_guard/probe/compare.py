@@ -1,0 +1,32 @@
+"""The one comparison of two tensors that should be the same."""
+
+import numpy as np
+
+from tfx_dtype_guard.words import batch_shape
+
+
+def _dtype(array: np.ndarray) -> str:
+    return "string" if array.dtype.kind in "OSU" else array.dtype.name
+
+
+def _as_bytes(array: np.ndarray) -> np.ndarray:
+    return np.array([each.encode() if isinstance(each, str) else each for each in array.flat], object)
+
+
+def difference(ours: np.ndarray, expected: np.ndarray) -> str:
+    """Empty if they match: exactly for integers and strings, to rounding for floats. It shows no values."""
+    if _dtype(ours) != _dtype(expected):
+        return f"is {_dtype(ours)}, not {_dtype(expected)}"
+    if ours.shape != expected.shape:
+        return f"has shape {batch_shape(ours.shape[1:])}, not {batch_shape(expected.shape[1:])}"
+    if _dtype(ours) == "string":
+        same = _as_bytes(ours) == _as_bytes(expected)
+    elif ours.dtype.kind == "f":
+        scale = np.abs(expected[np.isfinite(expected)]).mean() if np.isfinite(expected).any() else 0
+        same = np.isclose(ours, expected, rtol=1e-4, atol=1e-5 * max(1, scale), equal_nan=True)
+    else:
+        same = ours == expected
+    if same.all():
+        return ""
+    rows = len(ours) if ours.ndim else 1
+    return f"has other values in {int((~same).reshape(rows, -1).any(axis=1).sum()):,} of {rows:,} rows"

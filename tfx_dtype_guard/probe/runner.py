@@ -1,0 +1,24 @@
+"""Makes a Beam pipeline from the user's arguments."""
+
+import contextlib
+import io
+from collections.abc import Sequence
+
+import apache_beam as beam
+from apache_beam.options.pipeline_options import PipelineOptions
+
+from tfx_dtype_guard.errors import UsageError
+
+# Beam's own default tries to download a runner first.
+LOCAL = "apache_beam.runners.portability.fn_api_runner.FnApiRunner"
+
+
+def pipeline(arguments: Sequence[str]) -> beam.Pipeline:
+    complaint = io.StringIO()
+    try:
+        with contextlib.redirect_stderr(complaint):
+            return beam.Pipeline(options=PipelineOptions([f"--runner={LOCAL}", *arguments]))
+    except SystemExit:  # from argparse
+        raise UsageError(f"beam_pipeline_args: {complaint.getvalue().rpartition('error: ')[2].strip()}") from None
+    except (ValueError, ImportError, RuntimeError) as error:
+        raise UsageError(f"beam_pipeline_args: {error}") from None

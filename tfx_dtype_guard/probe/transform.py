@@ -1,0 +1,39 @@
+"""Applies a TransformGraph to examples. It explains faults and finds skew; it never supplies a label."""
+
+import os
+from functools import cached_property
+from typing import Any
+from unittest import mock
+
+import tensorflow as tf
+
+from tfx_dtype_guard.evidence.scan import Cause
+from tfx_dtype_guard.probe.rows import RowError, Rows
+
+
+class Graph:
+    def __init__(self, path: str) -> None:
+        with mock.patch.dict(os.environ):  # the import sets TF_USE_LEGACY_KERAS, which is the user's to choose
+            import tensorflow_transform as tft
+        self.path = path
+        self._output = tft.TFTransformOutput(path)
+
+    @cached_property
+    def inputs(self) -> dict[str, Any]:
+        return self._output.raw_feature_spec()
+
+    @cached_property
+    def outputs(self) -> frozenset[str]:
+        return frozenset(self._output.transformed_feature_spec())
+
+    @cached_property
+    def _apply(self) -> Any:
+        from tensorflow_transform.saved import saved_transform_io_v2
+
+        return saved_transform_io_v2.SavedModelLoader(self._output.transform_savedmodel_dir).apply_transform_model
+
+    def __call__(self, rows: Rows) -> dict[str, Any]:
+        try:
+            return dict(self._apply(tf.io.parse_example(rows.records, self.inputs)))
+        except Exception as error:  # the graph's ops can raise anything
+            raise RowError(Cause("raises", type(error).__name__, function="the TransformGraph")) from None

@@ -1,0 +1,82 @@
+"""Dtypes"""
+
+from tfx_dtype_guard.evidence.tally import Tally
+from tfx_dtype_guard.rules.base import Problem, located
+from tfx_dtype_guard.rules.keys import EXPORT, export_help
+from tfx_dtype_guard.rules.use import Use, metric_rule
+
+_WANTS = {"ids": "class ids", "class": "class ids", "one-hot": "one-hot vectors"}
+
+
+@metric_rule("string-label", early=True)
+def string_label(use: Use) -> Problem | None:
+    """The label holds strings, and the metric needs numbers.
+
+    Transform turned the strings into the numbers that the model learned, but the Evaluator reads the raw feature. It
+    fails with "Cast string to float is not supported", or, under `binarize`, counts every row as a negative.
+
+    Bad: `label_key: "species"`
+    Good: `label_key: "species_xf" preprocessing_function_names: "transform_features"`
+    """
+    if not (use.has_strings and use.reads_label) or use.needs.pairing == "exact":
+        return None
+    rows = use.label["text"] or sum(use.label.shapes.values(), Tally())
+    in_graph = next((option.key for option in use.options[:1] if option.in_graph_only), None)
+    advice = "make the label a number in Transform, export that as a signature, and name both in `label_key` and `preprocessing_function_names`"
+    return Problem(
+        f"`{use.key}` holds strings, but {use.name} needs {_WANTS.get(use.needs.pairing, 'numbers')}",
+        export_help(in_graph) if in_graph else next((edit.says for edit in use.label_edits()), advice),
+        use.label_config() | {"label": use.label_fact(rows)},
+        use.option_notes(),
+        EXPORT if in_graph else (),
+        step="label",
+        edits=use.label_edits(),
+        **located(use.ev, rows) | ({"samples": ()} if rows.rows == use.ev.scan.rows else {}),
+    )
+
+
+@metric_rule("string-prediction", early=True)
+def string_prediction(use: Use) -> Problem | None:
+    """The prediction holds strings, and the metric needs numbers.
+
+    Only ExactMatch and the text metrics compare strings.
+
+    Bad: a signature that returns class names, under AUC.
+    Good: a signature that returns scores, or `classes` and `scores` together.
+    """
+    if (
+        not use.prediction.is_string
+        or use.needs.pairing == "exact"
+        or use.metric.needs is None
+        or not (use.reads_label or use.crashes)
+    ):
+        return None
+    return Problem(
+        f"the prediction holds strings, but {use.name} needs numbers",
+        "score a signature or a `prediction_key` that gives the scores",
+        step="prediction",
+        edits=use.prediction_edits(),
+    )
+
+
+@metric_rule("exact-match-types", early=True)
+def exact_match_types(use: Use) -> Problem | None:
+    """ExactMatch compares strings with numbers, or labels with scores.
+
+    They are never equal, so it gives 0 for any model.
+
+    Bad: the label "Adelie" against the class id 0.
+    Good: class names on both sides, or ids on both.
+    """
+    label, prediction = use.label, use.prediction
+    if use.needs.pairing != "exact" or not (label and prediction) or use.metric.settings.get("convert_to"):
+        return None
+    if label.is_string == prediction.is_string and (
+        label.is_string or label["fractional"] or not prediction["fractional"]
+    ):
+        return None
+    return Problem(
+        f"ExactMatch compares `{use.key}` ({label.dtype}) with a {prediction.dtype} prediction, and they never match",
+        "give it a label and a prediction of one kind",
+        step="label",
+    )

@@ -1,0 +1,225 @@
+"""Label values"""
+
+from tfx_dtype_guard.evidence.scan import Mark
+from tfx_dtype_guard.evidence.tally import Tally
+from tfx_dtype_guard.rules.base import Problem, located, share
+from tfx_dtype_guard.rules.use import Use, metric_rule
+
+
+def _unmasked(use: Use, mark: Mark, weighted: Mark) -> Tally:
+    """A weight of 0 hides a label from a weighted metric, unless it crashes on it all the same."""
+    return use.label[weighted if use.metric.weighted and not use.crashes else mark]
+
+
+def _no_class(use: Use) -> Tally:
+    found = _unmasked(use, "no-class", "no-class-weighted") if use.takes_ids and use.fits else Tally()
+    ignored = found.low == found.high == use.metric.settings.get("ignore_class")
+    return Tally() if ignored or use.label["fractional"] else found
+
+
+def _one_based(use: Use) -> bool:
+    return bool(_no_class(use)) and use.label.low == 1 and use.label.high == use.classes
+
+
+def _outside(use: Use) -> Tally:
+    checked = use.needs.binary and use.fit == "same" and use.fits
+    return _unmasked(use, "outside-0-1", "outside-0-1-weighted") if checked else Tally()
+
+
+def _unknown(use: Use) -> Tally:
+    """Labels as a vocabulary lookup marks a word that it doesn't know."""
+    ids, binary = _no_class(use), _outside(use)
+    if ids and {ids.low, ids.high} <= {-1, use.classes} and not _one_based(use):
+        return ids
+    if binary and binary.low == binary.high == -1 and use.label["zero"]:
+        return binary
+    return use.label["sum-below-1"] if use.needs.pairing == "one-hot" and use.fits and not binary else Tally()
+
+
+@metric_rule("label-not-finite")
+def label_not_finite(use: Use) -> Problem | None:
+    """Some labels are NaN or infinite.
+
+    TFMA's regression metrics skip NaN rows without a word. Others crash, or give NaN.
+
+    Bad: NaN for "not measured".
+    Good: those examples left out of the evaluated split.
+    """
+    if not (use.reads_label and (found := use.label["not-finite"])):
+        return None
+    headline = f"`{use.key}` is NaN or infinite in {share(use.ev, found)}"
+    return Problem(headline, "leave those examples out, or mend their labels", step="label", **located(use.ev, found))
+
+
+@metric_rule("unknown-label")
+def unknown_label(use: Use) -> Problem | None:
+    """Some labels are of no class: -1, the out-of-vocabulary bucket, or a one-hot vector of zeros.
+
+    They count as wrong in some metrics and vanish from others. Under 1% of the rows is a warning, unless a metric
+    crashes on them.
+
+    Bad: a class that is in the evaluated split, but not in the vocabulary.
+    Good: a vocabulary of all classes, or a weight of 0 on those rows.
+    """
+    if not (found := _unknown(use)):
+        return None
+    return Problem(
+        f"`{use.key}` is none of the model's classes in {share(use.ev, found)}",
+        "add the missing classes to the label's vocabulary, or leave those examples out",
+        severity=use.block_if(not use.rare(found)),
+        step="label",
+        **located(use.ev, found),
+    )
+
+
+@metric_rule("one-based-labels")
+def one_based_labels(use: Use) -> Problem | None:
+    """The class ids run from 1, and the model's classes from 0.
+
+    Each label then stands for the next class, and the last for none.
+
+    Bad: labels 1, 2, 3 for three scores.
+    Good: labels 0, 1, 2.
+    """
+    if not _one_based(use):
+        return None
+    return Problem(
+        f"`{use.key}` runs from 1 to {use.classes}, but the model's classes run from 0 to {use.classes - 1}",
+        "subtract 1 in a preprocessing function, and name its output in `label_key`",
+        notes=use.option_notes(),
+        step="label",
+        edits=use.label_edits(),
+        **located(use.ev, _no_class(use)),
+    )
+
+
+@metric_rule("class-id-out-of-range")
+def class_id_out_of_range(use: Use) -> Problem | None:
+    """Some class ids have no score in the prediction.
+
+    TFMA crashes on a large id, and wraps a negative one around to a real class.
+
+    Bad: the label 7 for three scores.
+    Good: labels from 0 to 2.
+    """
+    if not (found := _no_class(use)) or _one_based(use) or _unknown(use):
+        return None
+    return Problem(
+        f"`{use.key}` is outside 0 to {use.classes - 1} in {share(use.ev, found)}",
+        "mend those labels, or give the model a score for every class",
+        notes=use.option_notes(),
+        step="label",
+        edits=use.label_edits(),
+        **located(use.ev, found),
+    )
+
+
+@metric_rule("fractional-class-id")
+def fractional_class_id(use: Use) -> Problem | None:
+    """Some class ids are not whole numbers.
+
+    TFMA cuts the fraction off, or counts the row as wrong.
+
+    Bad: a label that Transform scaled along with the features.
+    Good: the label passed through as an integer.
+    """
+    if not (use.takes_ids and use.fits and (found := use.label["fractional"])):
+        return None
+    return Problem(
+        f"`{use.key}` is not a whole number in {share(use.ev, found)}, but {use.name} reads it as a class id",
+        "name the label that holds the class ids",
+        notes=use.option_notes(),
+        step="label",
+        edits=use.label_edits(),
+        **located(use.ev, found),
+    )
+
+
+@metric_rule("label-outside-0-1")
+def label_outside_0_1(use: Use) -> Problem | None:
+    """A binary label is below 0 or above 1.
+
+    AUC and its kin crash. A cross-entropy runs, and can even turn negative.
+
+    Bad: the labels -1 and 1, or 1 and 2.
+    Good: 0 and 1.
+    """
+    if not (found := _outside(use)) or _unknown(use):
+        return None
+    return Problem(
+        f"`{use.key}` is outside 0 to 1 in {share(use.ev, found)}, but {use.name} needs a binary label",
+        "map the label to 0 and 1 in a preprocessing function, and name its output in `label_key`",
+        notes=use.option_notes(),
+        step="label",
+        edits=use.label_edits(),
+        **located(use.ev, found),
+    )
+
+
+@metric_rule("multi-hot-for-one-hot", "warning")
+def multi_hot_for_one_hot(use: Use) -> Problem | None:
+    """Some rows have several classes, and the metric expects one.
+
+    CategoricalAccuracy counts only the first of them as right.
+
+    Bad: multi-label tags under CategoricalAccuracy.
+    Good: BinaryAccuracy, or AUC with `aggregate`.
+    """
+    found = use.label["sum-above-1"]
+    if use.needs.pairing != "one-hot" or not (use.fits and found) or _outside(use):
+        return None
+    headline = f"`{use.key}` has several classes in {share(use.ev, found)}, but {use.name} expects one"
+    return Problem(
+        headline, "use a metric that judges each class, such as BinaryAccuracy", step="metric", **located(use.ev, found)
+    )
+
+
+@metric_rule("one-class-only")
+def one_class_only(use: Use) -> Problem | None:
+    """The labels have no positives or no negatives, and the metric needs both.
+
+    AUC is then 0, not NaN. For one of several classes under `binarize` it is a warning, unless it has a threshold.
+
+    Bad: an evaluated split with only negatives.
+    Good: a split that has both.
+    """
+    if not (use.needs.curve and use.fits and use.ev.complete) or _outside(use) or _no_class(use):
+        return None
+    advice = "evaluate examples of both kinds; if the data has them, look at how the label is made"
+    if use.label.low == use.label.high and use.fit == "same" and use.label.low in (0, 1):
+        return Problem(
+            f"`{use.key}` is {use.label.low:g} in every example, but {use.name} needs both classes",
+            advice,
+            step="label",
+        )
+    counts = use.pair.sum("classes")
+    empty = [
+        i
+        for i in use.metric.class_ids
+        if counts is not None and 0 <= i < len(counts) and counts[i] in (0, use.pair.sum("predicted").sum())
+    ]  # type: ignore[union-attr]
+    if not empty:
+        return None
+    headline = f"class {empty[0]} is in every example or in none, but {use.name} needs both"
+    return Problem(headline, advice, severity=use.block_if(use.thresholded), step="label")
+
+
+@metric_rule("zero-label-percentage")
+def zero_label_percentage(use: Use) -> Problem | None:
+    """A percentage error meets labels of 0.
+
+    TFMA skips those rows, however wrong the model is on them, and Keras divides by nearly nothing. Under 1% of the rows
+    is a warning for TFMA's metric.
+
+    Bad: MeanAbsolutePercentageError on sales that are often 0.
+    Good: MeanAbsoluteError.
+    """
+    if use.name != "MeanAbsolutePercentageError" or not (use.fits and (found := use.label["zero"])):
+        return None
+    return Problem(
+        f"`{use.key}` is 0 in {share(use.ev, found)}, where {use.name} is undefined",
+        "use MeanAbsoluteError",
+        severity="warning" if use.rare(found) and not use.metric.keras else "error",
+        step="metric",
+        **located(use.ev, found),
+    )

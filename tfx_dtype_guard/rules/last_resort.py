@@ -1,0 +1,42 @@
+"""When nothing else explains it"""
+
+from collections.abc import Iterator
+
+from tfx_dtype_guard.evidence import Evidence
+from tfx_dtype_guard.rules.base import Problem, rule
+from tfx_dtype_guard.rules.use import Use, metric_rule
+
+CRASH, BUG = "metric-crashes", "guard-bug"
+
+
+@metric_rule(CRASH)
+def metric_crashes(use: Use) -> Problem | None:
+    """A metric crashes on these labels and predictions, and no other rule says why.
+
+    The guard runs TFMA's own code for every metric, yours too, on a few rows that show each shape and extreme.
+
+    Bad: a custom metric that expects another shape.
+    Good: a metric that runs.
+    """
+    if not use.crashes:
+        return None
+    advice = "give the metric the inputs that it expects, or remove it"
+    if "read-only" in use.ev.replay.crashes[use.metric]:
+        advice = "this is a bug in TFMA's class: use Keras's CategoricalCrossentropy, with a small e"
+    edits = use.instead("CategoricalCrossentropy") if use.name == "CategoricalCrossEntropy" else ()
+    return Problem(f"{use.name} crashes on these examples", advice, step="metric", edits=edits)
+
+
+@rule(BUG, early=True, waivable=False)
+def guard_bug(ev: Evidence) -> Iterator[Problem]:
+    """One of the guard's own rules raised an exception.
+
+    What that rule looks for is unchecked, so the result can't be a pass.
+
+    Bad: a finding with this code.
+    Good: a bug report with that finding in it.
+    """
+    for code, error in ev.broken_rules:
+        yield Problem(
+            f"the rule `{code}` raised {error}, so the check is incomplete", "report this as a bug of tfx-dtype-guard"
+        )

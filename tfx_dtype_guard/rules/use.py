@@ -1,0 +1,273 @@
+"""One metric with the labels and predictions that it gets, and rules that judge those one at a time."""
+
+import functools
+import json
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from tfx_dtype_guard.evidence import Evidence, LabelOption, Loaded
+from tfx_dtype_guard.evidence.needs import Needs
+from tfx_dtype_guard.evidence.plan import Metric, ModelPlan, spelled
+from tfx_dtype_guard.evidence.scan import Pair, Profile, Shape
+from tfx_dtype_guard.evidence.tally import Tally
+from tfx_dtype_guard.report import Severity
+from tfx_dtype_guard.rules.base import Change, Edit, Problem, rule, setting, share
+from tfx_dtype_guard.words import batch_shape, names, nearest
+
+RARE = 0.01
+_STRONG = 0.8  # agreement that makes a column the label, whatever its name
+
+
+def _squeezed(shape: Shape) -> Shape:
+    return tuple(size for size in shape if size != 1)
+
+
+def typed(profile: Profile) -> str:
+    shape = profile.shape if len(profile.shapes) == 1 else (None,)
+    return f"{profile.dtype:<7} {batch_shape(shape)}"
+
+
+@dataclass(frozen=True)
+class Use:
+    ev: Evidence
+    metric: Metric
+
+    @property
+    def name(self) -> str:
+        return self.metric.class_name
+
+    @property
+    def needs(self) -> Needs:
+        return self.metric.needs or Needs("none")
+
+    @property
+    def model(self) -> ModelPlan:
+        return self.ev.plan.model(self.metric.model)
+
+    @property
+    def loaded(self) -> Loaded:
+        return self.ev.models.get(self.metric.model, Loaded())
+
+    @property
+    def pair(self) -> Pair:
+        return self.ev.scan.pairs.get((self.metric.model, self.metric.output), Pair())
+
+    @property
+    def label(self) -> Profile:
+        return self.pair.label
+
+    @property
+    def prediction(self) -> Profile:
+        return self.pair.prediction
+
+    @property
+    def key(self) -> str:
+        return self.model.key("label", self.metric.output)
+
+    @property
+    def classes(self) -> int:
+        return self.prediction.width
+
+    @property
+    def crashes(self) -> bool:
+        return self.metric in self.ev.replay.crashes
+
+    @property
+    def reads_label(self) -> bool:
+        return self.needs.pairing != "none" or (self.metric.needs is None and self.crashes)
+
+    @property
+    def thresholded(self) -> bool:
+        metric = self.metric
+        mine = [t for t in self.ev.plan.thresholds if (t.model, t.output) == (metric.model, metric.output)]
+        return any(t.by_name and t.name == metric.name if metric.compiled else t.path == metric.path for t in mine)
+
+    @property
+    def label_is_patchy(self) -> bool:
+        """What TFMA does with a label that only some rows lack depends on how they fall into batches."""
+        return bool(self.label and self.label["missing"])
+
+    @property
+    def has_strings(self) -> bool:
+        """Digits pass for class ids in some metrics."""
+        return self.label.is_string and bool(self.label["text"] or self.crashes or self.metric.class_ids)
+
+    @property
+    def fit(self) -> Literal["same", "ids", "other", "unknown"]:
+        """Whether a row's label has its prediction's shape, or one id for each vector of scores."""
+        label, prediction = self.label, self.prediction
+        if self.has_strings or prediction.is_string or len(label.shapes) != 1 or not prediction:
+            return "unknown"
+        if self.needs.pairing in ("none", "any", "exact") or (label["missing"] and self.crashes):
+            return "unknown"
+        # TFMA's own metrics flatten both sides, and so need only the sizes to agree.
+        alike: Callable[[Shape], Any] = _squeezed if self.crashes or self.metric.keras else math.prod
+        if alike(label.shape) == alike(prediction.shape):
+            return "same"
+        if self.crashes and not self.metric.keras and math.prod(label.shape) > 1 and label.width > 1:
+            return "other"
+        return "ids" if alike(label.shape) == alike(prediction.shape[:-1]) else "other"
+
+    @property
+    def takes_ids(self) -> bool:
+        """Whether the labels are class ids, and the metric reads them as such."""
+        encodes = self.needs.pairing == "cells" and (self.metric.one_class_at_a_time or self.metric.aggregated)
+        return self.fit == "ids" and (self.needs.pairing in ("flatten", "ids", "class") or encodes)
+
+    @property
+    def fits(self) -> bool:
+        one_score = self.classes == 1 or self.metric.one_class_at_a_time
+        if self.needs.pairing in ("ids", "one-hot", "class") and one_score:
+            return False
+        return self.takes_ids or (self.fit == "same" and self.needs.pairing != "ids")
+
+    def block_if(self, condition: object) -> Severity:
+        return "error" if condition or self.crashes else "warning"
+
+    def rare(self, tally: Tally) -> bool:
+        return tally.rows < RARE * self.ev.scan.rows
+
+    def label_fact(self, tally: Tally | None = None) -> str:
+        function = self.loaded.transformed.get(self.key)
+        origin = f"from `{function}`" if function else "raw feature"
+        if tally:
+            return f"{typed(self.label)}  {origin}, {share(self.ev, tally)}, such as {tally.samples[0][1]}"
+        values = f", {self.label.low:g} to {self.label.high:g}" if self.label.low < math.inf else ""
+        return f"{typed(self.label)}  {origin}{values}"
+
+    def facts(self) -> dict[str, str]:
+        facts = {"config": spelled(self.metric.path) or f"`{self.metric.name}` is compiled into the model"}
+        if self.label:
+            facts["label"] = self.label_fact()
+        if self.prediction:
+            parts = [self.loaded.predicts_with or "stored", *filter(None, [self.metric.output, self.pair.chosen])]
+            seen = self.prediction
+            values = f", {seen.low:.3g} to {seen.high:.3g}" if seen.low < math.inf and not seen.is_string else ""
+            facts["prediction"] = f"{typed(seen)}  {' / '.join(parts)}{values}"
+        return facts
+
+    def label_config(self) -> dict[str, str]:
+        return {"config": spelled(self.model.key_path("label", self.metric.output))}
+
+    @property
+    def options(self) -> list[LabelOption]:
+        """The other columns that could be the label, best first."""
+        found = self.ev.options.get((self.metric.model, self.metric.output), ())
+        current = (self.key, self.loaded.transformed.get(self.key, "")) if self.label else None
+        stems = self.ev.label_sources.get(self.key, ())
+        return [
+            option
+            for option in found
+            if (option.key, option.function) != current
+            and not option.profile.is_string
+            and (option.key == self.key or not option.is_input or self.key in option.sources)
+            and (
+                option.key == self.key
+                or option.sources & {self.key, *stems}
+                or option.agreement > _STRONG
+                or (not self.label and nearest(self.key, [option.key]))
+            )
+        ]
+
+    def option_notes(self) -> tuple[str, ...]:
+        notes = []
+        for option in self.options[:2]:
+            seen = f"({option.profile.dtype} {batch_shape(option.profile.shape)}, {option.profile.low:g} to {option.profile.high:g})"
+            if option.in_graph_only:
+                notes.append(f"the TransformGraph makes `{option.key}` {seen}, but no function of the model returns it")
+            elif option.function:
+                unused = (
+                    "" if option.function in self.loaded.transformed.values() else ", but the config never calls it"
+                )
+                notes.append(f"`{option.function}` returns `{option.key}` {seen}{unused}")
+            else:
+                notes.append(f"the examples have `{option.key}` {seen}")
+        return tuple(notes)
+
+    def label_edits(self) -> tuple[Edit, ...]:
+        return tuple(self._relabel(option) for option in self.options if not option.in_graph_only)[:4]
+
+    def _relabel(self, option: LabelOption) -> Edit:
+        edits = (
+            [setting(self.model.key_path("label", self.metric.output), option.key)] if option.key != self.key else []
+        )
+        if option.function and self.loaded.transformed.get(option.key) != option.function:
+            called = [
+                name
+                for name in self.model.functions or dict.fromkeys(self.loaded.transformed.values())
+                if name != option.function
+            ]
+            edits.append(setting((*self.model.path, "preprocessing_function_names"), [*called, option.function]))
+        says = "set " + " and ".join(edit.says.removeprefix("set ") for edit in edits)
+        return Edit(says, tuple(change for edit in edits for change in edit.changes), guess=option.key != self.key)
+
+    def prediction_edits(self) -> tuple[Edit, ...]:
+        """Edits that pick another entry of a dict prediction, or another signature."""
+        if self.pair.chosen:
+            path, others = self.model.key_path("prediction", ""), set(self.pair.offered) - {self.pair.chosen}
+        else:
+            path = (*self.model.path, "signature_name")
+            others = set(self.loaded.signatures) - {self.loaded.predicts_with, *self.loaded.transformed.values()}
+        return tuple(setting(path, name, guess=True) for name in sorted(others)[:4])
+
+    def instead(self, *class_names: str) -> tuple[Edit, ...]:
+        """Edits that put another class in this metric's place."""
+        path = self.metric.path
+        return tuple(
+            Edit(f"use {name} for {self.name}", (Change((*path, "class_name"), name), Change((*path, "module"))))
+            for name in filter(None, class_names)
+            if path
+        )
+
+    def with_setting(self, name: str, value: Any) -> tuple[Edit, ...]:
+        change = Change((*self.metric.path, "config"), json.dumps({**self.metric.settings, name: value}))
+        return (
+            (Edit(f"set {name}={json.dumps(value)} in the config of {self.name}", (change,)),)
+            if self.metric.path
+            else ()
+        )
+
+
+Judge = Callable[[Use], Problem | None]
+
+
+def metric_rule(code: str, severity: Severity = "error", *, early: bool = False) -> Callable[[Judge], Judge]:
+    """Registers a rule that judges each metric. All metrics of an output that it faults make one finding."""
+
+    def register(judge: Judge) -> Judge:
+        @functools.wraps(judge)
+        def find(ev: Evidence) -> Iterator[Problem]:
+            groups: dict[tuple[str, str], list[tuple[Use, Problem]]] = {}
+            for use in (Use(ev, metric) for metric in ev.metrics):
+                # The baseline can't be retrained, so it is held only to what the Evaluator needs to finish.
+                if (use.model.role == "candidate" or use.crashes) and (problem := judge(use)):
+                    groups.setdefault((use.metric.model, use.metric.output), []).append((use, problem))
+            yield from (_joined(group, severity) for group in groups.values())
+
+        rule(code, severity, early=early)(find)
+        return judge
+
+    return register
+
+
+def _joined(group: list[tuple[Use, Problem]], severity: Severity) -> Problem:
+    errors = [(use, problem) for use, problem in group if (problem.severity or severity) == "error"]
+    use, problem = min(errors or group, key=lambda each: (each[0].metric.compiled, not each[0].crashes))
+    crash = next((use.ev.replay.crashes[each.metric] for each, _ in [(use, problem), *errors] if each.crashes), "")
+    others = dict.fromkeys(each.name for each, _ in group if each.name != use.name)
+    notes = [f'the Evaluator would fail with "{crash}"'] if crash and not use.label_is_patchy else []
+    notes += [f"this also affects {names(others, 5)}"] if others else []
+    if use.metric.compiled:
+        notes.append(
+            "the Evaluator adds a Keras model's compiled loss and metrics unless `options.include_default_metrics` is false"
+        )
+    return replace(
+        problem,
+        facts={**use.facts(), **problem.facts},
+        notes=(*notes, *problem.notes),
+        model=use.model.role,
+        output=use.metric.output,
+        metrics=tuple(each.metric for each, _ in errors),
+    )
