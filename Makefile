@@ -10,7 +10,7 @@ READY := $(VENV)/ready
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 PYTHON := $(VENV)/bin/python
 
-.PHONY: demo setup test test-all differential lint bench generate lock
+.PHONY: demo setup test test-all test-image differential lint bench generate kubeflow lock
 
 demo: $(READY)
 	@$(PYTHON) -m pipelines.demo out/demo
@@ -35,10 +35,23 @@ lint: $(READY)
 bench: $(READY)
 	$(PYTHON) -m benchmarks.run out/bench $(ARGS)
 
+generate:
+	@$(MAKE) -s setup STACK=1.21
+	.venvs/tfx-1.21/bin/python -m scripts.generate
+
+IMAGE ?= tfx-dtype-guard:latest
+ROOT ?= $(CURDIR)/out/kubeflow
+kubeflow: $(READY)
+	$(PYTHON) -m pipelines.kubeflow_tfx out/kubeflow/penguins.json "$(IMAGE)" "$(ROOT)"
+
+test-image: demo
+	docker/test-image out/demo
+
 LOCK := .venvs/uv/bin/uv pip compile -q --no-header --no-annotate
 lock:
 	$(LOCK) requirements/tfx-1.21.in -o requirements/tfx-1.21.txt --python-version 3.11 --python-platform x86_64-manylinux_2_39
 	$(LOCK) requirements/tfx-1.16.in -o requirements/tfx-1.16.txt --python-version 3.10 --python-platform x86_64-manylinux_2_28
+	$(LOCK) docker/requirements.in -o docker/requirements.txt --python-version 3.11 --python-platform x86_64-manylinux_2_39
 
 $(READY): requirements/tfx-$(STACK).txt setup.py
 	@scripts/make-venv $(STACK)

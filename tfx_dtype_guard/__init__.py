@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tfx_dtype_guard.pipeline.guard import DtypeGuard
     from tfx_dtype_guard.pipeline.wiring import guarded
     from tfx_dtype_guard.report import Finding, Report
-    from tfx_dtype_guard.store import load_report
+    from tfx_dtype_guard.store import load_report, require_pass
 
 __all__ = [
     "Blocked",
@@ -27,6 +27,7 @@ __all__ = [
     "check",
     "guarded",
     "load_report",
+    "require_pass",
 ]
 
 # Imported on first use: TensorFlow and TFX take many seconds to load.
@@ -41,6 +42,7 @@ _HOMES = {
     "check": "api",
     "guarded": "pipeline.wiring",
     "load_report": "store",
+    "require_pass": "store",
 }
 
 

@@ -44,12 +44,11 @@ def suggest(config: Any, verdicts: list[Verdict], trial: Trial) -> tuple[list[Ve
     fixes = sorted(_Search(trial).mend(config, first, ()), key=lambda fix: (fix.cost, -fix.agreement))
     if not fixes:
         return verdicts, None
-    best = fixes[0]
+    tied = [fix for fix in fixes if fix.cost == fixes[0].cost and fix.agreement > fixes[0].agreement - _TIE]
+    best, *others = [fix for fix in tied if not any(edit.far for edit in fix.edits)] or tied
     if any(not verdict.problem.edits and _needs_all_rows(verdict, trial(config)[1]) for verdict in targets):
         return verdicts, None
-    rivals = [
-        f for f in fixes[1:] if f.cost == best.cost and f.agreement > best.agreement - _TIE and f.config != best.config
-    ]
+    rivals = [fix for fix in others if fix.config != best.config]
     checked = f"checked on {count(best.rows, 'example')}"
     advice = (
         f"either {best.says}; or {rivals[0].says}  (both pass, {checked})" if rivals else f"{best.says}  ({checked})"

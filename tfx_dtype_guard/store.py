@@ -46,7 +46,7 @@ def load_report(folder: str | os.PathLike[str]) -> Report:
     )
 
 
-def require_pass(folder: str) -> None:
+def require_pass(folder: str | os.PathLike[str]) -> None:
     """What a gate does. A result that is missing, damaged or too new to read is no pass."""
     try:
         report = load_report(folder)
@@ -54,5 +54,5 @@ def require_pass(folder: str) -> None:
         raise Blocked(f"the model is unchecked: {error}") from None
     if not report.passed:
         raise Blocked(
-            f"the dtype guard blocked this model\n\n{render.text(report)}\nreport: {files.join(folder, HTML)}"
+            f"the dtype guard blocked this model\n\n{render.text(report)}\nreport: {files.join(os.fspath(folder), HTML)}"
         )

@@ -30,8 +30,7 @@ def run_fn(fn_args: tfx.components.FnArgs) -> None:
     model.compile(tf_keras.optimizers.Adam(0.02), "sparse_categorical_crossentropy")
     model.fit(train, steps_per_epoch=fn_args.train_steps, verbose=0)
 
-    # A layer keeps the features of its first call, so serving and evaluation have one each.
-    model.tft_layer, model.tft_layer_eval = graph.transform_features_layer(), graph.transform_features_layer()
+    model.tft_layer = graph.transform_features_layer()
     spec = graph.raw_feature_spec()
 
     @tf.function(input_signature=RECORDS)
@@ -41,7 +40,7 @@ def run_fn(fn_args: tfx.components.FnArgs) -> None:
 
     @tf.function(input_signature=RECORDS)
     def transform_features(examples: Any) -> dict[str, Any]:
-        return model.tft_layer_eval(tf.io.parse_example(examples, spec))
+        return model.tft_layer(tf.io.parse_example(examples, spec))
 
     signatures = {"serving_default": serve, "transform_features": transform_features}
     model.save(fn_args.serving_model_dir, save_format="tf", signatures=signatures)

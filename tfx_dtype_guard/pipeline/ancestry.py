@@ -25,7 +25,7 @@ def origins(sources: list[Any]) -> set[Any] | None:
         if node is None:
             return None
         if isinstance(node, tfx.dsl.Importer):
-            if not isinstance(uri := node.exec_properties["source_uri"], str):
+            if not isinstance(uri := node.exec_properties["artifact_uri"], str):
                 return None
             found.add(uri.rstrip("/"))
         elif isinstance(node, tfx.components.Trainer) or not model_inputs(node):

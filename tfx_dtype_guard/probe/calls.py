@@ -1,6 +1,5 @@
 """Calls a model's function as the Evaluator does, and says why where that fails."""
 
-import contextlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,7 +17,7 @@ from tfx_dtype_guard.redact import bare
 from tfx_dtype_guard.words import batch_shape
 
 KERAS_CALL = "the Keras model"
-MAX_ROW_VALUES = 50_000_000
+MAX_ROW_VALUES = 20_000_000
 _RETRIED = (ValueError, TypeError, RuntimeError, tf.errors.InvalidArgumentError, tf.errors.ResourceExhaustedError)
 
 
@@ -71,21 +70,16 @@ class Function:
             inputs = (
                 {key: _tensor(_feature(fed, key), spec) for key, spec in self.specs.items()} if named else rows.records
             )
-            if count > 1 and 1 in self._batch_sizes(name):
-                parts = [
-                    self._call(function, tf.nest.map_structure(lambda t, i=i: t[i : i + 1], inputs), name)
-                    for i in range(count)
-                ]
-                outputs = tf.nest.map_structure(lambda *rows: tf.concat(rows, 0), *parts)
-            else:
-                outputs = self._call(function, inputs, name)
+            outputs = self._call(function, inputs, name)
         except Exception as error:  # the model's code can raise anything
             raise RowError(self._diagnose(error, name, fed, rows), isinstance(error, _RETRIED)) from None
         for key, value in outputs.items():
             shape = getattr(value, "shape", None)
-            if not shape or (shape[0] or _rows(value)) != count:
+            if shape is None or not shape.rank or shape[0] != count:
+                if sizes := self._batch_sizes(name) - {1}:
+                    raise RowError(Cause("fixed-batch", str(min(sizes)), self._model_name, name))
                 seen = f"a {type(value).__name__}" if shape is None else f"shape {list(shape)}"
-                raise RowError(Cause("batch-axis", seen, self._model_name, name, (key,)), bool(shape))
+                raise RowError(Cause("batch-axis", seen, self._model_name, name, (key,)), bool(shape and shape.rank))
             if (shape.num_elements() or 0) > MAX_ROW_VALUES * count:
                 raise RowError(
                     Cause("too-large", f"`{key}` has more than {MAX_ROW_VALUES:,} values a row", self._model_name)
@@ -153,12 +147,6 @@ def _tensor(value: Any, spec: Any) -> Any:
     if isinstance(spec, tf.TensorSpec) and spec.shape and isinstance(value, np.ndarray):
         value = value.reshape(len(value), *(-1 if size is None else size for size in spec.shape[1:]))
     return util.to_tensorflow_tensor(value)
-
-
-def _rows(tensor: Any) -> int:
-    with contextlib.suppress(AttributeError):
-        return int(tensor.nrows())
-    return 0
 
 
 def _misfit(value: Any, spec: Any, count: int) -> str:

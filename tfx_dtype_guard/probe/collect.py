@@ -46,7 +46,7 @@ class Probe:
         done = extract_most(self._session, good)
         graph = Graph(job.transform_graph) if job.transform_graph else None
         self._survey = Survey(self._session, done.rows if done else good.take([]), graph, self._batch_rows)
-        evidence = self._evidence(self._session, scan, done, self._whole)
+        evidence = self._evidence(self._session, self._survey, scan, done)
         self.first_look = replace(evidence, export=export.inspect(job, self._survey, evidence))
 
     def _fit_batch(self, sample: Rows) -> int:
@@ -82,18 +82,19 @@ class Probe:
         job = replace(self._job, config=config.SerializeToString())
         session = Session(job, plan, self._session.models, self._kinds)
         session.unseen = self._session.unseen & session.keys
-        scan, _ = self._scan(session, Rows.of(dict(sorted((self._sample.by_place() | self._failing).items()))))
-        done = extract_most(session, self._survey.rows)
-        return self._explain(
-            session, done, replace(self._evidence(session, scan, done, self._whole), export=self.first_look.export)
-        )
+        scan, good = self._scan(session, Rows.of(dict(sorted((self._sample.by_place() | self._failing).items()))))
+        survey = self._survey
+        done = extract_most(session, survey.rows if len(survey.rows) else good)
+        if done and not len(survey.rows):  # the given config failed on every row
+            survey = Survey(session, done.rows, survey.graph, self._batch_rows)
+        evidence = replace(self._evidence(session, survey, scan, done), export=self.first_look.export)
+        return self._explain(session, survey, done, evidence)
 
     def explained(self, evidence: Evidence) -> Evidence:
         """Adds what it takes to name a better label. It is worth the time only where there is a finding."""
-        return self._explain(self._session, extract_most(self._session, self._survey.rows), evidence)
+        return self._explain(self._session, self._survey, extract_most(self._session, self._survey.rows), evidence)
 
-    def _explain(self, session: Session, done: Extracted | None, evidence: Evidence) -> Evidence:
-        survey = self._survey
+    def _explain(self, session: Session, survey: Survey, done: Extracted | None, evidence: Evidence) -> Evidence:
         predicts_with = evidence.models[survey.name].predicts_with
         pairs = [key for key in session.pairs if key[0] == survey.name]
         options = {key: survey.options(session, done, key, predicts_with) for key in pairs} if done else {}
@@ -108,8 +109,8 @@ class Probe:
         records = self._sample.take(np.arange(min(first, len(self._sample)))).by_place() | dict(scan.records)
         return Rows.of(dict(sorted(records.items())))
 
-    def _evidence(self, session: Session, scan: Scan, done: Extracted | None, complete: bool) -> Evidence:
-        job, survey = self._job, self._survey
+    def _evidence(self, session: Session, survey: Survey, scan: Scan, done: Extracted | None) -> Evidence:
+        job = self._job
         features = frozenset(session.decoder.kinds) | frozenset(session.decoder.representations)
         columns = {key: session.columns(done, key) for key in session.pairs} if done else {}
         agreements = {key: agreement(label, scores) for key, (label, scores, *_) in columns.items()}
@@ -125,7 +126,7 @@ class Probe:
         inputs = survey.inputs_of(candidate.predicts_with) if labels else frozenset()
         sources = {key: tuple(sorted(survey.sources(f).get(key, frozenset()) - inputs)) for f, key in labels}
         if own := [key for key in columns if key[0] == survey.name and columns[key][1].dense is not None]:
-            served = self._served(session, candidate, own[0], columns[own[0]][0])
+            served = self._served(session, survey, candidate, own[0], columns[own[0]][0])
             models[survey.name] = replace(candidate, agreement=agreements[own[0]], served_agreement=served)
         return Evidence(
             plan=session.plan,
@@ -138,7 +139,7 @@ class Probe:
             models=models,
             compiled=session.compiled_metrics,
             scan=scan,
-            complete=complete and not scan.skipped,
+            complete=self._whole and not scan.skipped,
             sample_rows=len(survey.rows),
             replay=replay(session, self._witnesses(session, scan)),
             agreement=agreements,
@@ -147,12 +148,14 @@ class Probe:
             class_names={key: survey.class_names(function, key) for function, key in labels},
         )
 
-    def _served(self, session: Session, model: Loaded, key: tuple[str, str], label: Column) -> float | None:
+    def _served(
+        self, session: Session, survey: Survey, model: Loaded, key: tuple[str, str], label: Column
+    ) -> float | None:
         """How serving_default agrees with the label, where the Evaluator passes it over unasked."""
         passed_over = model.predicts_with in (KERAS_CALL, "predict") and not session.plan.model(key[0]).signature
-        if not passed_over or SERVING not in model.signatures or len(label.row_lengths) != len(self._survey.rows):
+        if not passed_over or SERVING not in model.signatures or len(label.row_lengths) != len(survey.rows):
             return None
-        outputs: Mapping[str, Any] = self._survey.outputs(SERVING)
+        outputs: Mapping[str, Any] = survey.outputs(SERVING)
         scores = [outputs[key[1]]] if key[1] in outputs else outputs.values()
         return max((agreement(label, Column.of(dense(each), 0)) for each in scores), default=None)
 

@@ -53,7 +53,7 @@ class Swaps:
         found = {}
         for key, tensor in outputs.items():
             values = dense(tensor)
-            values = values.reshape(len(values) // (len(self._features) + 1), len(self._features) + 1, values[0].size)
+            values = values.reshape(len(values) // (len(self._features) + 1), len(self._features) + 1, values[:1].size)
             base, copies = values[:, :1], values[:, 1:]
             same = np.isclose(copies, base, 1e-5, 1e-7, equal_nan=True) if values.dtype.kind == "f" else copies == base
             found[key] = frozenset(np.array(self._features, object)[~same.all(axis=(0, 2))])

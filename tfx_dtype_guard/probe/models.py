@@ -96,7 +96,10 @@ def load(job: Job, path: str, config: Any, spec: Any) -> Model:
         if model.type == JS:
             pass  # TFMA would download a program to run it
         elif model.shared.model_loader:
-            model.loaded = model.shared.model_loader.load()
+            loaded = model.shared.model_loader.load()
+            if model.type == KERAS and not hasattr(loaded, "metrics"):
+                raise TypeError(f"it is no Keras 2 export, as `{KERAS}` requires")
+            model.loaded = loaded
         elif model.type != STORED and not user_function(job, "custom_extractors"):
             model.error = f"TFMA has no model type `{model.type}`"
     except Exception as error:  # loading runs the model's own code

@@ -1,5 +1,6 @@
 """Runs TFMA's own metric code on a few witness rows, to learn what crashes and which results exist."""
 
+import copy
 import math
 import warnings
 from collections import defaultdict
@@ -36,7 +37,7 @@ class _Replayer:
 
     def run(self) -> Replay:
         session = self._session
-        if not session.predicts or not self._extracts(False):
+        if not session.predicts or not len(self._witnesses) or not self._extracts(False):
             return Replay()
         crashes: dict[Metric, str] = {}
         results: dict[Any, Any] = {}
@@ -114,7 +115,8 @@ class _Replayer:
                 if row.records is not None:
                     extracts.setdefault(constants.INPUT_KEY, row.records.numpy())
                 rows += [each | {constants.SLICE_KEY_TYPES_KEY: np.zeros(0)} for each in util.split_extracts(extracts)]
-        return self._rows[every_feature]
+        # A metric may write to a model's predictions. Stored ones are read-only in the Evaluator too.
+        return self._rows[every_feature] if self._session.stored else copy.deepcopy(self._rows[every_feature])
 
 
 def _queries(rows: list[Row], key: str) -> list[Row]:

@@ -29,6 +29,7 @@ class Edit:
     says: str
     changes: tuple[Change, ...]
     guess: bool = False
+    far: bool = False  # loses a tie with an edit that stays closer to what the user wrote
 
 
 def setting(path: Path, value: Any, guess: bool = False) -> Edit:

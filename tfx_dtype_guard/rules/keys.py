@@ -6,10 +6,10 @@ from tfx_dtype_guard.rules.use import Use, metric_rule
 from tfx_dtype_guard.words import did_you_mean, names, nearest
 
 EXPORT = (
+    "model.tft_layer = tf_transform_output.transform_features_layer()",
     "@tf.function(input_signature=[tf.TensorSpec([None], tf.string, name='examples')])",
     "def transform_features(examples):  # the full feature spec: the label stays in",
-    "    return model.tft_layer_eval(tf.io.parse_example(examples, tf_transform_output.raw_feature_spec()))",
-    "model.tft_layer_eval = tf_transform_output.transform_features_layer()  # not the layer that serving traced",
+    "    return model.tft_layer(tf.io.parse_example(examples, tf_transform_output.raw_feature_spec()))",
     "signatures['transform_features'] = transform_features",
 )
 
@@ -24,8 +24,10 @@ def _lost(use: Use) -> str:
         return ""
     if use.key in use.ev.outside_schema:
         return "schema"
-    if _makers(use):
-        return "uncalled"
+    if makers := _makers(use):
+        called = set(use.loaded.transformed)
+        same_but_for_label = called and called <= set(use.loaded.signatures.get(makers[0], ()))
+        return "untraced" if same_but_for_label else "uncalled"
     if use.key in use.ev.graph_outputs:
         return "untraced"
     spelling = nearest(use.key, {*use.ev.features, *use.loaded.transformed}, 0.85)
@@ -101,13 +103,13 @@ def preprocessing_not_called(use: Use) -> Problem | None:
 
 @metric_rule("label-not-exported", early=True)
 def label_not_exported(use: Use) -> Problem | None:
-    """Transform makes the label, but no function of the model returns it.
+    """Transform makes the label, but the preprocessing function was traced without it, or there is none.
 
-    A Transform layer that is first traced for serving, with the label popped, leaves the label out from then on.
-    The Evaluator gets `None` for it.
+    The Evaluator gets `None` for the label. A layer such as `tft_layer` is saved with the features of its first
+    call, so it lacks the label if the serving signature, which pops it, was built first.
 
-    Bad: one `tft_layer` for `serving_default` and, after it, for `transform_features`.
-    Good: a `transform_features` with a layer of its own and the full feature spec.
+    Bad: `preprocessing_function_names: "tft_layer"`, after that layer was traced for serving.
+    Good: a `transform_features` signature that parses the full feature spec.
     """
     if _lost(use) != "untraced":
         return None

@@ -24,7 +24,8 @@ def metric_crashes(use: Use) -> Problem | None:
     if "read-only" in use.ev.replay.crashes[use.metric]:
         advice = "this is a bug in TFMA's class: use Keras's CategoricalCrossentropy, with a small e"
     edits = use.instead("CategoricalCrossentropy") if use.name == "CategoricalCrossEntropy" else ()
-    return Problem(f"{use.name} crashes on these examples", advice, step="metric", edits=edits)
+    who = "the model's compiled loss or one of its compiled metrics" if use.metric.compiled else use.name
+    return Problem(f"{who} crashes on these examples", advice, step="metric", edits=edits)
 
 
 @rule(BUG, early=True, waivable=False)

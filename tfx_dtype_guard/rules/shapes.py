@@ -249,7 +249,8 @@ def top_k_covers_all(use: Use) -> Problem | None:
         if use.name in ("Recall", "TPR") and use.thresholded and "thresholds" not in use.metric.settings
         else ()
     )
+    ks += use.metric.top_k if use.classes == 1 else ()
     if not (use.fits and ks and min(ks) >= use.classes) or (use.crashes and "TopK" not in use.name):
         return None
-    headline = f"{use.name} takes the top {min(ks)} of {use.classes} classes, so any model scores 1.0"
+    headline = f"{use.name} takes the top {min(ks)} of {use.classes} classes, so the scores play no part"
     return Problem(headline, f"set k below {use.classes}", step="metric")

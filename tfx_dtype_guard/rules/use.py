@@ -156,20 +156,21 @@ class Use:
         """The other columns that could be the label, best first."""
         found = self.ev.options.get((self.metric.model, self.metric.output), ())
         current = (self.key, self.loaded.transformed.get(self.key, "")) if self.label else None
-        stems = self.ev.label_sources.get(self.key, ())
         return [
             option
             for option in found
             if (option.key, option.function) != current
             and not option.profile.is_string
-            and (option.key == self.key or not option.is_input or self.key in option.sources)
-            and (
-                option.key == self.key
-                or option.sources & {self.key, *stems}
-                or option.agreement > _STRONG
-                or (not self.label and nearest(self.key, [option.key]))
-            )
+            and (option.key == self.key or self.key in option.sources or not option.is_input)
+            # A stranger that agrees is the label only if it holds classes: numbers may be some model's stored scores.
+            and (self._related(option) or (option.agreement > _STRONG and not option.profile["fractional"]))
         ]
+
+    def _related(self, option: LabelOption) -> bool:
+        """Made from the configured label, or named like it."""
+        made_from = option.sources & {self.key, *self.ev.label_sources.get(self.key, ())}
+        shorter, longer = sorted((self.key, option.key), key=len)
+        return bool(made_from or nearest(self.key, [option.key]) or (shorter and shorter in longer.split("_")))
 
     def option_notes(self) -> tuple[str, ...]:
         notes = []
@@ -197,11 +198,19 @@ class Use:
             called = [
                 name
                 for name in self.model.functions or dict.fromkeys(self.loaded.transformed.values())
-                if name != option.function
+                if not self._outputs_of(name) <= set(self.loaded.signatures.get(option.function, ()))
             ]
             edits.append(setting((*self.model.path, "preprocessing_function_names"), [*called, option.function]))
         says = "set " + " and ".join(edit.says.removeprefix("set ") for edit in edits)
-        return Edit(says, tuple(change for edit in edits for change in edit.changes), guess=option.key != self.key)
+        return Edit(
+            says,
+            tuple(change for edit in edits for change in edit.changes),
+            option.key != self.key,
+            not self._related(option),
+        )
+
+    def _outputs_of(self, function: str) -> set[str]:
+        return {key for key, origin in self.loaded.transformed.items() if origin == function}
 
     def prediction_edits(self) -> tuple[Edit, ...]:
         """Edits that pick another entry of a dict prediction, or another signature."""

@@ -1,0 +1,1 @@
+"""Times the guard beside the stock Evaluator."""

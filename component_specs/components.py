@@ -1,0 +1,67 @@
+"""KFP v2 components for pipelines that don't use TFX's runner. `make generate` writes their YAML."""
+
+from typing import Optional
+
+from kfp import dsl
+from kfp.dsl import HTML, Artifact, Input, Markdown, Output
+
+IMAGE = "tfx-dtype-guard:latest"  # as built from docker/; a pipeline sets its own with task.set_container_image
+
+
+@dsl.component(base_image=IMAGE, install_kfp_package=False)
+def dtype_check(
+    examples: Input[Artifact],
+    eval_config: str,
+    validation_result: Output[Artifact],
+    html_report: Output[HTML],
+    markdown_report: Output[Markdown],
+    model: Input[Artifact] = None,
+    transform_graph: Input[Artifact] = None,
+    baseline_model: Input[Artifact] = None,
+    schema: Input[Artifact] = None,
+    example_splits: Optional[list] = None,
+    module_file: str = "",
+    module_path: str = "",
+    payload_format: str = "tf.Example",
+    expects_blessing: bool = False,
+    severities: Optional[dict] = None,
+    targets: Optional[dict] = None,
+    beam_pipeline_args: Optional[list] = None,
+) -> None:
+    """Checks labels against predictions, and succeeds whatever the verdict. eval_config is text format or JSON."""
+    import shutil
+    import tempfile
+
+    import tfx_dtype_guard
+
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".eval_config") as config:
+        config.write(eval_config)
+        config.flush()
+        report = tfx_dtype_guard.check(
+            examples=examples.path,
+            eval_config=config.name,
+            model=model and model.path,
+            transform_graph=transform_graph and transform_graph.path,
+            baseline_model=baseline_model and baseline_model.path,
+            schema=schema and schema.path,
+            example_splits=example_splits,
+            module_file=module_file,
+            module_path=module_path,
+            payload_format=payload_format,
+            expects_blessing=expects_blessing,
+            severities=severities,
+            targets=targets,
+            beam_pipeline_args=beam_pipeline_args,
+            output=validation_result.path,
+        )
+    shutil.copy(f"{validation_result.path}/report.html", html_report.path)
+    shutil.copy(f"{validation_result.path}/report.md", markdown_report.path)
+    validation_result.metadata.update(passed=int(report.passed), examples_checked=report.examples_checked)
+
+
+@dsl.component(base_image=IMAGE, install_kfp_package=False)
+def dtype_gate(validation_result: Input[Artifact]) -> None:
+    """Fails, with the findings in its log, unless the check passed."""
+    import tfx_dtype_guard
+
+    tfx_dtype_guard.require_pass(validation_result.path)

@@ -1,0 +1,174 @@
+"""A matrix of labels x predictions x metrics, through the guard and through the real Evaluator.
+
+Usage: python -m tests.differential [CASES]
+"""
+
+import itertools
+import random
+import sys
+from collections import Counter
+
+import numpy as np
+
+from tests import conftest, support  # noqa: F401
+from tfx_dtype_guard import check
+
+N, CASES = 36, 500
+_dice = np.random.default_rng(0)
+TWO, THREE, STEPS = np.arange(N) % 2, np.arange(N) % 3, (np.arange(N * 4).reshape(N, 4) // 3) % 3
+REAL = _dice.normal(50, 10, N)
+TAGS = np.maximum(np.eye(3)[THREE], np.eye(3)[(np.arange(N) // 3) % 3])
+
+
+def _noisy(target):
+    return 0.1 + 0.7 * target + 0.1 * _dice.random(target.shape)
+
+
+def _softmax(ids, classes):
+    scores = _noisy(np.eye(classes)[ids])
+    return scores / scores.sum(-1, keepdims=True)
+
+
+def _spoil(values, value, at=20):
+    return [value if i == at else each for i, each in enumerate(values.tolist())]
+
+
+LABELS = {
+    "binary": TWO,
+    "binary floats": TWO * 1.0,
+    "soft": 0.05 + 0.9 * TWO,
+    "signs": TWO * 2 - 1,
+    "1 and 2": TWO + 1,
+    "ids": THREE,
+    "ids as floats": THREE * 1.0,
+    "ids from 1": THREE + 1,
+    "an id of -1": _spoil(THREE, -1),
+    "an id of 7": _spoil(THREE, 7),
+    "one-hot": np.eye(3, dtype=int)[THREE],
+    "one-hot floats": np.eye(3)[THREE],
+    "multi-hot": TAGS,
+    "too wide": np.eye(4)[THREE],
+    "names": np.array(["a", "b", "c"])[THREE],
+    "digits": THREE.astype(str),
+    "real": REAL,
+    "a NaN": _spoil(TWO * 1.0, float("nan")),
+    "lists": [[0], [1, 2], [2]] * (N // 3),
+    "one missing": _spoil(TWO, None),
+    "sequence": STEPS,
+}
+PREDICTIONS = {
+    "sigmoid": _noisy(TWO)[:, None],
+    "logit": (_noisy(TWO)[:, None] - 0.5) * 12,
+    "two-way softmax": _softmax(TWO, 2),
+    "softmax": _softmax(THREE, 3),
+    "logits": np.log(_softmax(THREE, 3)) + 2,
+    "sigmoids": _noisy(TAGS),
+    "real": (REAL + _dice.normal(0, 1, N))[:, None],
+    "a NaN": np.array(_spoil(_noisy(TWO), float("nan")))[:, None],
+    "sequence": _softmax(STEPS, 3),
+}
+METRICS = {
+    **{
+        name: {"metric": name}
+        for name in (
+            "AUC",
+            "BinaryAccuracy",
+            "Precision",
+            "MeanLabel",
+            "MeanSquaredError",
+            "RootMeanSquaredError",
+            "BinaryCrossentropy",
+            "BinaryCrossEntropy",
+            "CategoricalCrossentropy",
+            "CategoricalCrossEntropy",
+            "CategoricalAccuracy",
+            "SparseCategoricalAccuracy",
+            "SparseCategoricalCrossentropy",
+            "Accuracy",
+            "MultiClassConfusionMatrixPlot",
+            "SquaredPearsonCorrelation",
+            "ExampleCount",
+        )
+    },
+    "AUC of class 1": {"metric": "AUC", "spec": "binarize { class_ids { values: 1 } }"},
+    "micro AUC": {
+        "metric": "AUC",
+        "spec": "aggregate { micro_average: true class_weights { key: 0 value: 1 } class_weights { key: 1 value: 1 } }",
+    },
+    "top 1 precision": {"metric": "Precision", "spec": "binarize { top_k_list { values: 1 } }"},
+    "from logits": {"metric": "SparseCategoricalCrossentropy", "inside": """config: '"from_logits": true'"""},
+}
+
+# What a textbook would call right, written down without regard to the guard's own tables.
+_ERRORS = ["MeanSquaredError", "RootMeanSquaredError", "SquaredPearsonCorrelation"]
+_BINARY = ["AUC", "BinaryAccuracy", "Precision", "MeanLabel", "BinaryCrossentropy", "BinaryCrossEntropy", *_ERRORS]
+_BY_CLASS = ["AUC of class 1", "micro AUC", "top 1 precision"]
+_SPARSE = ["SparseCategoricalAccuracy", "SparseCategoricalCrossentropy"]
+_MATRIX = "MultiClassConfusionMatrixPlot"
+_SOUND = [
+    (["binary", "binary floats", "soft"], "sigmoid", _BINARY),
+    (["binary", "binary floats"], "two-way softmax", [*_SPARSE, *_BY_CLASS, _MATRIX]),
+    (["ids", "ids as floats"], "softmax", [*_SPARSE, *_BY_CLASS, _MATRIX]),
+    (["ids", "ids as floats"], "logits", ["SparseCategoricalAccuracy", "from logits", "top 1 precision"]),
+    (
+        ["one-hot", "one-hot floats"],
+        "softmax",
+        ["CategoricalAccuracy", "CategoricalCrossentropy", "CategoricalCrossEntropy", *_BY_CLASS, _MATRIX],
+    ),
+    (["one-hot", "one-hot floats"], "logits", ["CategoricalAccuracy", "top 1 precision"]),
+    (["multi-hot"], "sigmoids", [*_BINARY, *_BY_CLASS]),
+    (["real"], "real", [*_ERRORS, "MeanLabel"]),
+    (["sequence"], "sequence", _SPARSE),
+]
+SOUND = [
+    (label, prediction, metric)
+    for labels, prediction, metrics in _SOUND
+    for label in labels
+    for metric in [*metrics, "ExampleCount"]
+]
+
+
+def cases(count):
+    """A fifth are sound; the rest are drawn from the whole matrix, and are the same on every run."""
+    dice = random.Random(0)
+    others = [case for case in itertools.product(LABELS, PREDICTIONS, METRICS) if case not in SOUND]
+    sound = dice.sample(SOUND, len(SOUND))[: len(SOUND) if count >= CASES else count // 5]
+    return sound + dice.sample(others, len(others))[: count - len(sound)]
+
+
+def compare(case):
+    """What the two did, and what is wrong with the guard's answer."""
+    label, prediction, metric = case
+    scores = PREDICTIONS[prediction]
+    arguments = {
+        "examples": support.examples({"y": list(LABELS[label]), "p": list(scores)}),
+        "model": support.echo(*scores.shape[1:]),
+        "eval_config": support.config(**METRICS[metric]),
+    }
+    report, outcome = check(**arguments), support.evaluate(**arguments)
+    faults = {
+        "missed a crash": outcome.crash and report.passed,
+        "claimed a crash": support.claims_a_crash(report) and not outcome.crash,
+        "faulted a sound case": case in SOUND and (report.findings or outcome.crash),
+        "raised in a rule": "guard-bug" in support.codes(report),
+    }
+    kind = "sound" if case in SOUND else "crashes" if outcome.crash else "finishes"
+    verdict = "blocked" if not report.passed else "warned" if report.findings else "clean"
+    return (
+        kind,
+        verdict,
+        [f"{fault}: {support.codes(report)} {outcome.crash[:200]}" for fault, found in faults.items() if found],
+    )
+
+
+if __name__ == "__main__":
+    totals, wrong = Counter(), 0
+    for case in cases(int(sys.argv[1]) if sys.argv[1:] else CASES):
+        kind, verdict, faults = compare(case)
+        totals[kind, verdict] += 1
+        wrong += bool(faults)
+        if faults or (kind, verdict) == ("finishes", "clean"):
+            print(case, *faults or ["finishes, and gets no finding"], flush=True)
+    print(*(f"{kind}, {verdict}: {count}" for (kind, verdict), count in sorted(totals.items())), sep="\n")
+    print(f"{totals.total()} cases, {wrong} wrong")
+    sys.exit(bool(wrong))
