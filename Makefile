@@ -33,7 +33,7 @@ lint: $(READY)
 	$(VENV)/bin/lint-imports --no-cache
 
 bench: $(READY)
-	$(PYTHON) -m benchmarks.run out/bench $(ARGS)
+	TF_USE_LEGACY_KERAS=1 TF_CPP_MIN_LOG_LEVEL=3 $(PYTHON) -m benchmarks.run out/bench $(ARGS)
 
 generate:
 	@$(MAKE) -s setup STACK=1.21

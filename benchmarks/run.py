@@ -19,8 +19,6 @@ from benchmarks.workloads import WORKLOADS
 from tfx_dtype_guard import check
 
 SMALL, REPEATS = 1000, 3
-# TFX's import sets this too late to matter here, and a child process must not see it either.
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "TF_USE_LEGACY_KERAS"}
 
 
 def seconds(work: Callable[[], Any], repeats: int = REPEATS) -> float:
@@ -61,7 +59,7 @@ def command_line(folder: str, **arguments: Any) -> int:
     # Through a small parent: a process's peak starts at that of the one it was forked from.
     peak = "import resource, subprocess, sys; code = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode; assert code < 2; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     command = [sys.executable, "-c", peak, sys.executable, "-m", "tfx_dtype_guard", "check", *options]
-    return int(subprocess.run(command, env=ENVIRONMENT, check=True, capture_output=True).stdout) // 1024
+    return int(subprocess.run(command, check=True, capture_output=True).stdout) // 1024
 
 
 def row(folder: Path, name: str, rows: int) -> str:

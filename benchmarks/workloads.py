@@ -22,6 +22,7 @@ _ONE = f'model_specs {{ label_key: "label_xf" {_SPEC} }} metrics_specs {{ metric
 _TWO = f"""model_specs {{ label_keys {{ key: "kind" value: "label_xf" }} label_keys {{ key: "size" value: "size_xf" }} {_SPEC} }}
     metrics_specs {{ output_names: "kind" metrics {{ class_name: "SparseCategoricalAccuracy" }} }}
     metrics_specs {{ output_names: "size" metrics {{ class_name: "MeanSquaredError" }} }}"""
+_ONLY_THESE = " options { include_default_metrics { value: false } }"  # the compiled loss would slow the Evaluator
 _LABELS = ("label", "size")
 Columns = dict[str, Any]
 
@@ -60,9 +61,7 @@ def _texts() -> Columns:
 def _text(inputs: Columns) -> Columns:
     tags = tft.compute_and_apply_vocabulary(tf.strings.split(inputs["label"][:, 0], ","))
     words = tf.sparse.to_dense(
-        tf.sparse.reset_shape(
-            tft.compute_and_apply_vocabulary(inputs["words"]), [tf.shape(inputs["label"], tf.int64)[0], 64]
-        ),
+        tf.sparse.reset_shape(tft.compute_and_apply_vocabulary(inputs["words"]), [inputs["words"].dense_shape[0], 64]),
         -1,
     )
     return {
@@ -102,7 +101,8 @@ def _model(features: Columns, classes: int) -> Any:
             else tensor
         )
 
-    hidden = layers.Dense(64, "relu")(layers.concatenate([encoded(each) for each in inputs.values()]))
+    parts = [encoded(each) for each in inputs.values()]
+    hidden = layers.Dense(64, "relu")(layers.concatenate(parts) if len(parts) > 1 else parts[0])
     multi_label = features["label_xf"].shape[-1] > 1
     outputs = layers.Dense(classes, "sigmoid" if multi_label else "softmax", name="kind")(hidden)
     losses: Any = "binary_crossentropy" if multi_label else "sparse_categorical_crossentropy"
@@ -146,7 +146,7 @@ class Workload:
             "model": str(folder / "model"),
             "baseline_model": str(folder / "baseline") if self.baseline else None,
             "transform_graph": str(folder / "graph"),
-            "eval_config": text_format.Parse(self.config, config_pb2.EvalConfig()),
+            "eval_config": text_format.Parse(self.config + _ONLY_THESE, config_pb2.EvalConfig()),
         }
 
     def _train(self, folder: Path) -> None:

@@ -601,7 +601,7 @@ CASES = [
         rows=1,
     ),
     Case("bad-weight", _c(model=WEIGHTED) | {"data": spoil("weight", None)}, OK, None, rows=1),
-    Case("bad-weight", _c(model='example_weight_key: "city"'), _c(model='example_weight_key: "query"'), "crashes"),
+    Case("string-weight", _c(model='example_weight_key: "city"'), _c(model='example_weight_key: "query"'), "crashes"),
     Case("zero-weights", _c(CE, model=WEIGHTED) | {"data": {"weight": np.zeros(N)}}, {"data": {}}, "finishes"),
     Case(
         "weight-shape",

@@ -24,6 +24,7 @@ class _Fix:
     config: Any
     edits: tuple[Edit, ...]
     agreement: float
+    convinces: bool  # it guesses at nothing, or its labels are those that the model predicts
     rows: int
 
     @property
@@ -41,9 +42,14 @@ def suggest(config: Any, verdicts: list[Verdict], trial: Trial) -> tuple[list[Ve
     targets = [verdict for verdict in standing if verdict.blocks] or [v for v in standing if v.problem.edits]
     if not targets or not (first := next((v for v in targets if v.problem.edits), None)):
         return verdicts, None
-    fixes = sorted(_Search(trial).mend(config, first, ()), key=lambda fix: (fix.cost, -fix.agreement))
-    if not fixes:
-        return verdicts, None
+    passing = sorted(_Search(trial).mend(config, first, ()), key=lambda fix: (fix.cost, -fix.agreement))
+
+    def changed(**fields: Any) -> list[Verdict]:
+        return [replace(v, problem=replace(v.problem, **fields)) if v is first else v for v in verdicts]
+
+    if not (fixes := [fix for fix in passing if fix.convinces]):
+        doubt = "would pass, but the predictions don't follow those labels, so it is not offered"
+        return changed(notes=(*first.problem.notes, *(f"to {fix.says} {doubt}" for fix in passing[:1]))), None
     tied = [fix for fix in fixes if fix.cost == fixes[0].cost and fix.agreement > fixes[0].agreement - _TIE]
     best, *others = [fix for fix in tied if not any(edit.far for edit in fix.edits)] or tied
     if any(not verdict.problem.edits and _needs_all_rows(verdict, trial(config)[1]) for verdict in targets):
@@ -53,8 +59,7 @@ def suggest(config: Any, verdicts: list[Verdict], trial: Trial) -> tuple[list[Ve
     advice = (
         f"either {best.says}; or {rivals[0].says}  (both pass, {checked})" if rivals else f"{best.says}  ({checked})"
     )
-    mended = replace(first, problem=replace(first.problem, help=advice, snippet=()))
-    return [mended if verdict is first else verdict for verdict in verdicts], None if rivals else best.config
+    return changed(help=advice, snippet=()), None if rivals else best.config
 
 
 def _needs_all_rows(verdict: Verdict, on_sample: list[Verdict]) -> bool:
@@ -87,8 +92,8 @@ class _Search:
                     for (model, _), value in ev.agreement.items()
                     if ev.plan.model(model).role == "candidate" and value
                 ]
-                if not any(each.guess for each in edits) or (own and ev.agrees(min(own))):
-                    yield _Fix(edited, edits, min(own, default=0), ev.scan.rows)
+                convinces = not any(each.guess for each in edits) or ev.agrees(min(own, default=0))
+                yield _Fix(edited, edits, min(own, default=0), convinces, ev.scan.rows)
 
 
 def _apply(config: Any, edit: Edit, both_models: bool) -> Any:

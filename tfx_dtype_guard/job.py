@@ -139,7 +139,9 @@ def message(source: Any, kind: Any, argument: str) -> Any:
     if isinstance(source, kind):
         return source
     if not isinstance(source, str | os.PathLike):
-        raise UsageError(f"{argument}: expected a {kind.__name__} proto or a file's path, not {type(source).__name__}")
+        raise UsageError(
+            f"{argument}: expected a proto of type {kind.__name__} or a file's path, not {type(source).__name__}"
+        )
     path = existing(source, argument)
     if files.is_dir(path):  # an artifact's folder
         if len(entries := files.children(path)) != 1:

@@ -87,6 +87,8 @@ class Function:
         return outputs
 
     def _call(self, function: Any, inputs: Any, name: str) -> dict[str, Any]:
+        if not isinstance(inputs, dict) and len(specs := self._specs_of(name)) == 1 and name in self._model.signatures:
+            inputs = dict.fromkeys(specs, inputs)  # by position, TensorFlow first spends long on wording an error
         if self._builtin:
             outputs = function(*inputs.values())
         elif isinstance(inputs, dict) and hasattr(function, "structured_input_signature"):

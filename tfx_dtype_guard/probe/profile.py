@@ -78,7 +78,8 @@ def _numbers(seen: Profile, values: np.ndarray, places: np.ndarray, kind: KeyKin
         values = values.astype(np.float64)
     marks: dict[Mark, Tally] = {}
     width = values.shape[-1]
-    low, high = values.min(), values.max()
+    lowest, highest = values.argmin(), values.argmax()  # either stops at a NaN
+    low, high = values.flat[lowest], values.flat[highest]
     if not (np.isfinite(low) and np.isfinite(high)):
         bad = ~np.isfinite(values)
         masked = np.isneginf(values) & (kind == "prediction" and width > 1)  # a class that the model rules out
@@ -114,8 +115,8 @@ def _numbers(seen: Profile, values: np.ndarray, places: np.ndarray, kind: KeyKin
     return replace(
         seen,
         marks=_found(marks),
-        lowest=(float(low), _place(places, values.argmin() // row_size)),
-        negated_highest=(-float(high), _place(places, values.argmax() // row_size)),
+        lowest=(float(low), _place(places, lowest // row_size)),
+        negated_highest=(-float(high), _place(places, highest // row_size)),
         histogram=_histogram(values, float(low), float(high)) if width == 1 else Histogram(),
     )
 

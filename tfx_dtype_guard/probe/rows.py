@@ -128,6 +128,8 @@ def _records(path: str, batch_rows: int) -> Iterator[Any]:
         raise
     if compression == "GZIP":
         _verify_gzip(path, size + _FRAMING * rows)
+    elif not compression and files.size(path) != size + _FRAMING * rows:
+        raise EOFError  # a last few bytes, too few for TensorFlow to complain of
 
 
 def _before_damage(dataset: Any) -> Iterator[Any]:

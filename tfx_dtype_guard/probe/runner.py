@@ -17,7 +17,9 @@ def pipeline(arguments: Sequence[str]) -> beam.Pipeline:
     complaint = io.StringIO()
     try:
         with contextlib.redirect_stderr(complaint):
-            return beam.Pipeline(options=PipelineOptions([f"--runner={LOCAL}", *arguments]))
+            options = PipelineOptions([f"--runner={LOCAL}", *arguments])
+            options.get_all_options()  # Beam parses an option only when it is first used
+            return beam.Pipeline(options=options)
     except SystemExit:  # from argparse
         raise UsageError(f"beam_pipeline_args: {complaint.getvalue().rpartition('error: ')[2].strip()}") from None
     except (ValueError, ImportError, RuntimeError) as error:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 from unittest import mock
 
+import numpy as np
 import tensorflow as tf
 
 from tfx_dtype_guard.evidence.scan import Cause
@@ -34,6 +35,7 @@ class Graph:
 
     def __call__(self, rows: Rows) -> dict[str, Any]:
         try:
-            return dict(self._apply(tf.io.parse_example(rows.records, self.inputs)))
+            with np.printoptions(threshold=0, edgeitems=1):  # TensorFlow prints every input into an error that it drops
+                return dict(self._apply(tf.io.parse_example(rows.records, self.inputs)))
         except Exception as error:  # the graph's ops can raise anything
             raise RowError(Cause("raises", type(error).__name__, function="the TransformGraph")) from None

@@ -23,9 +23,13 @@ def string_label(use: Use) -> Problem | None:
     rows = use.label["text"] or sum(use.label.shapes.values(), Tally())
     in_graph = next((option.key for option in use.options[:1] if option.in_graph_only), None)
     advice = "make the label a number in Transform, export that as a signature, and name both in `label_key` and `preprocessing_function_names`"
+    if use.label_edits():
+        advice = (
+            "name the numeric label in `label_key`, and the function that makes it in `preprocessing_function_names`"
+        )
     return Problem(
         f"`{use.key}` holds strings, but {use.name} needs {_WANTS.get(use.needs.pairing, 'numbers')}",
-        export_help(in_graph) if in_graph else next((edit.says for edit in use.label_edits()), advice),
+        export_help(in_graph) if in_graph else advice,
         use.label_config() | {"label": use.label_fact(rows)},
         use.option_notes(),
         EXPORT if in_graph else (),
@@ -59,7 +63,7 @@ def string_prediction(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("exact-match-types", early=True)
+@metric_rule("exact-match-types", early=True, silent=True)
 def exact_match_types(use: Use) -> Problem | None:
     """ExactMatch compares strings with numbers, or labels with scores.
 

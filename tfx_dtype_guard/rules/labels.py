@@ -156,7 +156,7 @@ def label_outside_0_1(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("multi-hot-for-one-hot", "warning")
+@metric_rule("multi-hot-for-one-hot", "warning", silent=True)
 def multi_hot_for_one_hot(use: Use) -> Problem | None:
     """Some rows have several classes, and the metric expects one.
 
@@ -174,7 +174,7 @@ def multi_hot_for_one_hot(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("one-class-only")
+@metric_rule("one-class-only", silent=True)
 def one_class_only(use: Use) -> Problem | None:
     """The labels have no positives or no negatives, and the metric needs both.
 
@@ -201,10 +201,10 @@ def one_class_only(use: Use) -> Problem | None:
     if not empty:
         return None
     headline = f"class {empty[0]} is in every example or in none, but {use.name} needs both"
-    return Problem(headline, advice, severity=use.block_if(use.thresholded), step="label")
+    return Problem(headline, advice, severity="error" if use.thresholded else "warning", step="label")
 
 
-@metric_rule("zero-label-percentage")
+@metric_rule("zero-label-percentage", silent=True)
 def zero_label_percentage(use: Use) -> Problem | None:
     """A percentage error meets labels of 0.
 

@@ -35,7 +35,7 @@ def _renumbering(confusion: np.ndarray) -> tuple[dict[int, int], float, float] |
     return dict(zip(labels[own].tolist(), best[own].tolist(), strict=True)), now / rows, (now + gain) / rows
 
 
-@metric_rule("label-order", "warning")
+@metric_rule("label-order", "warning", silent=True)
 def label_order(use: Use) -> Problem | None:
     """The labels seem to number the classes otherwise than the model does.
 
@@ -74,7 +74,7 @@ def label_order(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("label-scale", "warning")
+@metric_rule("label-scale", "warning", silent=True)
 def label_scale(use: Use) -> Problem | None:
     """The labels seem to be on another scale than the predictions.
 

@@ -25,7 +25,7 @@ def prediction_not_finite(use: Use) -> Problem | None:
     return Problem(headline, advice, step="prediction", **located(use.ev, found))
 
 
-@metric_rule("logits-as-probabilities")
+@metric_rule("logits-as-probabilities", silent=True)
 def logits_as_probabilities(use: Use) -> Problem | None:
     """The scores leave 0 to 1, and the metric needs probabilities.
 
@@ -60,7 +60,7 @@ def logits_as_probabilities(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("probabilities-as-logits")
+@metric_rule("probabilities-as-logits", silent=True)
 def probabilities_as_logits(use: Use) -> Problem | None:
     """A metric has `from_logits`, and gets probabilities.
 
@@ -115,7 +115,7 @@ def scores_for_class_ids(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("class-ids-as-scores", "warning")
+@metric_rule("class-ids-as-scores", "warning", silent=True)
 def class_ids_as_scores(use: Use) -> Problem | None:
     """A metric that needs scores gets hard decisions.
 
@@ -143,7 +143,7 @@ def class_ids_as_scores(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("unclipped-cross-entropy")
+@metric_rule("unclipped-cross-entropy", silent=True)
 def unclipped_cross_entropy(use: Use) -> Problem | None:
     """TFMA's cross-entropy meets a score of exactly 0 or 1.
 

@@ -179,7 +179,7 @@ def uneven_rows(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("classes-for-binary")
+@metric_rule("classes-for-binary", silent=True)
 def classes_for_binary(use: Use) -> Problem | None:
     """A binary metric gets a softmax, and is not told which class is the positive one.
 
@@ -234,7 +234,7 @@ def class_beyond_output(use: Use) -> Problem | None:
     return Problem(headline, f"keep class ids under {use.classes}, and k at most that", step="metric")
 
 
-@metric_rule("top-k-covers-all", early=True)
+@metric_rule("top-k-covers-all", early=True, silent=True)
 def top_k_covers_all(use: Use) -> Problem | None:
     """A top-k metric has a k as large as the number of classes.
 

@@ -242,8 +242,13 @@ class Use:
 Judge = Callable[[Use], Problem | None]
 
 
-def metric_rule(code: str, severity: Severity = "error", *, early: bool = False) -> Callable[[Judge], Judge]:
-    """Registers a rule that judges each metric. All metrics of an output that it faults make one finding."""
+def metric_rule(
+    code: str, severity: Severity = "error", *, early: bool = False, silent: bool = False
+) -> Callable[[Judge], Judge]:
+    """Registers a rule that judges each metric. All metrics of an output that it faults make one finding.
+
+    A `silent` fault never crashes a metric, so it accounts for no crash, and waiving it hides none.
+    """
 
     def register(judge: Judge) -> Judge:
         @functools.wraps(judge)
@@ -251,9 +256,9 @@ def metric_rule(code: str, severity: Severity = "error", *, early: bool = False)
             groups: dict[tuple[str, str], list[tuple[Use, Problem]]] = {}
             for use in (Use(ev, metric) for metric in ev.metrics):
                 # The baseline can't be retrained, so it is held only to what the Evaluator needs to finish.
-                if (use.model.role == "candidate" or use.crashes) and (problem := judge(use)):
+                if (use.model.role == "candidate" or (use.crashes and not silent)) and (problem := judge(use)):
                     groups.setdefault((use.metric.model, use.metric.output), []).append((use, problem))
-            yield from (_joined(group, severity) for group in groups.values())
+            yield from (_joined(group, severity, silent) for group in groups.values())
 
         rule(code, severity, early=early)(find)
         return judge
@@ -261,12 +266,12 @@ def metric_rule(code: str, severity: Severity = "error", *, early: bool = False)
     return register
 
 
-def _joined(group: list[tuple[Use, Problem]], severity: Severity) -> Problem:
+def _joined(group: list[tuple[Use, Problem]], severity: Severity, silent: bool) -> Problem:
     errors = [(use, problem) for use, problem in group if (problem.severity or severity) == "error"]
     use, problem = min(errors or group, key=lambda each: (each[0].metric.compiled, not each[0].crashes))
     crash = next((use.ev.replay.crashes[each.metric] for each, _ in [(use, problem), *errors] if each.crashes), "")
     others = dict.fromkeys(each.name for each, _ in group if each.name != use.name)
-    notes = [f'the Evaluator would fail with "{crash}"'] if crash and not use.label_is_patchy else []
+    notes = [f'the Evaluator would fail with "{crash}"'] if crash and not (silent or use.label_is_patchy) else []
     notes += [f"this also affects {names(others, 5)}"] if others else []
     if use.metric.compiled:
         notes.append(
@@ -278,5 +283,5 @@ def _joined(group: list[tuple[Use, Problem]], severity: Severity) -> Problem:
         notes=(*notes, *problem.notes),
         model=use.model.role,
         output=use.metric.output,
-        metrics=tuple(each.metric for each, _ in errors),
+        metrics=() if silent else tuple(each.metric for each, _ in errors),
     )

@@ -3,6 +3,7 @@
 import math
 
 from tfx_dtype_guard.evidence.plan import spelled
+from tfx_dtype_guard.evidence.tally import Tally
 from tfx_dtype_guard.rules.base import Problem, located, setting, share
 from tfx_dtype_guard.rules.use import Use, metric_rule, typed
 from tfx_dtype_guard.words import did_you_mean, names, nearest
@@ -17,7 +18,7 @@ def _facts(use: Use) -> dict[str, str]:
     return facts | ({"weight": typed(use.pair.weight)} if use.pair.weight else {})
 
 
-@metric_rule("weight-not-found", early=True)
+@metric_rule("weight-not-found", early=True, silent=True)
 def weight_not_found(use: Use) -> Problem | None:
     """The weight key is neither a feature nor an output of the preprocessing.
 
@@ -55,9 +56,23 @@ def weight_not_found(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("bad-weight")
+@metric_rule("string-weight", early=True)
+def string_weight(use: Use) -> Problem | None:
+    """The weight holds strings.
+
+    The Evaluator crashes when it multiplies by one.
+
+    Bad: the weight "high".
+    Good: the weight 2.0.
+    """
+    if not (_key(use) and use.pair.weight.is_string):
+        return None
+    return Problem(f"the weight `{_key(use)}` holds strings", "store it as a float", _facts(use))
+
+
+@metric_rule("bad-weight", silent=True)
 def bad_weight(use: Use) -> Problem | None:
-    """Some weights are strings, missing, NaN or negative.
+    """Some weights are missing, NaN or negative.
 
     A negative weight can lift an accuracy above 1. A missing one crashes the Evaluator or counts as 1, depending on its
     batch.
@@ -66,18 +81,14 @@ def bad_weight(use: Use) -> Problem | None:
     Good: the weight 0.
     """
     weight, key = use.pair.weight, _key(use)
-    if not (key and weight):
+    faults = {"missing": weight["missing"], "NaN or infinite": weight["not-finite"], "negative": weight["negative"]}
+    if not (key and weight and (found := sum(faults.values(), Tally()))):
         return None
-    if weight.is_string:
-        return Problem(f"the weight `{key}` holds strings", "store it as a float", _facts(use))
-    for mark, fault in (("missing", "missing"), ("not-finite", "NaN or infinite"), ("negative", "negative")):
-        if found := weight[mark]:  # type: ignore[index]
-            headline = f"the weight `{key}` is {fault} in {share(use.ev, found)}"
-            return Problem(headline, "give every example a weight of 0 or more", _facts(use), **located(use.ev, found))
-    return None
+    headline = f"the weight `{key}` is {' or '.join(name for name in faults if faults[name])} in {share(use.ev, found)}"
+    return Problem(headline, "give every example a weight of 0 or more", _facts(use), **located(use.ev, found))
 
 
-@metric_rule("zero-weights")
+@metric_rule("zero-weights", silent=True)
 def zero_weights(use: Use) -> Problem | None:
     """Every weight is 0.
 

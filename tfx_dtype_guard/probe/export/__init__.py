@@ -62,6 +62,8 @@ class _Look:
         raw = {key for key in self._labels if key not in self._loaded.transformed}
         self._raw_labels = raw.union(*evidence.label_sources.values()) & evidence.features
 
+        self._scores_classes = not any(metric.needs and metric.needs.magnitudes for metric in evidence.metrics)
+
         self._graph: Mapping[str, Any] = {}
         # Transform's own output can have the raw names, and would then be transformed twice.
         already_transformed = "/transformed_examples" in job.files[0]
@@ -82,7 +84,8 @@ class _Look:
         """The graph's outputs that are labels, or made from one."""
         sources = self._survey.sources(GRAPH) if self._graph else {}
         inputs = self._survey.inputs_of(self._loaded.predicts_with)
-        return self._labels | {key for key, made_from in sources.items() if made_from - inputs}
+        raw = self._raw_labels.union(*(sources.get(label, ()) for label in self._labels)) - inputs
+        return self._labels | {key for key, made_from in sources.items() if made_from & raw}
 
     def narrowings(self) -> Iterator[Narrowing]:
         features = self.transformed
@@ -146,7 +149,7 @@ class _Look:
         except (AttributeError, KeyError, ValueError, TypeError, tf.errors.OpError):
             direct = []
         shares = [
-            min(skew.reranked(each.reshape(own.shape), own) for each in alike)
+            min(skew.reranked(each.reshape(own.shape), own, self._scores_classes) for each in alike)
             for own in direct
             if own.dtype.kind == "f" and (alike := [e for e in served if e.size == own.size and e.dtype.kind == "f"])
         ]

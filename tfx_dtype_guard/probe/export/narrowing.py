@@ -15,7 +15,7 @@ Cast = tuple[str, np.dtype, bool]  # feature, the dtype that it is cast to, whet
 _ID_LAYERS = ("Embedding", "IntegerLookup", "Hashing", "CategoryEncoding", "HashedCrossing")
 _PLAIN_LAYERS = ("Reshape", "Flatten", "Identity", "TFOpLambda", "SlicingOpLambda")
 _ID_OPS = ("ResourceGather", "GatherV2", "LookupTableFindV2", "AsString", "OneHot", "DenseBincount")
-_PLAIN_OPS = ("Cast", "Identity", "Reshape", "ExpandDims", "Squeeze")
+_PLAIN_OPS = ("SelectV2", "Cast", "Identity", "Reshape", "ExpandDims", "Squeeze")
 
 
 def keras_casts(keras: Any) -> Iterator[Cast]:

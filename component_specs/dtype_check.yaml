@@ -1,0 +1,274 @@
+# PIPELINE DEFINITION
+# Name: dtype-check
+# Description: Checks labels against predictions, and succeeds whatever the verdict. eval_config is text format or JSON.
+# Inputs:
+#    baseline_model: system.Artifact
+#    beam_pipeline_args: list
+#    eval_config: str
+#    example_splits: list
+#    examples: system.Artifact
+#    expects_blessing: bool [Default: False]
+#    model: system.Artifact
+#    module_file: str [Default: '']
+#    module_path: str [Default: '']
+#    payload_format: str [Default: 'tf.Example']
+#    schema: system.Artifact
+#    severities: dict
+#    targets: dict
+#    transform_graph: system.Artifact
+# Outputs:
+#    html_report: system.HTML
+#    markdown_report: system.Markdown
+#    validation_result: system.Artifact
+components:
+  comp-dtype-check:
+    executorLabel: exec-dtype-check
+    inputDefinitions:
+      artifacts:
+        baseline_model:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        examples:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+        model:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        schema:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        transform_graph:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+      parameters:
+        beam_pipeline_args:
+          isOptional: true
+          parameterType: LIST
+        eval_config:
+          parameterType: STRING
+        example_splits:
+          isOptional: true
+          parameterType: LIST
+        expects_blessing:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        module_file:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        module_path:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        payload_format:
+          defaultValue: tf.Example
+          isOptional: true
+          parameterType: STRING
+        severities:
+          isOptional: true
+          parameterType: STRUCT
+        targets:
+          isOptional: true
+          parameterType: STRUCT
+    outputDefinitions:
+      artifacts:
+        html_report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        markdown_report:
+          artifactType:
+            schemaTitle: system.Markdown
+            schemaVersion: 0.0.1
+        validation_result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+deploymentSpec:
+  executors:
+    exec-dtype-check:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - dtype_check
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef dtype_check(\n    examples: Input[Artifact],\n    eval_config:\
+          \ str,\n    validation_result: Output[Artifact],\n    html_report: Output[HTML],\n\
+          \    markdown_report: Output[Markdown],\n    model: Input[Artifact] = None,\n\
+          \    transform_graph: Input[Artifact] = None,\n    baseline_model: Input[Artifact]\
+          \ = None,\n    schema: Input[Artifact] = None,\n    example_splits: Optional[list]\
+          \ = None,\n    module_file: str = \"\",\n    module_path: str = \"\",\n\
+          \    payload_format: str = \"tf.Example\",\n    expects_blessing: bool =\
+          \ False,\n    severities: Optional[dict] = None,\n    targets: Optional[dict]\
+          \ = None,\n    beam_pipeline_args: Optional[list] = None,\n) -> None:\n\
+          \    \"\"\"Checks labels against predictions, and succeeds whatever the\
+          \ verdict. eval_config is text format or JSON.\"\"\"\n    import shutil\n\
+          \    import tempfile\n\n    import tfx_dtype_guard\n\n    with tempfile.NamedTemporaryFile(\"\
+          w\", encoding=\"utf-8\", suffix=\".eval_config\") as config:\n        config.write(eval_config)\n\
+          \        config.flush()\n        report = tfx_dtype_guard.check(\n     \
+          \       examples=examples.path,\n            eval_config=config.name,\n\
+          \            model=model and model.path,\n            transform_graph=transform_graph\
+          \ and transform_graph.path,\n            baseline_model=baseline_model and\
+          \ baseline_model.path,\n            schema=schema and schema.path,\n   \
+          \         example_splits=example_splits,\n            module_file=module_file,\n\
+          \            module_path=module_path,\n            payload_format=payload_format,\n\
+          \            expects_blessing=expects_blessing,\n            severities=severities,\n\
+          \            targets=targets,\n            beam_pipeline_args=beam_pipeline_args,\n\
+          \            output=validation_result.path,\n        )\n    shutil.copy(f\"\
+          {validation_result.path}/report.html\", html_report.path)\n    shutil.copy(f\"\
+          {validation_result.path}/report.md\", markdown_report.path)\n    validation_result.metadata.update(passed=int(report.passed),\
+          \ examples_checked=report.examples_checked)\n\n"
+        image: tfx-dtype-guard:latest
+pipelineInfo:
+  name: dtype-check
+root:
+  dag:
+    outputs:
+      artifacts:
+        html_report:
+          artifactSelectors:
+          - outputArtifactKey: html_report
+            producerSubtask: dtype-check
+        markdown_report:
+          artifactSelectors:
+          - outputArtifactKey: markdown_report
+            producerSubtask: dtype-check
+        validation_result:
+          artifactSelectors:
+          - outputArtifactKey: validation_result
+            producerSubtask: dtype-check
+    tasks:
+      dtype-check:
+        cachingOptions:
+          enableCache: true
+        componentRef:
+          name: comp-dtype-check
+        inputs:
+          artifacts:
+            baseline_model:
+              componentInputArtifact: baseline_model
+            examples:
+              componentInputArtifact: examples
+            model:
+              componentInputArtifact: model
+            schema:
+              componentInputArtifact: schema
+            transform_graph:
+              componentInputArtifact: transform_graph
+          parameters:
+            beam_pipeline_args:
+              componentInputParameter: beam_pipeline_args
+            eval_config:
+              componentInputParameter: eval_config
+            example_splits:
+              componentInputParameter: example_splits
+            expects_blessing:
+              componentInputParameter: expects_blessing
+            module_file:
+              componentInputParameter: module_file
+            module_path:
+              componentInputParameter: module_path
+            payload_format:
+              componentInputParameter: payload_format
+            severities:
+              componentInputParameter: severities
+            targets:
+              componentInputParameter: targets
+        taskInfo:
+          name: dtype-check
+  inputDefinitions:
+    artifacts:
+      baseline_model:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+      examples:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+      model:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+      schema:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+      transform_graph:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+    parameters:
+      beam_pipeline_args:
+        isOptional: true
+        parameterType: LIST
+      eval_config:
+        parameterType: STRING
+      example_splits:
+        isOptional: true
+        parameterType: LIST
+      expects_blessing:
+        defaultValue: false
+        isOptional: true
+        parameterType: BOOLEAN
+      module_file:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
+      module_path:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
+      payload_format:
+        defaultValue: tf.Example
+        isOptional: true
+        parameterType: STRING
+      severities:
+        isOptional: true
+        parameterType: STRUCT
+      targets:
+        isOptional: true
+        parameterType: STRUCT
+  outputDefinitions:
+    artifacts:
+      html_report:
+        artifactType:
+          schemaTitle: system.HTML
+          schemaVersion: 0.0.1
+      markdown_report:
+        artifactType:
+          schemaTitle: system.Markdown
+          schemaVersion: 0.0.1
+      validation_result:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.16.1

@@ -1,0 +1,166 @@
+import json
+import os
+import pty
+import resource
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from pipelines.penguins import BROKEN, MENDED
+from tests import cases, models, support
+from tfx_dtype_guard import load_report
+from tfx_dtype_guard.rules import RULES
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "tfx_dtype_guard"]
+PLAIN = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}  # tf.keras is Keras 3 here
+
+
+def cli(*words, command=COMMAND, **more):
+    return subprocess.run(
+        [*command, *map(str, words)],
+        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "env": PLAIN} | more,
+    )
+
+
+def options(folder, eval_config, **paths):
+    (folder / "config").write_text(str(eval_config))
+    return [
+        "check",
+        f"--eval-config={folder}/config",
+        *(f"--{name.replace('_', '-')}={path}" for name, path in paths.items()),
+    ]
+
+
+def test_a_block_exits_1_with_no_noise_and_show_repeats_it(penguins, tmp_path):
+    run = cli(
+        *options(
+            tmp_path,
+            BROKEN,
+            model=penguins.model,
+            examples=penguins.examples,
+            transform_graph=penguins.graph,
+            output=tmp_path / "out",
+        )
+    )
+    assert (run.returncode, run.stderr) == (1, "") and run.stdout.startswith(
+        "error[string-label]: `species` holds strings"
+    )
+    assert load_report(tmp_path / "out").models[0].type == "tf_generic"
+    shown = cli("show", tmp_path / "out")
+    assert (shown.returncode, shown.stdout) == (1, run.stdout)
+    suite = ElementTree.fromstring(cli("show", tmp_path / "out", "--format=junit").stdout)
+    assert (suite.get("failures"), suite.find("testcase").get("name")) == ("1", "string-label")
+
+
+def test_a_pass_exits_0_with_json_on_stdout_and_progress_on_a_terminal(penguins, tmp_path):
+    screen, terminal = pty.openpty()
+    run = cli(
+        *options(tmp_path, MENDED, model=penguins.model, examples=penguins.examples, format="json"), stderr=terminal
+    )
+    result = json.loads(run.stdout)
+    assert (run.returncode, result["passed"]) == (0, True)
+    assert f"{result['examples_checked']} rows" in os.read(screen, 9999).decode()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["check", "--model=/no/such\x1b[0m", "--examples=.", "--eval-config=x"],
+        ["check", "--examples=.", "--eval-config=x", "--target=tflite"],
+        ["show", "."],
+        ["explain", "string-lable"],
+    ],
+    ids=range(4),
+)
+def test_where_it_cannot_run_it_exits_2_with_one_message(words):
+    run = cli(*words)
+    assert (run.returncode, run.stdout) == (2, "") and run.stderr.count("Error: ") == 1 and "\x1b" not in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "saying"),
+    [
+        (["--help"], "explain"),
+        (["rules"], max(RULES)),
+        (["explain", "string-label"], "Good:"),
+        (["show", ROOT / "tests/stored/v1"], "blocked"),
+    ],
+    ids=range(4),
+)
+def test_the_quick_commands_import_no_framework(words, saying):
+    run = cli(*words, command=[sys.executable, "-X", "importtime", *COMMAND[1:]])
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert saying in run.stdout and "click" in imported and not imported & {"tensorflow", "tfx", "apache_beam"}
+
+
+def test_past_the_limits_it_refuses_under_a_cap_on_memory_and_time(tmp_path):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (90, 90))
+
+    huge = support.examples(
+        [support.records({"s": [0.5], "photo": [b"x" * (257 << 20)]})[0], *support.records(cases.COLUMNS)]
+    )
+    run = cli(
+        *options(tmp_path, support.config("ExampleCount"), model=models.wide(20_000_001), examples=huge, format="json"),
+        preexec_fn=cap,
+    )
+    findings = json.loads(run.stdout)["findings"]
+    assert run.returncode == 1 and [each["code"] for each in findings] == ["too-large"] * len(findings) and findings
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_outside_the_checkout(penguins, tmp_path, source):
+    tracked = subprocess.check_output(
+        ["git", "ls-files", "tfx_dtype_guard", "setup.py", "pyproject.toml", "README.md", "LICENSE"],
+        cwd=ROOT,
+        text=True,
+    )
+    for name in tracked.split():
+        (tmp_path / "clone" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, tmp_path / "clone" / name)
+    if source == "git":
+        subprocess.run(
+            "git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm t",
+            shell=True,
+            cwd=tmp_path / "clone",
+            check=True,
+        )
+        wanted = f"git+file://{tmp_path}/clone"
+    else:
+        subprocess.run(
+            [sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path / "dist", tmp_path / "clone"], check=True
+        )
+        (wanted,) = (tmp_path / "dist").glob("*.whl")
+    site = tmp_path / "site"
+    subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            "install",
+            "-q",
+            "--no-deps",
+            "--no-build-isolation",
+            "--no-index",
+            "--target",
+            site,
+            wanted,
+        ],
+        check=True,
+    )
+    elsewhere = {"cwd": tmp_path, "env": PLAIN | {"PYTHONPATH": str(site)}}
+    assert cli(
+        "-c", "import tfx_dtype_guard as it; print(it.__file__)", command=[sys.executable], **elsewhere
+    ).stdout.startswith(str(site))
+    run = cli(
+        *options(tmp_path, MENDED, model=penguins.model, examples=penguins.examples, output="out"),
+        command=[site / "bin/tfx-dtype-guard"],
+        **elsewhere,
+    )
+    assert run.returncode == 0 and "Passed" in (tmp_path / "out/report.html").read_text()

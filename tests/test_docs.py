@@ -1,0 +1,93 @@
+"""Runs the code in the manual, among the names and files that it takes for granted."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import kfp
+import pytest
+from tfx import v1 as tfx
+
+from pipelines import common
+from pipelines import penguins as example
+from tests import cases, support
+from tfx_dtype_guard import DtypeGate, check
+from tfx_dtype_guard.rules import RULES
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+@pytest.fixture
+def workplace(penguins, tmp_path, monkeypatch):
+    links = {
+        "model": penguins.model,
+        "examples": penguins.examples,
+        "graph": penguins.graph,
+        "component_specs": ROOT / "component_specs",
+    }
+    for name, target in links.items():
+        (tmp_path / name).symlink_to(target)
+    (tmp_path / "eval_config.pbtxt").write_text(str(example.MENDED))
+    monkeypatch.chdir(tmp_path)
+    rules = dict(RULES)
+    yield tmp_path
+    RULES.clear()
+    RULES.update(rules)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_the_python_runs(page, workplace):
+    if page.name == "kubeflow.md" and kfp.__version__.startswith("2.5."):
+        pytest.skip("needs the kfp of the TFX 1.21 stack")
+    for code in blocks(page, "python"):
+        nodes = common.components("data", example.MODULE, example.MENDED, "serving")
+        names = dict(
+            zip(
+                ["example_gen", "statistics_gen", "schema_gen", "transform", "trainer", "evaluator", "pusher"],
+                nodes,
+                strict=True,
+            )
+        )
+        names |= {
+            "tfx": tfx,
+            "components": nodes,
+            "pipeline_root": "root",
+            "eval_config": example.MENDED,
+            "__name__": "manual",
+        }
+        exec(code, names)
+        if "pipeline" in names:
+            assert any(isinstance(node, DtypeGate) for node in names["pusher"].upstream_nodes)
+    if page.name == "architecture.md":
+        assert support.codes(check(**cases.arguments(data={"p": cases.SCORES * 0}))) == ["constant-prediction"]
+
+
+def test_the_commands_run(workplace):
+    (commands,) = blocks(ROOT / "docs/api.md", "sh")
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    run = subprocess.run(["sh", "-ec", commands], capture_output=True, text=True, env=os.environ | {"PATH": path})
+    assert run.returncode == 0 and "passed: no findings" in run.stdout and "<testsuite" in run.stdout, run.stderr
+
+
+def test_the_sample_finding_is_what_the_guard_says(penguins):
+    report = check(
+        model=penguins.model, examples=penguins.examples, transform_graph=penguins.graph, eval_config=example.BROKEN
+    )
+    said = re.sub(r"[\d.e-]*\d", "0", str(report.findings[0])).splitlines()
+    assert set(re.sub(r"[\d.e-]*\d", "0", blocks(PAGES[0], "text")[0]).splitlines()) <= set(said)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_make_targets_exist(page):
+    text = page.read_text()
+    assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (page.parent / link).exists()] == []
+    assert set(re.findall(r"(?:^|`)make ([a-z-]+)", text, re.M)) <= set(
+        re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.M)
+    )

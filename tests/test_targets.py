@@ -1,0 +1,112 @@
+"""Real conversions, each in its child process."""
+
+import importlib.util
+import sys
+
+import numpy as np
+import pytest
+import tensorflow as tf
+import tf_keras
+
+from tests import cases, models, support
+from tests.support import codes, config
+from tfx_dtype_guard import UsageError, check
+from tfx_dtype_guard.probe import targets
+
+
+def run(body, target, shape=(None, 3), name="p", dtype=tf.float32, root=None, **data):
+    tensors = tf.function(lambda given: {"out": body(given)}, input_signature=[tf.TensorSpec(shape, dtype, name)])
+    model = support.export(root, serving_default=models.scores(), tensors=tensors)
+    return check(**cases.arguments(config(), lambda: model, data, targets={target: "tensors"}))
+
+
+def matches(report, target):
+    return not report.findings and report.verified[0].startswith(f"`tensors` matches on {target}, for 64 examples")
+
+
+@pytest.mark.parametrize("batch", [None, 1])
+def test_an_lstm_converts_for_tflite_only_with_a_fixed_batch(batch):
+    model = tf_keras.Sequential([tf_keras.layers.LSTM(2, input_shape=(3, 1))])
+    report = run(model, "tflite", (batch, 3, 1), root=model)
+    if batch:
+        assert matches(report, "tflite"), report
+    else:
+        assert codes(report) == ["target-unconvertible"] and "`tf.TensorListReserve`" in report.findings[0].headline
+
+
+def test_a_float_range_matches_on_tvm():
+    assert matches(run(lambda p: p * tf.range(0.0, 3.0, 1.0), "tvm"), "tvm")
+
+
+def test_a_range_of_dynamic_length_is_reported_for_tvm():
+    report = run(lambda p: p * tf.range(tf.shape(p)[1], dtype=tf.float32), "tvm", (None, None))
+    assert codes(report) == ["target-unconvertible"] and "R.multiply" in report.findings[0].headline
+
+
+def test_integer_division_differs_on_onnx_only_for_negative_values():
+    def halved(low):
+        return run(lambda ids: ids // 2, "onnx", (None, 1), "query", tf.int64, query=np.arange(cases.N) + low)
+
+    assert matches(halved(0), "onnx")
+    assert (
+        codes(report := halved(-60)) == ["target-differs"] and "`out` has other values" in report.findings[0].headline
+    )
+
+
+def test_an_op_that_onnx_lacks_is_named():
+    report = check(**cases.arguments(targets={"onnx": "serving_default"}))
+    assert codes(report) == ["target-unconvertible"] and "`ParseExampleV2`" in report.findings[0].headline
+
+
+def test_a_vocabulary_file_converts_for_tflite_but_cannot_be_run():
+    (vocabulary := support.folder() / "cities.txt").write_text("Oslo\nLima\n")
+    root = tf.Module()
+    root.table = tf.lookup.StaticHashTable(
+        tf.lookup.TextFileInitializer(str(vocabulary), tf.string, -2, tf.int64, -1), -1
+    )
+    report = run(root.table.lookup, "tflite", (None, 1), "city", tf.string, root)
+    assert codes(report) == ["target-unverified"] and report.passed
+
+
+def test_inputs_come_through_the_transform_graph(penguins):
+    from pipelines.penguins import MENDED
+
+    loaded = tf_keras.models.load_model(f"{penguins.model}/Format-Serving")
+    specs = [tf.TensorSpec([None, 1], tf.float32, name) for name in loaded.input_names]
+    tensors = tf.function(
+        lambda *given: loaded(dict(zip(loaded.input_names, given, strict=True))), input_signature=specs
+    )
+    model = models.save_keras(loaded, **loaded.signatures, tensors=tensors)
+    report = check(
+        model=model,
+        examples=penguins.examples,
+        transform_graph=penguins.graph,
+        eval_config=MENDED,
+        targets={"tflite": "tensors"},
+    )
+    assert matches(report, "tflite"), report
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [("import os; os.abort()", "aborted with SIGABRT"), ("import time; time.sleep(60)", "did not finish in 1 s")],
+)
+def test_a_child_that_aborts_or_hangs_is_a_finding(monkeypatch, code, words):
+    monkeypatch.setattr(targets, "CHILD", [sys.executable, "-c", code])
+    monkeypatch.setattr(targets, "SECONDS", 1)
+    report = run(lambda p: p, "tflite")
+    assert codes(report) == ["target-unconvertible"] and words in report.findings[0].headline
+
+
+@pytest.mark.skipif(not tf.__version__.startswith("2.16"), reason="only TensorFlow 2.16's converter aborts on it")
+def test_the_real_converters_abort_on_a_keras_3_model_is_a_finding():
+    import keras
+
+    model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(2)])
+    assert "aborted with SIGABRT" in run(model, "tflite", root=model).findings[0].headline
+
+
+def test_a_missing_extra_gives_the_install_command(monkeypatch):
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    with pytest.raises(UsageError, match=r'pip install "\.\[tvm\]"'):
+        check(**cases.arguments(targets={"tvm": "serving_default"}))

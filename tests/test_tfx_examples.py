@@ -1,0 +1,57 @@
+"""The examples that ship in TFX's wheel still push when guarded."""
+
+import importlib
+import shutil
+from pathlib import Path
+
+import pytest
+from tfx import v1 as tfx
+
+from pipelines import common
+from tests.mlmd import Metadata
+from tfx_dtype_guard import guarded, load_report
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "data", "module", "warnings"),
+    [
+        (
+            "chicago_taxi_pipeline.taxi_pipeline_native_keras",
+            "data/simple/data.csv",
+            "taxi_utils_native_keras.py",
+            set(),
+        ),
+        (
+            "imdb.imdb_pipeline_native_keras",
+            "data/imdb_small_with_labels.txt",
+            "imdb_utils_native_keras.py",
+            {"logits-as-probabilities"},
+        ),
+    ],
+    ids=["taxi", "imdb"],
+)
+def test_it_pushes_twice_the_second_time_against_a_baseline(tmp_path, monkeypatch, name, data, module, warnings):
+    example = importlib.import_module(f"tfx.examples.{name}")
+    home, build = Path(example.__file__).parent, example.pipeline.Pipeline
+    monkeypatch.setattr(
+        example.pipeline, "Pipeline", lambda components, **more: build(components=guarded(components), **more)
+    )
+    for folder, source in (("data", data), ("code", module)):
+        (tmp_path / folder).mkdir()
+        shutil.copy(home / source, tmp_path / folder)
+    for _ in range(2):
+        pipeline = example._create_pipeline(
+            pipeline_name="example",
+            pipeline_root=str(tmp_path / "pipeline"),
+            data_root=str(tmp_path / "data"),
+            module_file=str(tmp_path / "code" / module),
+            serving_model_dir=str(tmp_path / "serving"),
+            metadata_path=str(tmp_path / "metadata.db"),
+            beam_pipeline_args=common.BEAM_ARGS,
+        )
+        tfx.orchestration.LocalDagRunner().run(pipeline)
+        assert any(tmp_path.glob("serving/*/saved_model.pb"))
+    reports = [load_report(result.uri) for result in Metadata(tmp_path).results()]
+    assert [len(report.models) for report in reports] == [1, 2]
+    assert all({finding.code for finding in report.findings} == warnings for report in reports), reports
