@@ -57,7 +57,11 @@ def command_line(folder: str, **arguments: Any) -> int:
         if value
     ]
     # Through a small parent: a process's peak starts at that of the one it was forked from.
-    peak = "import resource, subprocess, sys; code = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode; assert code < 2; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    peak = (
+        "import resource, subprocess, sys; code = subprocess.run(sys.argv[1:], "
+        "stdout=subprocess.DEVNULL).returncode; assert code < 2; "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     command = [sys.executable, "-c", peak, sys.executable, "-m", "tfx_dtype_guard", "check", *options]
     return int(subprocess.run(command, check=True, capture_output=True).stdout) // 1024
 
@@ -81,7 +85,8 @@ def main(folder: Path, chosen: list[str]) -> None:
     say = partial(print, flush=True)
     imports = [sys.executable, "-c", "import tensorflow_model_analysis, tensorflow_transform"]
     say(
-        f"The command line's time includes {seconds(partial(subprocess.run, imports, capture_output=True), 1):.1f} s of imports.\n"
+        "The command line's time includes "
+        f"{seconds(partial(subprocess.run, imports, capture_output=True), 1):.1f} s of imports.\n"
     )
     say("| Workload | Rows | Evaluator | `check()` | Component | Command line | Floor | Speed-up | Over floor |")
     say("|---|" + "--:|" * 8)
@@ -96,7 +101,8 @@ def main(folder: Path, chosen: list[str]) -> None:
     for rows in (1_000_000, 10_000_000) if "memory" in chosen else ():
         with tempfile.TemporaryDirectory() as scratch:
             say(
-                f"Peak memory of the command line on {rows:,} narrow rows: {command_line(scratch, **narrow(rows)):,} MiB"
+                f"Peak memory of the command line on {rows:,} narrow rows: "
+                f"{command_line(scratch, **narrow(rows)):,} MiB"
             )
 
 

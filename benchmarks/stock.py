@@ -61,7 +61,8 @@ def run_evaluator(folder: str, **arguments: Any) -> bool:
         "evaluation": _artifact(standard_artifacts.ModelEvaluation, f"{folder}/evaluation"),
         "blessing": _artifact(standard_artifacts.ModelBlessing, f"{folder}/blessing"),
     }
-    _do(evaluator.Executor, outputs, **arguments | {"transform_graph": None})
+    arguments.pop("transform_graph", None)
+    _do(evaluator.Executor, outputs, **arguments)
     return os.path.exists(f"{folder}/blessing/BLESSED")
 
 

@@ -19,7 +19,8 @@ from benchmarks import building
 DISTINCT = 5000  # rows, which a file repeats: far more than gzip's window holds
 _SPEC = 'signature_name: "serving_default" preprocessing_function_names: "transform_features"'
 _ONE = f'model_specs {{ label_key: "label_xf" {_SPEC} }} metrics_specs {{ metrics {{ class_name: "%s" }} }}'
-_TWO = f"""model_specs {{ label_keys {{ key: "kind" value: "label_xf" }} label_keys {{ key: "size" value: "size_xf" }} {_SPEC} }}
+_TWO = f"""model_specs {{ {_SPEC}
+    label_keys {{ key: "kind" value: "label_xf" }} label_keys {{ key: "size" value: "size_xf" }} }}
     metrics_specs {{ output_names: "kind" metrics {{ class_name: "SparseCategoricalAccuracy" }} }}
     metrics_specs {{ output_names: "size" metrics {{ class_name: "MeanSquaredError" }} }}"""
 _ONLY_THESE = " options { include_default_metrics { value: false } }"  # the compiled loss would slow the Evaluator

@@ -10,15 +10,16 @@ IMAGE = "tfx-dtype-guard:latest"  # as built from docker/; a pipeline sets its o
 
 @dsl.component(base_image=IMAGE, install_kfp_package=False)
 def dtype_check(
+    model: Input[Artifact],
     examples: Input[Artifact],
     eval_config: str,
     validation_result: Output[Artifact],
     html_report: Output[HTML],
     markdown_report: Output[Markdown],
-    model: Input[Artifact] = None,
-    transform_graph: Input[Artifact] = None,
-    baseline_model: Input[Artifact] = None,
-    schema: Input[Artifact] = None,
+    # URIs, not artifacts: KFP's local runner fails on an optional artifact that is left out.
+    transform_graph: str = "",
+    baseline_model: str = "",
+    schema: str = "",
     example_splits: Optional[list] = None,
     module_file: str = "",
     module_path: str = "",
@@ -40,10 +41,10 @@ def dtype_check(
         report = tfx_dtype_guard.check(
             examples=examples.path,
             eval_config=config.name,
-            model=model and model.path,
-            transform_graph=transform_graph and transform_graph.path,
-            baseline_model=baseline_model and baseline_model.path,
-            schema=schema and schema.path,
+            model=model.path,
+            transform_graph=transform_graph or None,
+            baseline_model=baseline_model or None,
+            schema=schema or None,
             example_splits=example_splits,
             module_file=module_file,
             module_path=module_path,

@@ -2,7 +2,7 @@
 # Name: dtype-check
 # Description: Checks labels against predictions, and succeeds whatever the verdict. eval_config is text format or JSON.
 # Inputs:
-#    baseline_model: system.Artifact
+#    baseline_model: str [Default: '']
 #    beam_pipeline_args: list
 #    eval_config: str
 #    example_splits: list
@@ -12,10 +12,10 @@
 #    module_file: str [Default: '']
 #    module_path: str [Default: '']
 #    payload_format: str [Default: 'tf.Example']
-#    schema: system.Artifact
+#    schema: str [Default: '']
 #    severities: dict
 #    targets: dict
-#    transform_graph: system.Artifact
+#    transform_graph: str [Default: '']
 # Outputs:
 #    html_report: system.HTML
 #    markdown_report: system.Markdown
@@ -25,11 +25,6 @@ components:
     executorLabel: exec-dtype-check
     inputDefinitions:
       artifacts:
-        baseline_model:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
         examples:
           artifactType:
             schemaTitle: system.Artifact
@@ -38,18 +33,11 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          isOptional: true
-        schema:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        transform_graph:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
       parameters:
+        baseline_model:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
         beam_pipeline_args:
           isOptional: true
           parameterType: LIST
@@ -74,12 +62,20 @@ components:
           defaultValue: tf.Example
           isOptional: true
           parameterType: STRING
+        schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
         severities:
           isOptional: true
           parameterType: STRUCT
         targets:
           isOptional: true
           parameterType: STRUCT
+        transform_graph:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
     outputDefinitions:
       artifacts:
         html_report:
@@ -115,32 +111,32 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef dtype_check(\n    examples: Input[Artifact],\n    eval_config:\
-          \ str,\n    validation_result: Output[Artifact],\n    html_report: Output[HTML],\n\
-          \    markdown_report: Output[Markdown],\n    model: Input[Artifact] = None,\n\
-          \    transform_graph: Input[Artifact] = None,\n    baseline_model: Input[Artifact]\
-          \ = None,\n    schema: Input[Artifact] = None,\n    example_splits: Optional[list]\
-          \ = None,\n    module_file: str = \"\",\n    module_path: str = \"\",\n\
-          \    payload_format: str = \"tf.Example\",\n    expects_blessing: bool =\
-          \ False,\n    severities: Optional[dict] = None,\n    targets: Optional[dict]\
-          \ = None,\n    beam_pipeline_args: Optional[list] = None,\n) -> None:\n\
-          \    \"\"\"Checks labels against predictions, and succeeds whatever the\
-          \ verdict. eval_config is text format or JSON.\"\"\"\n    import shutil\n\
-          \    import tempfile\n\n    import tfx_dtype_guard\n\n    with tempfile.NamedTemporaryFile(\"\
-          w\", encoding=\"utf-8\", suffix=\".eval_config\") as config:\n        config.write(eval_config)\n\
-          \        config.flush()\n        report = tfx_dtype_guard.check(\n     \
-          \       examples=examples.path,\n            eval_config=config.name,\n\
-          \            model=model and model.path,\n            transform_graph=transform_graph\
-          \ and transform_graph.path,\n            baseline_model=baseline_model and\
-          \ baseline_model.path,\n            schema=schema and schema.path,\n   \
-          \         example_splits=example_splits,\n            module_file=module_file,\n\
-          \            module_path=module_path,\n            payload_format=payload_format,\n\
-          \            expects_blessing=expects_blessing,\n            severities=severities,\n\
-          \            targets=targets,\n            beam_pipeline_args=beam_pipeline_args,\n\
-          \            output=validation_result.path,\n        )\n    shutil.copy(f\"\
-          {validation_result.path}/report.html\", html_report.path)\n    shutil.copy(f\"\
-          {validation_result.path}/report.md\", markdown_report.path)\n    validation_result.metadata.update(passed=int(report.passed),\
-          \ examples_checked=report.examples_checked)\n\n"
+          \ *\n\ndef dtype_check(\n    model: Input[Artifact],\n    examples: Input[Artifact],\n\
+          \    eval_config: str,\n    validation_result: Output[Artifact],\n    html_report:\
+          \ Output[HTML],\n    markdown_report: Output[Markdown],\n    # URIs, not\
+          \ artifacts: KFP's local runner fails on an optional artifact that is left\
+          \ out.\n    transform_graph: str = \"\",\n    baseline_model: str = \"\"\
+          ,\n    schema: str = \"\",\n    example_splits: Optional[list] = None,\n\
+          \    module_file: str = \"\",\n    module_path: str = \"\",\n    payload_format:\
+          \ str = \"tf.Example\",\n    expects_blessing: bool = False,\n    severities:\
+          \ Optional[dict] = None,\n    targets: Optional[dict] = None,\n    beam_pipeline_args:\
+          \ Optional[list] = None,\n) -> None:\n    \"\"\"Checks labels against predictions,\
+          \ and succeeds whatever the verdict. eval_config is text format or JSON.\"\
+          \"\"\n    import shutil\n    import tempfile\n\n    import tfx_dtype_guard\n\
+          \n    with tempfile.NamedTemporaryFile(\"w\", encoding=\"utf-8\", suffix=\"\
+          .eval_config\") as config:\n        config.write(eval_config)\n        config.flush()\n\
+          \        report = tfx_dtype_guard.check(\n            examples=examples.path,\n\
+          \            eval_config=config.name,\n            model=model.path,\n \
+          \           transform_graph=transform_graph or None,\n            baseline_model=baseline_model\
+          \ or None,\n            schema=schema or None,\n            example_splits=example_splits,\n\
+          \            module_file=module_file,\n            module_path=module_path,\n\
+          \            payload_format=payload_format,\n            expects_blessing=expects_blessing,\n\
+          \            severities=severities,\n            targets=targets,\n    \
+          \        beam_pipeline_args=beam_pipeline_args,\n            output=validation_result.path,\n\
+          \        )\n    shutil.copy(f\"{validation_result.path}/report.html\", html_report.path)\n\
+          \    shutil.copy(f\"{validation_result.path}/report.md\", markdown_report.path)\n\
+          \    validation_result.metadata.update(passed=int(report.passed), examples_checked=report.examples_checked)\n\
+          \n"
         image: tfx-dtype-guard:latest
 pipelineInfo:
   name: dtype-check
@@ -168,17 +164,13 @@ root:
           name: comp-dtype-check
         inputs:
           artifacts:
-            baseline_model:
-              componentInputArtifact: baseline_model
             examples:
               componentInputArtifact: examples
             model:
               componentInputArtifact: model
-            schema:
-              componentInputArtifact: schema
-            transform_graph:
-              componentInputArtifact: transform_graph
           parameters:
+            baseline_model:
+              componentInputParameter: baseline_model
             beam_pipeline_args:
               componentInputParameter: beam_pipeline_args
             eval_config:
@@ -193,19 +185,18 @@ root:
               componentInputParameter: module_path
             payload_format:
               componentInputParameter: payload_format
+            schema:
+              componentInputParameter: schema
             severities:
               componentInputParameter: severities
             targets:
               componentInputParameter: targets
+            transform_graph:
+              componentInputParameter: transform_graph
         taskInfo:
           name: dtype-check
   inputDefinitions:
     artifacts:
-      baseline_model:
-        artifactType:
-          schemaTitle: system.Artifact
-          schemaVersion: 0.0.1
-        isOptional: true
       examples:
         artifactType:
           schemaTitle: system.Artifact
@@ -214,18 +205,11 @@ root:
         artifactType:
           schemaTitle: system.Artifact
           schemaVersion: 0.0.1
-        isOptional: true
-      schema:
-        artifactType:
-          schemaTitle: system.Artifact
-          schemaVersion: 0.0.1
-        isOptional: true
-      transform_graph:
-        artifactType:
-          schemaTitle: system.Artifact
-          schemaVersion: 0.0.1
-        isOptional: true
     parameters:
+      baseline_model:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
       beam_pipeline_args:
         isOptional: true
         parameterType: LIST
@@ -250,12 +234,20 @@ root:
         defaultValue: tf.Example
         isOptional: true
         parameterType: STRING
+      schema:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
       severities:
         isOptional: true
         parameterType: STRUCT
       targets:
         isOptional: true
         parameterType: STRUCT
+      transform_graph:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
   outputDefinitions:
     artifacts:
       html_report:

@@ -7,7 +7,8 @@ from tensorflow_model_analysis.proto import config_pb2
 from tfx import v1 as tfx
 
 MODULES = Path(__file__).parent / "modules"
-# Named in full, since Beam's default runner tries a download first. With an image named, TFX builds no package of itself.
+# Named in full, since Beam's default runner tries a download first. With an image named, TFX builds no package of
+# itself.
 BEAM_ARGS = ["--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner", "--sdk_container_image=unused"]
 
 

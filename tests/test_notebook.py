@@ -1,28 +1,25 @@
 import nbformat
 from nbclient import NotebookClient
 
-from tests import cases
-
 
 def test_a_result_and_a_report_draw_themselves_and_the_gate_raises_in_its_cell(tmp_path):
-    paths = cases.arguments()
     cells = [
         f"""
-from tfx import v1 as tfx
+from pathlib import Path
 from tfx.orchestration.experimental.interactive.interactive_context import InteractiveContext
-from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
+from pipelines import common, penguins
 from tfx_dtype_guard import DtypeGate, DtypeGuard, check
 
-context, types = InteractiveContext(pipeline_root={str(tmp_path)!r}), tfx.types.standard_artifacts
-examples = tfx.dsl.Importer({paths["examples"]!r}, types.Examples, properties={{"split_names": '["eval"]'}}).with_id("examples")
-model = tfx.dsl.Importer({paths["model"]!r}, types.Model).with_id("model")
-config = EvalConfig(model_specs=[{{"label_key": "name"}}], metrics_specs=[{{"metrics": [{{"class_name": "AUC"}}]}}])
-guard = DtypeGuard(examples=examples.outputs["result"], model=model.outputs["result"], eval_config=config)
-for node in (examples, model, guard):
+folder = Path({str(tmp_path)!r})
+context = InteractiveContext(pipeline_root=str(folder), beam_pipeline_args=common.BEAM_ARGS)
+nodes = common.components(penguins.write_data(folder), penguins.MODULE, penguins.BROKEN, "unused")[:5]
+examples, model = nodes[0].outputs["examples"], nodes[4].outputs["model"]
+guard = DtypeGuard(examples=examples, model=model, eval_config=penguins.BROKEN)
+for node in (*nodes, guard):
     context.run(node)
 """,
         'context.show(guard.outputs["validation_result"])',
-        f"report = check(model={paths['model']!r}, examples={paths['examples']!r}, eval_config=config)\nreport",
+        "report = check(model=model.get()[0].uri, examples=examples.get()[0].uri, eval_config=penguins.BROKEN)\nreport",
         'context.run(DtypeGate(guard.outputs["validation_result"]))',
     ]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])

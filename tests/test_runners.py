@@ -9,9 +9,12 @@ import sys
 import pytest
 import tensorflow as tf
 
-from tests import cases, support
+from tests import cases, models, support
 from tfx_dtype_guard import check
+from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.probe import collect, session
+from tfx_dtype_guard.probe.calls import Function
+from tfx_dtype_guard.probe.scanner import Scanner
 
 PROCESSES = ["--direct_running_mode=multi_processing", "--direct_num_workers=2"]
 # Notes each process that loads the model, and kills the first worker that does if told to.
@@ -20,7 +23,7 @@ import os, pathlib, signal
 import tensorflow_model_analysis as tfma
 
 def custom_eval_shared_model(eval_saved_model_path, **more):
-    here = pathlib.Path(__file__).parent
+    here = pathlib.Path(HERE)
     with open(here / "loads", "a") as loads:
         print(os.getpid(), file=loads)
     if (here / "kill").exists() and (here / "kill").read_text() != str(os.getpid()):
@@ -35,7 +38,7 @@ def arguments(tmp_path):
     records = support.records(cases.COLUMNS | cases.spoil("y", 9) | cases.spoil("p", None, 5))
     for shard in range(6):
         support.write(tmp_path / f"Split-eval/{shard}.gz", records)
-    (tmp_path / "module.py").write_text(MODULE)
+    (tmp_path / "module.py").write_text(f"HERE = {str(tmp_path)!r}{MODULE}")
     return cases.arguments(examples=tmp_path, module_file=tmp_path / "module.py")
 
 
@@ -62,6 +65,13 @@ def test_in_one_process_the_model_is_loaded_once(arguments):
 def test_on_two_processes(arguments):
     assert summary(check(**arguments, beam_pipeline_args=PROCESSES)) == EXPECTED
     assert len(loads(arguments)) == len(set(loads(arguments))) == 3
+
+
+def test_a_killed_process_fails_the_run_and_leaves_no_result(arguments, tmp_path):
+    (tmp_path / "kill").write_text(str(os.getpid()))
+    with pytest.raises(RuntimeError):
+        check(**arguments, beam_pipeline_args=PROCESSES, output=tmp_path / "out")
+    assert not (tmp_path / "kill").exists() and not any((tmp_path / "out").iterdir())
 
 
 @contextlib.contextmanager
@@ -101,9 +111,6 @@ def test_on_dask_also_when_a_worker_is_killed(arguments):
 
 
 def test_a_job_that_loses_a_file_is_a_failed_run(arguments, monkeypatch):
-    from tfx_dtype_guard.evidence.scan import Scan
-    from tfx_dtype_guard.probe.scanner import Scanner
-
     scan_file = Scanner.scan_file
     monkeypatch.setattr(
         Scanner, "scan_file", lambda self, index, progress: scan_file(self, index, progress) if index else Scan()
@@ -124,8 +131,6 @@ def sizes_seen(monkeypatch):
 
 
 def test_batches_are_bounded_in_bytes(monkeypatch):
-    from tests import models
-
     sizes = sizes_seen(monkeypatch)
     big = cases.arguments(data={"photo": [b"x" * 2_000_000] * cases.N})
     wide = cases.arguments(support.config("ExampleCount"), lambda: models.wide(2_000_000))
@@ -135,11 +140,17 @@ def test_batches_are_bounded_in_bytes(monkeypatch):
         assert max(sizes) * row_bytes <= 2 * collect.MAX_BATCH_BYTES
 
 
-def test_batches_shrink_when_the_model_runs_out_of_memory():
-    def body(p):  # asks for petabytes on a batch of more than 16 rows
-        size = tf.where(tf.shape(p)[0] > 16, tf.constant(2**48, tf.int64), 1)
-        return {"outputs": p + tf.random.uniform([size], 0, 1e-9)[0]}
+def test_batches_shrink_when_the_model_runs_out_of_memory(monkeypatch):
+    """The error is injected: TensorFlow's allocator waits ten seconds before each real one."""
+    failures, call = [], Function._call
 
-    model = support.export(serving_default=support.parsing(body, p=([3], tf.float32)))
-    report = check(**cases.arguments(model=model, examples=support.examples(support.records(cases.COLUMNS) * 20)))
-    assert (report.passed, report.examples_checked, report.scan_complete) == (True, 20 * cases.N, True)
+    def hungry(self, function, inputs, name):
+        if len(inputs) > 16:
+            failures.append(len(inputs))
+            raise tf.errors.ResourceExhaustedError(None, None, "OOM")
+        return call(self, function, inputs, name)
+
+    monkeypatch.setattr(Function, "_call", hungry)
+    report = check(**cases.arguments(examples=support.examples(support.records(cases.COLUMNS) * 50)))
+    assert (report.passed, report.examples_checked, report.scan_complete) == (True, 50 * cases.N, True)
+    assert len(failures) < 20

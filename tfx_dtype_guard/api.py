@@ -56,7 +56,7 @@ def check(
     sources = [examples] if isinstance(examples, str | os.PathLike) else list(examples)
     files, absent_splits = job.example_files(sources, example_splits or ["eval"])
     request = Job(
-        examples=", ".join(map(os.fspath, sources)) or "none",
+        examples=", ".join(os.fspath(source) for source in sources) or "none",
         files=tuple(files),
         config=b"",
         absent_splits=absent_splits,

@@ -43,7 +43,7 @@ def main() -> None:
 def _pairs(separator: str) -> Callable[[click.Context, click.Parameter, tuple[str, ...]], dict[str, str]]:
     def parse(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
         if not all(separator in value for value in values):
-            raise click.BadParameter(f"expected {parameter.metavar}")  # type: ignore[attr-defined]
+            raise click.BadParameter(f"expected {parameter.metavar}")
         return dict(value.split(separator, 1) for value in values)
 
     return parse

@@ -54,5 +54,6 @@ def require_pass(folder: str | os.PathLike[str]) -> None:
         raise Blocked(f"the model is unchecked: {error}") from None
     if not report.passed:
         raise Blocked(
-            f"the dtype guard blocked this model\n\n{render.text(report)}\nreport: {files.join(os.fspath(folder), HTML)}"
+            f"the dtype guard blocked this model\n\n{render.text(report)}\nreport: "
+            f"{files.join(os.fspath(folder), HTML)}"
         )

@@ -9,7 +9,10 @@ from tfx_dtype_guard.store import load_report
 
 
 class ValidationResult(types.Artifact):
-    """A folder with the result and its reports. It declares no properties, as Kubeflow rejects those on a custom type."""
+    """A folder with the result and its reports.
+
+    It declares no properties, as Kubeflow rejects those on a custom type.
+    """
 
     TYPE_NAME = "tfx_dtype_guard.ValidationResult"  # Kubeflow imports the class by this name
 

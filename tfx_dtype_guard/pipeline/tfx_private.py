@@ -59,7 +59,10 @@ def package_module_file(node: Any) -> None:
 
 @contextlib.contextmanager
 def installed(module_path: str | None) -> Iterator[tuple[str | None, Sequence[str]]]:
-    """Installs the wheel that TFX made of a `module_file`. Yields the module's name, and Beam arguments that ship it."""
+    """Installs the wheel that TFX made of a `module_file`.
+
+    Yields the module's name, and Beam arguments that ship it.
+    """
     name, wheels = udf_utils.decode_user_module_key(module_path)
     local = [io_utils.ensure_local(wheel) for wheel in wheels]
     with udf_utils.TempPipInstallContext(local):

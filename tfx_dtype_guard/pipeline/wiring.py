@@ -134,7 +134,10 @@ def _settle(node: Any, neighbour: Any, nodes: list[Any]) -> None:
 
 
 def _hold(node: Any, gates: list[Any], nodes: list[Any]) -> None:
-    """Makes `node` wait for these gates. A skipped gate holds nothing back, so one that may be skipped gets a stand-in."""
+    """Makes `node` wait for these gates.
+
+    A skipped gate holds nothing back, so one that may be skipped gets a stand-in.
+    """
     for gate in gates:
         node.add_upstream_node(gate)
     results = [gate.inputs["validation_result"] for gate in gates]

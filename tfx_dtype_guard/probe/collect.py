@@ -37,21 +37,21 @@ class Probe:
         self._kinds = infer_kinds(job, sample)
         self._session = Session(job, plan, load_models(job, {}), self._kinds)
         self._batch_rows = self._fit_batch(sample)
-        if len(sample) > (most := max(self._batch_rows, min(64, 8 * self._batch_rows))):
-            sample, self._whole = sample.take(np.arange(most)), False
+        if len(sample) > (most := max(self._batch_rows, min(64, 2 * self._batch_rows))):
+            sample, self._whole = sample.first(most), False
         self._sample = sample
         self._failing: dict[Place, Any] = {}  # witnesses of the full scan, which trials see too
 
         scan, good = self._scan(self._session, sample)
         done = extract_most(self._session, good)
         graph = Graph(job.transform_graph) if job.transform_graph else None
-        self._survey = Survey(self._session, done.rows if done else good.take([]), graph, self._batch_rows)
+        self._survey = Survey(self._session, done.rows if done else good.first(0), graph, self._batch_rows)
         evidence = self._evidence(self._session, self._survey, scan, done)
         self.first_look = replace(evidence, export=export.inspect(job, self._survey, evidence))
 
     def _fit_batch(self, sample: Rows) -> int:
         """Rows in a batch, so that its records, its outputs and the model's widest layer stay within the bound."""
-        first = extract_most(self._session, sample.take([0])) if len(sample) else None
+        first = extract_most(self._session, sample.first(1)) if len(sample) else None
         layers = [widest_row(model.path) // 4 for model in self._session.models.values() if model.loaded is not None]
         row_bytes = max(1, int(sample.sizes.mean()) if len(sample) else 0, first.output_bytes if first else 0, *layers)
         return max(1, min(MAX_BATCH_ROWS, MAX_BATCH_BYTES // row_bytes))
@@ -62,6 +62,9 @@ class Probe:
         parts = [rows.take(at) for at in np.split(np.arange(len(rows)), [1]) if len(at)]
         scan = sum(map(scanner.scan, parts), Scan())
         good = [i for i, place in enumerate(map(tuple, rows.places.tolist())) if place not in scanner.bad]
+        if scanner.batch_rows < self._batch_rows:  # the model takes no more at once
+            self._batch_rows = scanner.batch_rows
+            del good[scanner.batch_rows :]
         return scan, rows.take(good)
 
     def full_scan(self, arguments: Sequence[str], scratch: str | None, progress: beam_job.Progress) -> Evidence:
@@ -106,7 +109,7 @@ class Probe:
 
     def _witnesses(self, session: Session, scan: Scan) -> Rows:
         first = _QUERY_WITNESSES if any(metric.query_key for metric in session.plan.metrics) else _FIRST_WITNESSES
-        records = self._sample.take(np.arange(min(first, len(self._sample)))).by_place() | dict(scan.records)
+        records = self._sample.first(first).by_place() | dict(scan.records)
         return Rows.of(dict(sorted(records.items())))
 
     def _evidence(self, session: Session, survey: Survey, scan: Scan, done: Extracted | None) -> Evidence:

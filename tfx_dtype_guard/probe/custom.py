@@ -1,4 +1,7 @@
-"""Runs the `custom_extractors` of an Evaluator's module. They are Beam transforms, so each batch gets a small pipeline."""
+"""Runs the `custom_extractors` of an Evaluator's module.
+
+They are Beam transforms, so each batch gets a small pipeline.
+"""
 
 import os
 from typing import Any

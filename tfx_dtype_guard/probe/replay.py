@@ -104,7 +104,9 @@ class _Replayer:
         return {key: value for key, value in results.items() if key.name[:1] != "_" or key.name[:2] == "__"}, ""
 
     def _extracts(self, every_feature: bool) -> list[Row]:
-        """Each row from a batch of its own, as the Evaluator's first ones are: then no row is padded to another's shape."""
+        """Each row from a batch of its own, as the Evaluator's first ones are: then no row is padded to another's
+        shape.
+        """
         if every_feature not in self._rows:
             rows = self._rows[every_feature] = []
             for row in self._witnesses.split(1 if self._session.custom else len(self._witnesses)):

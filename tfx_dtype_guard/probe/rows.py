@@ -66,6 +66,9 @@ class Rows:
         at = np.asarray(indices, np.int64)
         return Rows(self.places[at], self.data.take(at) if self.records is None else tf.gather(self.data, at))
 
+    def first(self, count: int) -> "Rows":
+        return self.take(np.arange(min(count, len(self))))
+
     def split(self, parts: int) -> list["Rows"]:
         return [self.take(at) for at in np.array_split(np.arange(len(self)), min(parts, len(self)))]
 

@@ -26,7 +26,7 @@ def by_length(rows: Rows, uneven: Uneven) -> list[Rows]:
 
 class Scanner:
     def __init__(self, session: Session, batch_rows: int) -> None:
-        self._session, self._batch_rows = session, batch_rows
+        self._session, self.batch_rows = session, batch_rows
         self.bad: set[tuple[int, int]] = set()
         self._budget = LOCATED_ROWS if session.custom is None else 3  # a custom extractor's every call is slow
 
@@ -35,7 +35,7 @@ class Scanner:
         total, pending = Scan(files=(index,)), deque[Future[Scan]]()
         with ThreadPoolExecutor(_THREADS) as pool:
             try:
-                for rows in reading.read(self._session.job, index, self._batch_rows):
+                for rows in reading.read(self._session.job, index, self.batch_rows):
                     pending.append(pool.submit(self.scan, rows))
                     progress(len(rows))
                     if len(pending) > _THREADS:
@@ -45,7 +45,7 @@ class Scanner:
             return sum((future.result() for future in pending), total)
 
     def scan(self, rows: Rows) -> Scan:
-        parts = max(-(-len(rows) // self._batch_rows), int(rows.sizes.sum()) // (2 * MAX_BATCH_BYTES) + 1)
+        parts = max(-(-len(rows) // self.batch_rows), int(rows.sizes.sum()) // (2 * MAX_BATCH_BYTES) + 1)
         if parts > 1 and len(rows) > 1:
             return sum(map(self.scan, rows.split(parts)), Scan())
         try:
@@ -76,7 +76,7 @@ class Scanner:
         total = sum(map(self.scan, rows.split(2)), Scan())
         if total.failures or total.skipped:
             return total
-        self._batch_rows = min(self._batch_rows, (len(rows) + 1) // 2)  # out of memory, or made for single rows
+        self.batch_rows = min(self.batch_rows, (len(rows) + 1) // 2)  # out of memory, or made for single rows
         return total if error.retried else total + self._failed(rows.take([0]), error.cause)
 
     def _alone(self, row: Rows, cause: Cause) -> Cause:

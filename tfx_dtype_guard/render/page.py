@@ -41,5 +41,6 @@ def html(report: Report) -> str:
     return (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f'<title>Dtype guard: {verdict(report)}</title>\n<body style="margin:0;background:#f6f7f9">\n{notebook(report)}\n</body>\n</html>\n'
+        f"<title>Dtype guard: {verdict(report)}</title>\n<body "
+        f'style="margin:0;background:#f6f7f9">\n{notebook(report)}\n</body>\n</html>\n'
     )

@@ -85,7 +85,8 @@ def function_not_found(ev: Evidence) -> Iterator[Problem]:
                 path, close = (*plan.path, "signature_name"), nearest(name, model.signatures, 0.75)
                 edits = [setting(path, other, guess=not close) for other in close or model.signatures]
             notes = (
-                f"`{name}` is an attribute, which the Evaluator can call only on a model that it loads as Keras 2, and it loads this one as {model.type}",
+                f"`{name}` is an attribute, which the Evaluator can call only on a model that it loads as "
+                f"Keras 2, and it loads this one as {model.type}",
             )
             yield Problem(
                 f"the model has no function `{name}`; it has {names(known)}",
@@ -139,7 +140,10 @@ def input_mismatch(ev: Evidence) -> Iterator[Problem]:
         if ev.graph_outputs and ev.graph_outputs <= ev.features:
             advice = "these examples are Transform's output: evaluate the raw ones, from the ExampleGen"
         elif cause.features[0] in ev.graph_outputs - ev.features:
-            advice = "the signature parses Transform's output: evaluate `transformed_examples`, or export a signature for raw examples"
+            advice = (
+                "the signature parses Transform's output: evaluate `transformed_examples`, "
+                "or export a signature for raw examples"
+            )
         headline = f"{_called(cause)} cannot parse {share(ev, tally)}: {names(cause.features)} {cause.detail}"
         yield Problem(headline, advice, **_at(ev, cause, tally))
     lacking = [
@@ -167,8 +171,10 @@ def no_raw_records(ev: Evidence) -> Iterator[Problem]:
     """
     for cause, _ in failures(ev, "no-records"):
         yield Problem(
-            f"Parquet has no serialized records, which the Evaluator needs for {_called(cause) if cause.function else 'its default preprocessing'}",
-            "evaluate tf.Example records, or name a preprocessing function and a signature that both take named features",
+            "Parquet has no serialized records, which the Evaluator needs for "
+            f"{_called(cause) if cause.function else 'its default preprocessing'}",
+            "evaluate tf.Example records, or name a preprocessing function and a signature that both take "
+            "named features",
             model=ev.plan.model(cause.model).role,
         )
 
@@ -232,7 +238,8 @@ def unknown_rank_input(ev: Evidence) -> Iterator[Problem]:
     for cause, tally in failures(ev, "unknown-rank"):
         yield Problem(
             f"{_called(cause)} fails, and its input {names(cause.features)} has unknown rank",
-            "give the input a shape, such as tf.TensorSpec([None], ...), so that the Evaluator can fit the feature to it",
+            "give the input a shape, such as tf.TensorSpec([None], ...), "
+            "so that the Evaluator can fit the feature to it",
             {"seen": cause.detail},
             **_at(ev, cause, tally),
         )
@@ -278,7 +285,9 @@ def signature_bypassed(ev: Evidence) -> Iterator[Problem]:
                 'set signature_name="serving_default"',
                 {
                     "config": spelled(path),
-                    "correlation": f"with the label: {model.agreement:.2f}, and {model.served_agreement:.2f} when served",
+                    "correlation": (
+                        f"with the label: {model.agreement:.2f}, and {model.served_agreement:.2f} when served"
+                    ),
                 },
                 model=plan.role,
                 step="prediction",

@@ -22,7 +22,10 @@ def string_label(use: Use) -> Problem | None:
         return None
     rows = use.label["text"] or sum(use.label.shapes.values(), Tally())
     in_graph = next((option.key for option in use.options[:1] if option.in_graph_only), None)
-    advice = "make the label a number in Transform, export that as a signature, and name both in `label_key` and `preprocessing_function_names`"
+    advice = (
+        "make the label a number in Transform, export that as a signature, "
+        "and name both in `label_key` and `preprocessing_function_names`"
+    )
     if use.label_edits():
         advice = (
             "name the numeric label in `label_key`, and the function that makes it in `preprocessing_function_names`"
@@ -35,7 +38,8 @@ def string_label(use: Use) -> Problem | None:
         EXPORT if in_graph else (),
         step="label",
         edits=use.label_edits(),
-        **located(use.ev, rows) | ({"samples": ()} if rows.rows == use.ev.scan.rows else {}),
+        rows=rows.rows,
+        samples=located(use.ev, rows)["samples"] if rows.rows < use.ev.scan.rows else (),
     )
 
 

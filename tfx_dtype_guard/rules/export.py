@@ -27,9 +27,15 @@ _LIBRARIES = {
     "tensorflow_recommenders_addons": ("TFRA>",),
 }
 _RELOAD_ADVICE = {
-    "constant": "Keras saves constants without their dtype: put the tensor first, as in tf.maximum(x, constant), or use a Lambda or custom layer",
+    "constant": (
+        "Keras saves constants without their dtype: put the tensor first, as in tf.maximum(x, constant), "
+        "or use a Lambda or custom layer"
+    ),
     "dtype": "Keras saves constants without their dtype: build them inside a Lambda or a custom layer",
-    "custom-object": "register it with @keras.utils.register_keras_serializable in a module that the Evaluator imports, or compile without it",
+    "custom-object": (
+        "register it with @keras.utils.register_keras_serializable in a module that the Evaluator imports, "
+        "or compile without it"
+    ),
     "other": "load the export with tf_keras.models.load_model to see the whole error",
 }
 
@@ -55,7 +61,8 @@ def python_callback(ev: Evidence) -> Iterator[Problem]:
     if faults := _faults(ev, "callback"):
         places = dict.fromkeys("the TransformGraph" if fault.in_transform else f"`{fault.where}`" for fault in faults)
         yield Problem(
-            f"a Python callback ({names(sorted({fault.name for fault in faults}))}) is in {' and '.join(places)}, and works in no other process",
+            f"a Python callback ({names(sorted({fault.name for fault in faults}))}) is in "
+            f"{' and '.join(places)}, and works in no other process",
             "replace tf.py_function, tf.numpy_function and tft.apply_pyfunc with TensorFlow ops",
             model="candidate",
             step="function",
@@ -94,7 +101,10 @@ def unregistered_op(ev: Evidence) -> Iterator[Problem]:
     """
     for fault in _faults(ev, "op"):
         library = next((name for name, starts in _LIBRARIES.items() if fault.name.startswith(starts)), None)
-        advice = f"install {f'`{library}`' if library else 'the library that has this op'}, and import it in the Evaluator's `module_file`"
+        advice = (
+            f"install {f'`{library}`' if library else 'the library that has this op'}, "
+            "and import it in the Evaluator's `module_file`"
+        )
         yield _unloadable(f"the model does not load: the op `{fault.name}` ({fault.where}) is not registered", advice)
 
 
@@ -124,7 +134,8 @@ def asset_outside_export(ev: Evidence) -> Iterator[Problem]:
     for fault in _faults(ev, "outside-asset"):
         yield Problem(
             f"the model reads `{fault.name}`, which is outside its export",
-            "wrap the path in tf.saved_model.Asset, and keep that (or the Transform layer) as an attribute of the model",
+            "wrap the path in tf.saved_model.Asset, "
+            "and keep that (or the Transform layer) as an attribute of the model",
             model="candidate",
             explains=("model-unloadable", "model-raises"),
         )
@@ -213,14 +224,16 @@ def transform_skew(ev: Evidence) -> Iterator[Problem]:
 def serving_skew(ev: Evidence) -> Iterator[Problem]:
     """`serving_default` ranks classes or rows otherwise than the model does on the TransformGraph's outputs.
 
-    It most likely skips the preprocessing. A softmax or an un-scaling in the signature keeps the order, and is no fault.
+    It most likely skips the preprocessing. A softmax or an un-scaling in the signature keeps the order, and is no
+    fault.
 
     Bad: `model(parsed_features)`
     Good: `model(tft_layer(parsed_features))`
     """
     if ev.export.reranked > 0.05:
         yield Problem(
-            f"`serving_default` ranks {ev.export.reranked:.0%} of {ev.export.rows:,} sampled examples otherwise than the model does on transformed features",
+            f"`serving_default` ranks {ev.export.reranked:.0%} of {ev.export.rows:,} sampled examples "
+            "otherwise than the model does on transformed features",
             "apply the Transform layer in the serving signature",
             model="candidate",
             step="prediction",

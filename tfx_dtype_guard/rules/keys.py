@@ -15,7 +15,10 @@ EXPORT = (
 
 
 def export_help(key: str) -> str:
-    return f'export a signature that returns `{key}`, then set label_key="{key}" and preprocessing_function_names=["transform_features"]'
+    return (
+        f"export a signature that returns `{key}`, "
+        f'then set label_key="{key}" and preprocessing_function_names=["transform_features"]'
+    )
 
 
 def _lost(use: Use) -> str:

@@ -192,12 +192,9 @@ def one_class_only(use: Use) -> Problem | None:
             advice,
             step="label",
         )
-    counts = use.pair.sum("classes")
-    empty = [
-        i
-        for i in use.metric.class_ids
-        if counts is not None and 0 <= i < len(counts) and counts[i] in (0, use.pair.sum("predicted").sum())
-    ]  # type: ignore[union-attr]
+    counts, rows = use.pair.sum("classes"), use.label.shapes[use.label.shape].rows
+    known = [] if counts is None else counts.tolist()
+    empty = [i for i in use.metric.class_ids if 0 <= i < len(known) and known[i] in (0, rows)]
     if not empty:
         return None
     headline = f"class {empty[0]} is in every example or in none, but {use.name} needs both"

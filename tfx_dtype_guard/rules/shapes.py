@@ -113,7 +113,10 @@ def label_shape(use: Use) -> Problem | None:
     if not (use.fit == "other" or broadcast) or (use.needs.scores == "ids" and use.fit == "ids"):
         return None
     wanted = prediction.shape[:-1] if use.needs.pairing == "ids" and use.classes > 1 else prediction.shape
-    headline = f"`{use.key}` has shape {batch_shape(label.shape)}, but {use.name} needs {batch_shape(wanted or (1,))} for this prediction"
+    headline = (
+        f"`{use.key}` has shape {batch_shape(label.shape)}, "
+        f"but {use.name} needs {batch_shape(wanted or (1,))} for this prediction"
+    )
     if (
         len(label.shape) == len(prediction.shape)
         and 1 not in (label.width, use.classes)
@@ -165,7 +168,8 @@ def uneven_rows(use: Use) -> Problem | None:
             if padded and not use.crashes
             else f"but {use.name} needs one shape"
         ),
-        "make it one length in a preprocessing function: a multi-hot vector for a list of classes, or padding with a weight of 0 for a sequence",
+        "make it one length in a preprocessing function: a multi-hot vector for a list of classes, "
+        "or padding with a weight of 0 for a sequence",
         {
             "shapes": ", ".join(
                 f"{batch_shape(shape)} in {tally.rows:,}" for shape, tally in sorted(uneven.shapes.items())[:4]

@@ -175,7 +175,10 @@ class Use:
     def option_notes(self) -> tuple[str, ...]:
         notes = []
         for option in self.options[:2]:
-            seen = f"({option.profile.dtype} {batch_shape(option.profile.shape)}, {option.profile.low:g} to {option.profile.high:g})"
+            seen = (
+                f"({option.profile.dtype} {batch_shape(option.profile.shape)}, "
+                f"{option.profile.low:g} to {option.profile.high:g})"
+            )
             if option.in_graph_only:
                 notes.append(f"the TransformGraph makes `{option.key}` {seen}, but no function of the model returns it")
             elif option.function:
@@ -275,7 +278,8 @@ def _joined(group: list[tuple[Use, Problem]], severity: Severity, silent: bool) 
     notes += [f"this also affects {names(others, 5)}"] if others else []
     if use.metric.compiled:
         notes.append(
-            "the Evaluator adds a Keras model's compiled loss and metrics unless `options.include_default_metrics` is false"
+            "the Evaluator adds a Keras model's compiled loss and metrics unless "
+            "`options.include_default_metrics` is false"
         )
     return replace(
         problem,

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
 from tfx_dtype_guard import files
@@ -160,7 +159,7 @@ class _Look:
     def labels_needed_to_serve(self) -> tuple[str, ...]:
         if self._job.payload != "example" or SERVING not in self._loaded.signatures:
             return ()
-        rows = self._survey.rows.take(np.arange(min(2, len(self._survey.rows))))
+        rows = self._survey.rows.first(2)
 
         def serves_without(labels: set[str]) -> bool:
             try:

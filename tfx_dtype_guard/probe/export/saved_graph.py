@@ -125,7 +125,7 @@ def load_faults(folder: str) -> Iterator[GraphFault]:
         if times > 1:
             yield GraphFault("duplicate", name)
     ops = {signature.name: signature for signature in library}
-    unknown = {}
+    unknown: dict[str, str] = {}
     for where, nodes in bodies(meta):
         for node in nodes:
             if ops.setdefault(node.op, op_def_registry.get(node.op)) is None:

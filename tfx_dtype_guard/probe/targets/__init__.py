@@ -74,7 +74,7 @@ def _feeds(specs: Mapping[str, Any], survey: Survey, transformed: Mapping[str, A
     columns = {}
     for name, spec in specs.items():
         keys = (name, name.removesuffix("_input"))
-        found = [dense(transformed[key]) for key in keys if key in transformed]
+        found: list[Any] = [dense(transformed[key]) for key in keys if key in transformed]
         found += [survey.column(survey.features[key]).dense for key in keys if key in survey.features]
         found += [survey.rows.records.numpy()] if len(specs) == 1 and survey.rows.records is not None else []
         fitting = [each for each in found if each is not None and (each.dtype == object) == (spec.dtype == tf.string)]

@@ -87,7 +87,7 @@ def _ops(error: BaseException) -> tuple[str, ...]:
         r"\b(R\.[\w.]+)\(",
         r"frontend TFLite: (.+)",
     )
-    return tuple(dict.fromkeys(named or next(filter(None, (re.findall(p, str(error)) for p in patterns)), ())))[:5]
+    return tuple(dict.fromkeys(named or next(filter(None, (re.findall(p, str(error)) for p in patterns)), [])))[:5]
 
 
 def main(folder: Path) -> None:
