@@ -3,6 +3,7 @@
 import importlib
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from tfx import v1 as tfx
@@ -34,9 +35,8 @@ from tfx_dtype_guard import guarded, load_report
 def test_it_pushes_twice_the_second_time_against_a_baseline(tmp_path, monkeypatch, name, data, module, warnings):
     example = importlib.import_module(f"tfx.examples.{name}")
     home, build = Path(example.__file__).parent, example.pipeline.Pipeline
-    monkeypatch.setattr(
-        example.pipeline, "Pipeline", lambda components, **more: build(components=guarded(components), **more)
-    )
+    guarding = SimpleNamespace(Pipeline=lambda components, **more: build(components=guarded(components), **more))
+    monkeypatch.setattr(example, "pipeline", guarding)
     for folder, source in (("data", data), ("code", module)):
         (tmp_path / folder).mkdir()
         shutil.copy(home / source, tmp_path / folder)

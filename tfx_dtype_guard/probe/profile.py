@@ -138,24 +138,30 @@ def profile_pair(label: Column, prediction: Column, weight: Column, places: np.n
         profile(prediction, places, "prediction"),
         profile(weight, places, "example_weight"),
     )
-    if label.dtype == "string" and pair.label.low == math.inf:
-        return pair
     weights = weight.dense if weight.dtype != "string" else None
+    has_numbers = pair.label.low < math.inf
     for rows, scores in prediction.groups() if prediction.dtype != "string" else ():
-        for at, labels in label.groups():
+        if not scores.size:
+            continue
+        width = scores.shape[-1]
+        top = scores.argmax(axis=-1) if width > 1 else np.zeros(scores.shape[:-1], np.int64)
+        pair += Pair(sums={("predicted", width): np.bincount(top.ravel(), minlength=width)} if width > 1 else {})
+        for at, labels in label.groups() if has_numbers else ():
+            own = at
             if prediction.lengths is not None:  # only predictions stored in the examples vary in length
                 everyone = np.arange(len(places))
-                at, in_scores, in_labels = np.intersect1d(everyone[rows], everyone[at], return_indices=True)
-                labels, group = labels[in_labels], scores[in_scores]
-            else:
-                group = scores[at]
-            if labels.size and group.size:
+                at, own, in_labels = np.intersect1d(everyone[rows], everyone[at], return_indices=True)
+                labels = labels[in_labels]
+            if labels.size:
                 numbers = as_numbers(labels) if label.dtype == "string" else labels
-                pair += _together(numbers, group, None if weights is None else weights[at], places[at])
+                weighed = None if weights is None else weights[at]
+                pair += _together(numbers, scores[own], top[own].ravel(), weighed, places[at])
     return pair
 
 
-def _together(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None, places: np.ndarray) -> Pair:
+def _together(
+    labels: np.ndarray, scores: np.ndarray, top: np.ndarray, weights: np.ndarray | None, places: np.ndarray
+) -> Pair:
     """What takes both sides to see: ids without a class, the confusion matrix, and moments."""
     rows, width = len(places), scores.shape[-1]
     labels = labels.reshape(rows, -1)
@@ -176,8 +182,6 @@ def _together(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None
         x, y = x[keep], y[keep]
         sums["moments"] = np.array([len(x), x.sum(), y.sum(), (x * x).sum(), (y * y).sum(), (x * y).sum()])
     elif width > 1:
-        top = scores.reshape(-1, width).argmax(axis=1)
-        sums["predicted"] = np.bincount(top, minlength=width)
         ids = None
         if labels.size * width == scores.size and counted is not None:
             no_class = (labels < 0) | (labels >= width)

@@ -30,7 +30,7 @@ def keras_casts(keras: Any) -> Iterator[Cast]:
 
 
 def graph_casts(meta: Any, signature: str, features: Mapping[str, Any], labels: set[str]) -> Iterator[Cast]:
-    """For exports without Keras metadata: casts of what the Transform layer's call returns, in the order of its keys."""
+    """For exports without Keras metadata: casts of what the Transform layer's call returns, in key order."""
     orders = [
         [(key, part) for key in sorted(set(features) - dropped) for part in tf.nest.flatten(features[key], True)]
         for dropped in (set(), labels)
