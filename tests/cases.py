@@ -43,8 +43,9 @@ def schema(**features):
     return str(path.parent)
 
 
-def fixed(kind, size):
-    return f"type: {kind} presence {{ min_fraction: 1 }} shape {{ dim {{ size: {size} }} }}"
+def fixed(kind, *sizes):
+    dims = " ".join(f"dim {{ size: {size} }}" for size in sizes)
+    return f"type: {kind} presence {{ min_fraction: 1 }} shape {{ {dims} }}"
 
 
 def arguments(eval_config=None, model=(3,), data=None, **more):
@@ -91,7 +92,15 @@ TASKS = """model_specs { label_keys { key: "%s" value: "y" } label_keys { key: "
     metrics_specs { output_names: "%s" metrics { class_name: "SparseCategoricalAccuracy" } }
     metrics_specs { output_names: "flag" metrics { class_name: "AUC" } }"""
 NDCG = {"metric": "NDCG", "label": "flag", "inside": settings('"gain_key": "x", "top_k_list": [2]')}
+PER_QUERY = 'query_key: "query" binarize { top_k_list { values: %d } }'
+NUMBERS = (
+    'model_specs { %s } metrics_specs { output_names: ["price", "days"] metrics { class_name: "MeanSquaredError" } }'
+)
 OK = _c()
+
+
+def tasks(more):
+    return parse_config((TASKS % ("kind", "kind")).replace("model_specs {", f"model_specs {{ {more}"))
 
 
 def binary(metric, **data):
@@ -609,7 +618,126 @@ CASES = [
         _c("AUC", "flag", model=WEIGHTED),
         "crashes",
     ),
+    Case(
+        "output-without-weight",
+        {
+            "model": lambda: models.keras_two_outputs(True),
+            "eval_config": tasks('example_weight_keys { key: "kind" value: "weight" }'),
+        },
+        {"eval_config": tasks(WEIGHTED)},
+        "crashes",
+    ),
+    Case(
+        "output-without-weight",
+        {"model": models.two_tasks, "eval_config": tasks('example_weight_keys { key: "knd" value: "weight" }')},
+        {"eval_config": tasks('example_weight_keys { key: "kind" value: "weight" }')},
+        "finishes",
+    ),
+    # A weight of 0 masks a row, or a step of a sequence.
+    Case(
+        "unknown-label",
+        {
+            "model": (2, 3),
+            "data": {"p": np.tile(SCORES, 2), "y": np.hstack([ONE_HOT, ONE_HOT * 0]), "weight": [[1.0, 0.0]] * N},
+            "schema": lambda: schema(y=fixed("FLOAT", 2, 3), weight=fixed("FLOAT", 2)),
+        }
+        | _c("CategoricalAccuracy"),
+        _c("CategoricalAccuracy", model=WEIGHTED),
+        "finishes",
+        rows=N,
+    ),
+    Case(
+        "zero-label-percentage",
+        binary("MeanAbsolutePercentageError", weight=FLAGS * 1.0),
+        _c("MeanAbsolutePercentageError", "flag", model=WEIGHTED),
+        "finishes",
+    ),
+    Case(
+        "one-class-only",
+        binary("AUC", weight=FLAGS * 1.0) | _c("AUC", "flag", model=WEIGHTED),
+        _c("AUC", "flag"),
+        "finishes",
+    ),
+    # Ranking, and what only a whole run of TFMA shows.
+    Case(
+        "missing-gain", binary("AUC", **spoil("x", None)) | _c(**NDCG, spec='query_key: "query"'), BINARY, None, rows=1
+    ),
+    Case(
+        "short-query",
+        BINARY | _c("Recall", "flag", spec=PER_QUERY % 7),
+        _c("Recall", "flag", spec=PER_QUERY % 6),
+        "crashes",
+    ),
+    Case(
+        "top-k-on-negative-scores",
+        {"data": {"p": np.log(SCORES)}} | _c("Recall", spec="binarize { top_k_list { values: 1 } }"),
+        {"data": {"p": np.log(SCORES) + 1}},
+        "finishes",
+    ),
+    Case(
+        "metric-crashes",
+        {"model": lambda: models.keras_with("FBetaScore"), "data": {"y": ONE_HOT}} | _c("CategoricalAccuracy"),
+        {"model": lambda: models.keras_with("AUC")},
+        "crashes",
+        fix=True,
+        says=["set_weights"],
+    ),
+    Case(
+        "metric-crashes", PRICED | _c("R2Score", "price_scaled"), _c("RootMeanSquaredError", "price_scaled"), "crashes"
+    ),
+    Case(
+        "signature-bypassed",
+        {
+            "model": lambda: models.ragged("mean"),
+            "data": {"ids": [[f] * (1 + i % 5) for i, f in enumerate(FLAGS)]},
+            "schema": lambda: schema(ids="type: INT", flag="type: INT"),
+        }
+        | _c("BinaryAccuracy", "flag"),
+        {"model": lambda: models.ragged("max")},
+        "finishes",
+        fix=True,
+    ),
+    Case(
+        "label-as-prediction",
+        LABELLED
+        | _c(
+            "MeanAbsoluteError",
+            "name_xf",
+            model=f'{CALLS} signature_name: "transform_features" prediction_key: "name_xf"',
+        ),
+        _c(label="name_xf", model=CALLS),
+        "finishes",
+    ),
+    Case(
+        "label-as-prediction",
+        {"model": None} | _c("AUC", "flag", model='prediction_key: "flag"') | {"data": {"flag": FLAGS * 1.0}},
+        _c("AUC", "flag", model='prediction_key: "s"'),
+        "finishes",
+    ),
+    Case(
+        "top-k-curve-without-thresholds",
+        _c("AUC", spec="binarize { top_k_list { values: 2 } }"),
+        _c("Recall", spec="binarize { top_k_list { values: 2 } }"),
+        "finishes",
+        fix=True,
+    ),
     # Meaning.
+    Case(
+        "label-of-another-output",
+        {
+            "model": models.two_numbers,
+            "data": {"a": PRICE, "price": PRICE, "b": PRICE[::-1], "days": PRICE[::-1]},
+            "eval_config": parse_config(NUMBERS % 'label_key: "price"'),
+        },
+        {
+            "eval_config": parse_config(
+                NUMBERS % 'label_keys { key: "price" value: "price" } label_keys { key: "days" value: "days" }'
+            )
+        },
+        "finishes",
+        "warning",
+        fix=True,
+    ),
     Case(
         "label-order",
         LABELLED | {"data": {"y": (IDS + 1) % 3}},

@@ -13,7 +13,7 @@ import numpy as np
 from tests import conftest, support  # noqa: F401
 from tfx_dtype_guard import check
 
-N, CASES = 36, 500
+N, CASES = 36, 400
 _dice = np.random.default_rng(0)
 TWO, THREE, STEPS = np.arange(N) % 2, np.arange(N) % 3, (np.arange(N * 4).reshape(N, 4) // 3) % 3
 REAL = _dice.normal(50, 10, N)

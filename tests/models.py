@@ -160,6 +160,35 @@ def keras_two_outputs(as_dict):
 
 
 @once
+def keras_with(metric):
+    p = tf_keras.Input((3,), name="p")
+    model = tf_keras.Model(p, tf_keras.layers.Activation("linear")(p))
+    model.compile("sgd", "categorical_crossentropy", [getattr(tf_keras.metrics, metric)()])
+    model.evaluate(np.eye(3), np.eye(3), verbose=0)
+    return save_keras(model)
+
+
+@once
+def ragged(pooling):
+    """The Evaluator calls it directly, on ids that it pads with zeros."""
+    ids = tf_keras.Input((None,), dtype="int64", name="ids", ragged=True)
+    embedded = tf_keras.layers.Embedding(2, 1, embeddings_initializer=tf_keras.initializers.Constant([[0.0], [0.9]]))(
+        ids
+    )
+    model = tf_keras.Model(
+        ids, tf_keras.layers.GlobalAveragePooling1D()(embedded) if pooling == "mean" else tf.reduce_max(embedded, 1)
+    )
+    return save_keras(
+        model, serving_default=parsing(lambda ids: {"outputs": model(ids)}, ids=tf.io.RaggedFeature(tf.int64))
+    )
+
+
+@once
+def two_numbers():
+    return export(serving_default=parsing(lambda a, b: {"price": a, "days": b}, a=P1, b=P1))
+
+
+@once
 def keras3():
     import keras
 

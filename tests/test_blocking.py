@@ -150,6 +150,14 @@ def test_a_skipped_branch_does_not_block_the_branch_that_ran(parts):
     assert parts.pushed == ["Outside", "PusherTrue"]
 
 
+def test_another_evaluators_pass_does_not_stand_in_for_a_skipped_check_of_the_pushed_model(parts):
+    parts.evaluator(support.config(model='prediction_key: "p"'), "Stored", model=None)
+    with parts.when(False):
+        parts.pusher(parts.evaluator(GOOD), "Inside")
+    parts.pusher()
+    parts.blocked(saying="unchecked")
+
+
 def test_an_earlier_runs_blessing_pushes_nothing(parts):
     parts.evaluator(GOOD)
     parts.run()

@@ -375,3 +375,28 @@ def test_several_faults_are_mended_in_one_config_and_the_users_own_is_untouched(
     assert support.parse_config(report.suggested_eval_config) == config(
         label="name_xf", model=f"{cases.WEIGHTED} {cases.CALLS}", top='slicing_specs { feature_keys: "city" }'
     )
+
+
+def test_a_signature_that_returns_the_label_is_never_offered_for_the_predictions():
+    labels = support.parsing(lambda flag: {"flag_xf": flag}, flag=([1], tf.int64))
+    model = support.export(serving_default=models.scores(absent=models.P1), transform_features=labels)
+    report = run(model=model, eval_config=config("MeanAbsoluteError", "flag_xf", cases.CALLS))
+    assert codes(report) == ["input-mismatch"] and report.suggested_eval_config is None
+
+
+def test_a_serving_signature_that_only_post_processes_is_no_fault():
+    keras = tf.keras.models.load_model(f"{models.keras()}/Format-Serving")
+    top = support.parsing(lambda p: dict(zip(("scores", "ids"), tf.math.top_k(keras(p), 3), strict=True)), p=models.P3)
+    assert codes(run(model=models.save_keras(keras, serving_default=top))) == []
+
+
+def test_soft_labels_that_were_rounded_are_no_fault():
+    assert codes(run(eval_config=config("CategoricalCrossentropy"), data={"y": cases.SCORES.round(2)})) == []
+
+
+def test_a_folder_of_artifacts_is_told_from_an_artifact(tmp_path):
+    shutil.copytree(support.echo(3), tmp_path / "model/5")
+    assert run(model=tmp_path / "model").findings[0].help == "name one of those folders"
+    write(tmp_path / "examples/1/Split-eval/data.gz", RECORDS)
+    with pytest.raises(UsageError, match=r"such as .*examples/1"):
+        run(examples=tmp_path / "examples")

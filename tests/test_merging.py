@@ -13,7 +13,7 @@ from tfx_dtype_guard import check
 from tfx_dtype_guard.evidence.scan import Pair
 from tfx_dtype_guard.probe import collect
 from tfx_dtype_guard.probe.columns import Column
-from tfx_dtype_guard.probe.profile import profile_pair
+from tfx_dtype_guard.probe.pairing import profile_pair
 
 numbers = st.one_of(st.sampled_from([0.0, 1.0, 2.0, -1.0, np.nan, np.inf]), st.floats(-1e6, 1e6, width=32))
 

@@ -144,11 +144,11 @@ def test_batches_shrink_when_the_model_runs_out_of_memory(monkeypatch):
     """The error is injected: TensorFlow's allocator waits ten seconds before each real one."""
     failures, call = [], Function._call
 
-    def hungry(self, function, inputs, name):
+    def hungry(self, inputs, name):
         if len(inputs) > 16:
             failures.append(len(inputs))
             raise tf.errors.ResourceExhaustedError(None, None, "OOM")
-        return call(self, function, inputs, name)
+        return call(self, inputs, name)
 
     monkeypatch.setattr(Function, "_call", hungry)
     report = check(**cases.arguments(examples=support.examples(support.records(cases.COLUMNS) * 50)))

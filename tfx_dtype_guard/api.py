@@ -120,9 +120,10 @@ def _run(
     if not any(verdict.blocks and (verdict.rule.early or hopeless) for verdict in verdicts):
         ev = probe.full_scan(beam_arguments, scratch, progress)
         verdicts = rules.judge(ev, severities)
-    if all(verdict.waived or verdict.problem.step is None for verdict in verdicts) and not any(
-        v.problem.edits for v in verdicts
-    ):
+    crossed = (
+        len(ev.agreement) > len(ev.models) and min(ev.agreement.values()) < 0.7
+    )  # outputs may have each other's labels
+    if not crossed and all(verdict.waived for verdict in verdicts):
         return ev, verdicts, None
     ev = probe.explained(ev)
     return ev, *fixes.suggest(config, rules.judge(ev, severities), trial)

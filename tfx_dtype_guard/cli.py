@@ -1,5 +1,6 @@
 """The command line. Exit codes: 0 passed, 1 blocked, 2 could not run."""
 
+import atexit
 import contextlib
 import os
 import sys
@@ -106,6 +107,8 @@ def check(form: str, verbose: bool, **arguments: Any) -> None:
         if verbose:
             traceback.print_exc()
         raise _CouldNotRun(printable(f"the check could not finish: {gist(error)} (--verbose shows more)")) from None
+    if not verbose:  # TensorFlow's objects complain as the interpreter ends
+        atexit.register(os.dup2, os.open(os.devnull, os.O_WRONLY), 2)
     _print(report, form)
 
 

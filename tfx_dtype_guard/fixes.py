@@ -16,7 +16,7 @@ Trial = Callable[[Any], tuple[Evidence, list[Verdict]]]
 
 _TRIALS = 24
 _TIE = 0.02  # in agreement
-_MISREAD = ("label-order", "label-scale")
+_MISREAD = ("label-order", "label-scale", "label-of-another-output")
 
 
 @dataclass(frozen=True)
@@ -39,32 +39,31 @@ class _Fix:
 def suggest(config: Any, verdicts: list[Verdict], trial: Trial) -> tuple[list[Verdict], Any]:
     """The verdicts with checked help, and the mended config or None."""
     standing = [verdict for verdict in verdicts if not verdict.waived]
-    targets = [verdict for verdict in standing if verdict.blocks] or [v for v in standing if v.problem.edits]
-    if not targets or not (first := next((v for v in targets if v.problem.edits), None)):
+    faults = [verdict for verdict in standing if verdict.blocks] or [v for v in standing if v.problem.edits]
+    if not (first := next((fault for fault in faults if fault.problem.edits), None)):
         return verdicts, None
     passing = sorted(_Search(trial).mend(config, first, ()), key=lambda fix: (fix.cost, -fix.agreement))
-
-    def changed(**fields: Any) -> list[Verdict]:
-        return [replace(v, problem=replace(v.problem, **fields)) if v is first else v for v in verdicts]
-
     if not (fixes := [fix for fix in passing if fix.convinces]):
         doubt = "would pass, but the predictions don't follow those labels, so it is not offered"
-        return changed(notes=(*first.problem.notes, *(f"to {fix.says} {doubt}" for fix in passing[:1]))), None
+        notes = (*first.problem.notes, *(f"to {fix.says} {doubt}" for fix in passing[:1]))
+        return _changed(verdicts, [first], notes=notes), None
+    if unmendable := {fault.rule.code for fault in faults if not fault.problem.edits}:
+        on_sample = {verdict.rule.code for verdict in trial(config)[1]}
+        if unmendable - on_sample:  # only all the rows show it, so any edit would seem to mend it
+            return verdicts, None
+
     tied = [fix for fix in fixes if fix.cost == fixes[0].cost and fix.agreement > fixes[0].agreement - _TIE]
     best, *others = [fix for fix in tied if not any(edit.far for edit in fix.edits)] or tied
-    if any(not verdict.problem.edits and _needs_all_rows(verdict, trial(config)[1]) for verdict in targets):
-        return verdicts, None
-    rivals = [fix for fix in others if fix.config != best.config]
     checked = f"checked on {count(best.rows, 'example')}"
-    advice = (
-        f"either {best.says}; or {rivals[0].says}  (both pass, {checked})" if rivals else f"{best.says}  ({checked})"
-    )
-    return changed(help=advice, snippet=()), None if rivals else best.config
+    if rival := next((fix for fix in others if fix.config != best.config), None):
+        return _changed(verdicts, [first], help=f"either {best.says}; or {rival.says}  (both pass, {checked})"), None
+    mended = [fault for fault in faults if fault is not first and (fault.blocks or fault.rule.code in _MISREAD)]
+    verdicts = _changed(verdicts, mended, help="the suggested config mends this too", snippet=())
+    return _changed(verdicts, [first], help=f"{best.says}  ({checked})", snippet=()), best.config
 
 
-def _needs_all_rows(verdict: Verdict, on_sample: list[Verdict]) -> bool:
-    """A fault that the sample doesn't show would seem mended by any edit."""
-    return verdict.rule.code not in {each.rule.code for each in on_sample}
+def _changed(verdicts: list[Verdict], which: list[Verdict], **fields: Any) -> list[Verdict]:
+    return [replace(v, problem=replace(v.problem, **fields)) if v in which else v for v in verdicts]
 
 
 class _Search:

@@ -94,6 +94,10 @@ def example_files(examples: Sequence[PathLike], splits: Sequence[str]) -> tuple[
             entries = files.children(source)
             folders = {files.name(entry).removeprefix("Split-"): entry for entry in entries if files.is_dir(entry)}
             is_artifact = any(files.name(f).startswith("Split-") or name in splits for name, f in folders.items())
+            if inner := [
+                folder for folder in folders.values() if not is_artifact and files.match(files.join(folder, "Split-*"))
+            ]:
+                raise UsageError(f"examples: {source} holds artifacts; name one of them, such as {inner[-1]}")
             if isinstance(given, ExamplesArtifact):
                 folders = {name: folder for name, folder in folders.items() if name in given.splits}
             elif not is_artifact and (len(folders) < len(entries) or not entries):

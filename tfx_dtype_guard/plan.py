@@ -180,6 +180,9 @@ def _metrics(config: Any, spec: Any, instance: Any, path: Path) -> Iterator[Metr
             aggregated=spec.HasField("aggregate"),
             weighted=any(key.example_weighted for key in keys),
             query_key=spec.query_key,
+            averaged_ids=tuple(
+                sorted(i for i, w in spec.aggregate.class_weights.items() if w and spec.aggregate.macro_average)
+            ),
         )
 
 

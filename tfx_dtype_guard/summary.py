@@ -33,7 +33,8 @@ def verified(ev: Evidence) -> tuple[str, ...]:
 def not_checked(ev: Evidence) -> Iterator[str]:
     if not ev.complete:
         skipped = f"{count(ev.scan.skipped, 'example')} in failing batches" if ev.scan.skipped else ""
-        yield skipped or f"the examples after the first {ev.scan.rows:,}: an error ended the scan"
+        damaged = "the rest of each damaged file" if any(cause.kind == "read" for cause in ev.scan.failures) else ""
+        yield skipped or damaged or f"{'the other' if ev.scan.rows else 'the'} examples: an error ended the scan"
     if any(model.type == "tf_js" for model in ev.models.values()):
         yield "the predictions of a tf_js model: TFMA would download a program to compute them"
     elif not ev.replay.ran and ev.metrics:

@@ -1,5 +1,7 @@
 """The only file that uses names which TFMA keeps private. They are the same in TFMA 0.47 and 0.52."""
 
+import copy
+from collections.abc import Callable
 from typing import Any
 
 from tensorflow_model_analysis.evaluators import metrics_plots_and_validations_evaluator as _evaluator
@@ -14,22 +16,29 @@ def usable_columns(record_batch: Any) -> Any:
     return features_extractor._drop_unsupported_columns_and_fetch_raw_data_column(record_batch)[0]
 
 
-def combine(computation: Any, rows: list[dict[str, Any]], model: Any = None) -> dict[Any, Any]:
-    """Runs one metric computation without Beam. `model` spares a Keras combiner its own load."""
-    preprocessor, combiner = (
-        _evaluator._PreprocessorDoFn([computation]),
-        _evaluator._ComputationsCombineFn([computation]),
-    )
-    if model is not None:
-        computation.combiner._model = model
+def combine(computation: Any, rows: list[dict[str, Any]], model: Callable[[], Any] | None = None) -> dict[Any, Any]:
+    """Runs one metric computation without Beam. As in Beam, one copy of it adds the rows and another merges.
+
+    `model` gives each copy of a Keras combiner its model.
+    """
+
+    def combiner() -> Any:
+        fresh = copy.copy(computation.combiner)
+        if model is not None:
+            fresh._model = model()
+        wrapped = _evaluator._ComputationsCombineFn([computation._replace(combiner=fresh)])
+        wrapped.setup()
+        return wrapped
+
+    preprocessor, adder = _evaluator._PreprocessorDoFn([computation]), combiner()
     preprocessor.setup()
     preprocessor.start_bundle()
-    combiner.setup()
-    accumulator = combiner.create_accumulator()
+    accumulator = adder.create_accumulator()
     for row in rows:
         for element in preprocessor.process(row):
-            accumulator = combiner.add_input(accumulator, element)
-    return combiner.extract_output(combiner.merge_accumulators([combiner.compact(accumulator)]))
+            accumulator = adder.add_input(accumulator, element)
+    accumulator, merger = adder.compact(accumulator), combiner()
+    return merger.extract_output(merger.merge_accumulators([accumulator]))
 
 
 class LitePredictor:

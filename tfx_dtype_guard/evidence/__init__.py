@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tfx_dtype_guard.evidence.export import Export
-from tfx_dtype_guard.evidence.plan import Metric, Plan
+from tfx_dtype_guard.evidence.plan import Metric, ModelPlan, Plan
 from tfx_dtype_guard.evidence.scan import PairKey, Profile, Scan
 
 
@@ -25,6 +25,12 @@ class Loaded:
     unfed: tuple[str, ...] = ()  # TFLite inputs that are no feature
     agreement: float = 0  # between its first output and the label, on the sample
     served_agreement: float | None = None  # the same for serving_default, where the Evaluator calls something else
+
+    def other_predictors(self, plan: ModelPlan) -> list[str]:
+        """The signatures that might give the predictions instead. One that preprocesses or returns a label does not."""
+        taken = {self.predicts_with, *plan.functions, *self.transformed.values()}
+        labels = plan.all_keys("label")
+        return [name for name, outputs in self.signatures.items() if name not in taken and not labels & set(outputs)]
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,7 @@ class Metric:
     aggregated: bool = False
     weighted: bool = False
     query_key: str = ""
+    averaged_ids: tuple[int, ...] = ()  # the classes of a macro average
 
     @property
     def compiled(self) -> bool:
@@ -139,7 +140,11 @@ class Plan:
         return not any(fault.kind == "rejected" for fault in self.faults)
 
     @property
+    def gain_keys(self) -> set[str]:
+        return {metric.settings.get("gain_key", "") for metric in self.metrics if metric.class_name == "NDCG"} - {""}
+
+    @property
     def row_keys(self) -> set[str]:
-        """The features that rows are sliced or grouped by."""
+        """The features that rows are sliced, grouped or ranked by."""
         queries = {metric.query_key for metric in self.metrics} - {""}
-        return queries.union(*(each.features for each in self.slices))
+        return queries.union(self.gain_keys, *(each.features for each in self.slices))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -16,15 +16,13 @@ Mark = Literal[
     "not-finite",
     "fractional",
     "outside-0-1",
-    "negative",
+    "negative",  # for a prediction, `low` is the fewest scores of a row that are not
     "zero",
     "text",  # a string that is no integer
     "sum-below-1",  # over the last axis
     "sum-above-1",
     "unpaired",  # neither as many values as the prediction, nor one for each of its vectors
     "no-class",  # a class id that the prediction has no score for
-    "no-class-weighted",  # these two leave out the cells that a weight of zero masks
-    "outside-0-1-weighted",
 ]
 
 SHAPES, TEXTS, SLICES = 8, 32, 10_000  # how many distinct ones are counted
@@ -112,6 +110,7 @@ class Pair:
     offered: tuple[str, ...] = ()  # the keys of a dict prediction
     chosen: str = ""  # and the one that the metrics get
     class_names: tuple[str, ...] = ()  # where the prediction carries its vocabulary
+    unmasked: "Pair | None" = None  # the same without what a weight of 0 masks, where there are weights
 
     def __add__(self, other: "Pair") -> "Pair":
         return Pair(
@@ -123,6 +122,7 @@ class Pair:
             max(self.offered, other.offered),
             max(self.chosen, other.chosen),
             max(self.class_names, other.class_names),
+            self.unmasked + other.unmasked if self.unmasked and other.unmasked else self.unmasked or other.unmasked,
         )
 
     def sum(self, name: str) -> np.ndarray | None:
@@ -166,9 +166,10 @@ class Scan:
     failures: Mapping[Cause, Tally] = field(default_factory=dict)
     pairs: Mapping[PairKey, Pair] = field(default_factory=dict)
     keys: Mapping[str, Tally] = field(default_factory=dict)  # rows that have each slicing or query key
-    uneven_keys: Mapping[str, Tally] = field(default_factory=dict)  # rows without exactly one value of a query key
+    uneven_keys: Mapping[str, Tally] = field(default_factory=dict)  # rows without one query key, or with no gain
     slices: Mapping[int, Tally] = field(default_factory=dict)  # rows in each of the plan's slices
     slice_sizes: Mapping[tuple[int, int], int] = field(default_factory=dict)  # by hash of its values, and slice
+    query_sizes: Mapping[tuple[int, str], int] = field(default_factory=dict)  # by hash of its value, and key
     records: Mapping[Place, Any] = field(default_factory=dict, repr=False, compare=False)  # never leaves the probe
 
     def __add__(self, other: "Scan") -> "Scan":
@@ -182,11 +183,10 @@ class Scan:
             merged(self.uneven_keys, other.uneven_keys),
             merged(self.slices, other.slices),
             merged(self.slice_sizes, other.slice_sizes, SLICES),
-            records := {},
+            merged(self.query_sizes, other.query_sizes, SLICES),
         )
         known = {**self.records, **other.records}
-        records.update({place: known[place] for place in total.witnesses() if place in known})
-        return total
+        return replace(total, records={place: known[place] for place in total.witnesses() if place in known})
 
     def witnesses(self) -> list[Place]:
         """A few rows that between them show every shape, extreme and fault that was seen."""

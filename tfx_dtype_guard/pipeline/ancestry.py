@@ -37,11 +37,19 @@ def origins(sources: list[Any]) -> set[Any] | None:
     return found or None
 
 
+def _model_origins(node: Any) -> set[Any] | None:
+    return origins([node.inputs["model"]] if "model" in node.inputs else model_inputs(node))
+
+
 def may_push(pusher: Any, evaluator: Any) -> bool:
     """False only where the Pusher is provably fed by another model."""
-    pushed = origins([pusher.inputs["model"]] if "model" in pusher.inputs else model_inputs(pusher))
-    evaluated = origins([evaluator.inputs["model"]] if "model" in evaluator.inputs else [])
+    pushed, evaluated = _model_origins(pusher), _model_origins(evaluator)
     return pushed is None or evaluated is None or bool(pushed & evaluated)
+
+
+def same_model(node: Any, evaluator: Any) -> bool:
+    """True only where that is certain."""
+    return _model_origins(node) is not None and _model_origins(node) == _model_origins(evaluator)
 
 
 def reads(node: Any, source: Any) -> bool:

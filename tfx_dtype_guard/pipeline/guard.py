@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
+import tensorflow as tf
+import tensorflow_model_analysis as tfma
 from tensorflow_model_analysis.proto import config_pb2
 from tfx import types
 from tfx.dsl.components.base import base_beam_component, executor_spec
@@ -21,9 +23,10 @@ from tfx_dtype_guard.version import __version__
 
 
 def release() -> str:
-    """TFX's cache key leaves code out. With this in it, a changed guard never reuses an older one's pass."""
+    """What a verdict depends on and TFX's cache key leaves out: our code, TFMA's, and which Keras loads the model."""
     sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return f"{__version__}+{hashlib.sha256(sources).hexdigest()[:12]}"
+    keras = tf.keras.Model.__module__.partition(".")[0]
+    return f"{__version__}+{hashlib.sha256(sources).hexdigest()[:12]}, tfma {tfma.version.VERSION}, {keras}"
 
 
 class DtypeGuardSpec(types.ComponentSpec):

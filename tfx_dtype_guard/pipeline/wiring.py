@@ -58,7 +58,11 @@ def guarded(
         at = nodes.index(evaluator)
         nodes[at:at] = [node for node in (guard, gate) if node not in nodes]
     for node in dict.fromkeys([*pushers, *blocks]):
-        _hold(node, [gates[each] for each in evaluators if node in blocks or ancestry.may_push(node, each)], nodes)
+        concerned = [each for each in evaluators if node in blocks or ancestry.may_push(node, each)]
+        for evaluator in concerned:
+            node.add_upstream_node(gates[evaluator])
+        own = [each for each in concerned if ancestry.same_model(node, each)]
+        _stand_in(node, [gates[each] for each in own or concerned], nodes)
     return nodes
 
 
@@ -133,13 +137,8 @@ def _settle(node: Any, neighbour: Any, nodes: list[Any]) -> None:
     tfx_private.place_beside(node, neighbour)
 
 
-def _hold(node: Any, gates: list[Any], nodes: list[Any]) -> None:
-    """Makes `node` wait for these gates.
-
-    A skipped gate holds nothing back, so one that may be skipped gets a stand-in.
-    """
-    for gate in gates:
-        node.add_upstream_node(gate)
+def _stand_in(node: Any, gates: list[Any], nodes: list[Any]) -> None:
+    """A skipped gate holds nothing back. Where all of a node's gates may be skipped, it gets one of its own."""
     results = [gate.inputs["validation_result"] for gate in gates]
     if not gates or any(tfx_private.runs_whenever(gate, node) for gate in gates):
         return  # one of them is sure to run, and the others raise if they do

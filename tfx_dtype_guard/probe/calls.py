@@ -1,5 +1,6 @@
 """Calls a model's function as the Evaluator does, and says why where that fails."""
 
+import contextlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -31,7 +32,7 @@ class Uneven(Exception):
 class Function:
     """A signature, a layer, one of TFMA's `name@feature` functions, or (with no name) the model's default."""
 
-    def __init__(self, model_name: str, model: Any, name: str) -> None:
+    def __init__(self, model_name: str, model: Any, name: str, has_schema: bool = False) -> None:
         self._model_name, self._model, self.name = model_name, model, name
         builtin, _, feature = name.partition("@")
         self._builtin = getattr(preprocessing_functions, builtin, None) if feature else None
@@ -41,7 +42,9 @@ class Function:
         else:
             self.specs = model_util.get_input_specs(model, name, required=False) or {}
             self.exists = model_util.get_callable(model, name, required=False) is not None
-        self._sparse = any(not isinstance(spec, tf.TensorSpec) for spec in self.specs.values())
+        # With no schema, whether a feature is sparse depends on the batch. A dense input must then take every row
+        # dense.
+        self._tries_sparse = has_schema or any(not isinstance(spec, tf.TensorSpec) for spec in self.specs.values())
 
     @property
     def wanted(self) -> set[str]:
@@ -64,21 +67,18 @@ class Function:
         named = bool(self.specs) and not self.unfed(features)
         if not named and rows.records is None:
             raise RowError(Cause("no-records", "", self._model_name, name))
-        fed = self._evened(features, count) if named else features
         try:
-            function = self._builtin or model_util.get_callable(self._model, "" if name == KERAS_CALL else name)
-            inputs = (
-                {key: _tensor(_feature(fed, key), spec) for key, spec in self.specs.items()} if named else rows.records
-            )
-            outputs = self._call(function, inputs, name)
+            outputs = self._on_features(features, count, name) if named else self._call(rows.records, name)
+        except Uneven:
+            raise
         except Exception as error:  # the model's code can raise anything
-            raise RowError(self._diagnose(error, name, fed, rows), isinstance(error, _RETRIED)) from None
+            raise RowError(self._diagnose(error, name, features, rows), isinstance(error, _RETRIED)) from None
         for key, value in outputs.items():
             shape = getattr(value, "shape", None)
             if shape is None or not shape.rank or shape[0] != count:
                 if sizes := self._batch_sizes(name) - {1}:
                     raise RowError(Cause("fixed-batch", str(min(sizes)), self._model_name, name))
-                seen = f"a {type(value).__name__}" if shape is None else f"shape {list(shape)}"
+                seen = f"a {type(value).__name__}" if shape is None else f"of shape {list(shape)}"
                 raise RowError(Cause("batch-axis", seen, self._model_name, name, (key,)), bool(shape and shape.rank))
             if (shape.num_elements() or 0) > MAX_ROW_VALUES * count:
                 raise RowError(
@@ -86,7 +86,24 @@ class Function:
                 )
         return outputs
 
-    def _call(self, function: Any, inputs: Any, name: str) -> dict[str, Any]:
+    def _on_features(self, features: Mapping[str, Any], count: int, name: str) -> dict[str, Any]:
+        """The Evaluator passes a variable-length feature as sparse, and if that fails, row by row as dense."""
+        fed = {key: _feature(features, key) for key in self.specs}
+        varying = [key for key, value in fed.items() if isinstance(value, types.VarLenTensorValue)]
+        if varying and self._tries_sparse:
+            with contextlib.suppress(*_RETRIED):
+                return self._call({key: _tensor(fed[key], spec) for key, spec in self.specs.items()}, name)
+        for key in varying:
+            lengths = Column.of(fed[key], count).row_lengths
+            if lengths.min() != lengths.max():
+                raise Uneven(lengths)
+            fed[key] = fed[key].values.reshape(count, lengths[0])
+        outputs = self._call({key: _tensor(fed[key], spec) for key, spec in self.specs.items()}, name)
+        self._tries_sparse &= not varying  # the failed try is slow
+        return outputs
+
+    def _call(self, inputs: Any, name: str) -> dict[str, Any]:
+        function = self._builtin or model_util.get_callable(self._model, "" if name == KERAS_CALL else name)
         if not isinstance(inputs, dict) and len(specs := self._specs_of(name)) == 1 and name in self._model.signatures:
             inputs = dict.fromkeys(specs, inputs)  # by position, TensorFlow first spends long on wording an error
         if self._builtin:
@@ -96,17 +113,6 @@ class Function:
         else:
             outputs = function(inputs)
         return outputs if isinstance(outputs, dict) else {name: outputs}
-
-    def _evened(self, features: Mapping[str, Any], count: int) -> dict[str, Any]:
-        """Variable-length features as the Evaluator's second, row-by-row try feeds them to dense inputs."""
-        fed = {key: features[key] for key in self.wanted if key in features}
-        for key, value in fed.items() if not self._sparse else ():
-            if isinstance(value, types.VarLenTensorValue):
-                lengths = Column.of(value, count).row_lengths
-                if lengths.min() != lengths.max():
-                    raise Uneven(lengths)
-                fed[key] = value.values.reshape(count, lengths[0])
-        return fed
 
     def _specs_of(self, name: str) -> Mapping[str, Any]:
         if name in (self.name, KERAS_CALL):
@@ -156,7 +162,7 @@ def _misfit(value: Any, spec: Any, count: int) -> str:
     kinds = {tf.SparseTensorSpec: "sparse", tf.RaggedTensorSpec: "ragged"}
     given = {types.VarLenTensorValue: "sparse", types.SparseTensorValue: "sparse", types.RaggedTensorValue: "ragged"}
     wanted, seen = kinds.get(type(spec), "dense"), given.get(type(value), "dense")
-    if wanted != seen:
+    if wanted != seen and not (wanted == "dense" and isinstance(value, types.VarLenTensorValue)):
         return f"is {wanted}, but the feature arrives {seen}"
     if not column.values.size:
         return "needs a value, but the feature is missing"

@@ -1,6 +1,6 @@
 """Puts the probe's parts together: the first look, the full scan, and trials of other configs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,17 +12,16 @@ from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.evidence.tally import Place
 from tfx_dtype_guard.job import Job
 from tfx_dtype_guard.probe import beam_job, export
-from tfx_dtype_guard.probe.calls import KERAS_CALL, dense
-from tfx_dtype_guard.probe.columns import Column
+from tfx_dtype_guard.probe.calls import KERAS_CALL
 from tfx_dtype_guard.probe.decode import infer_kinds
 from tfx_dtype_guard.probe.export.saved_graph import widest_row
 from tfx_dtype_guard.probe.models import LITE
-from tfx_dtype_guard.probe.profile import agreement
+from tfx_dtype_guard.probe.pairing import agreement
 from tfx_dtype_guard.probe.replay import replay
 from tfx_dtype_guard.probe.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, Rows, head
 from tfx_dtype_guard.probe.scanner import Scanner
 from tfx_dtype_guard.probe.session import Extracted, Session, load_models
-from tfx_dtype_guard.probe.survey import SERVING, Survey, extract_most
+from tfx_dtype_guard.probe.survey import Survey, extract_most
 from tfx_dtype_guard.probe.transform import Graph
 
 SAMPLE_ROWS = 1000
@@ -129,7 +128,10 @@ class Probe:
         inputs = survey.inputs_of(candidate.predicts_with) if labels else frozenset()
         sources = {key: tuple(sorted(survey.sources(f).get(key, frozenset()) - inputs)) for f, key in labels}
         if own := [key for key in columns if key[0] == survey.name and columns[key][1].dense is not None]:
-            served = self._served(session, survey, candidate, own[0], columns[own[0]][0])
+            unasked = (
+                candidate.predicts_with in (KERAS_CALL, "predict") and not session.plan.model(survey.name).signature
+            )
+            served = survey.served_agreement(own[0][1], *columns[own[0]][:2]) if unasked else None
             models[survey.name] = replace(candidate, agreement=agreements[own[0]], served_agreement=served)
         return Evidence(
             plan=session.plan,
@@ -150,17 +152,6 @@ class Probe:
             raw_labels={name: survey.raw_profile(name) for each in sources.values() for name in each[:1]},
             class_names={key: survey.class_names(function, key) for function, key in labels},
         )
-
-    def _served(
-        self, session: Session, survey: Survey, model: Loaded, key: tuple[str, str], label: Column
-    ) -> float | None:
-        """How serving_default agrees with the label, where the Evaluator passes it over unasked."""
-        passed_over = model.predicts_with in (KERAS_CALL, "predict") and not session.plan.model(key[0]).signature
-        if not passed_over or SERVING not in model.signatures or len(label.row_lengths) != len(survey.rows):
-            return None
-        outputs: Mapping[str, Any] = survey.outputs(SERVING)
-        scores = [outputs[key[1]]] if key[1] in outputs else outputs.values()
-        return max((agreement(label, Column.of(dense(each), 0)) for each in scores), default=None)
 
     def _loaded(self, session: Session, name: str, done: Extracted | None, features: set[str]) -> Loaded:
         model, function = session.models[name], session.prediction.get(name)

@@ -30,7 +30,7 @@ class Model:
     shared: Any = None  # TFMA's EvalSharedModel
     loaded: Any = None
     error: str = ""
-    keras_error: Exception | None = None  # TFMA swallows it, and falls back to a plain SavedModel
+    metric_weights: int = 0  # how many its compiled metrics had when it was loaded
 
     @cached_property
     def signatures(self) -> dict[str, tuple[str, ...]]:
@@ -47,6 +47,11 @@ class Model:
                     found.append(name)
         return tuple(found)
 
+    def as_loaded(self) -> Any:
+        """The Keras model as a new worker has it. It is loaded again only if a metric has built weights since."""
+        unchanged = _metric_weights(self.loaded) == self.metric_weights
+        return self.loaded if unchanged else tf.keras.models.load_model(self.path)
+
     @property
     def holds(self) -> str:
         """What is in a folder that has no SavedModel."""
@@ -55,12 +60,18 @@ class Model:
         found = [files.name(entry) for entry in files.children(self.path)]
         if any(name.startswith("saved_model.pb") for name in found):
             return ""
+        if any(files.match(files.join(self.path, *parts, "saved_model.pb")) for parts in (["*"], ["*", "*"])):
+            return "models in folders of their own"
         kinds = {
             "a Keras file": (".keras", ".h5"),
             "a checkpoint": ("checkpoint", ".index"),
             "a TFLite model": ("tflite",),
         }
         return next((kind for kind, ends in kinds.items() if any(n.endswith(ends) for n in found)), "no model")
+
+
+def _metric_weights(keras: Any) -> int:
+    return sum(len(metric.weights) for metric in keras.metrics)
 
 
 def user_function(job: Job, name: str) -> Any:
@@ -100,23 +111,21 @@ def load(job: Job, path: str, config: Any, spec: Any) -> Model:
             if model.type == KERAS and not hasattr(loaded, "metrics"):
                 raise TypeError(f"it is no Keras 2 export, as `{KERAS}` requires")
             model.loaded = loaded
+            model.metric_weights = _metric_weights(loaded) if model.type == KERAS else 0
         elif model.type != STORED and not user_function(job, "custom_extractors"):
             model.error = f"TFMA has no model type `{model.type}`"
     except Exception as error:  # loading runs the model's own code
         model.error = gist(error)
-        model.keras_error = model.keras_error or (error if model.type == KERAS else None)
     return model
 
 
 def _default(model: Model, config: Any, spec: Any) -> None:
     """TFMA tells a Keras model by loading it, then loads it again. This keeps the first."""
     if not spec.model_type:
-        try:
+        with contextlib.suppress(Exception):  # as in TFMA, which then takes it for a plain SavedModel
             loaded = tf.keras.models.load_model(model.path)
             if isinstance(loaded, tf.keras.models.Model):
                 model.type, model.loaded = KERAS, loaded
-        except Exception as error:
-            model.keras_error = error
     typed = config_pb2.EvalConfig(model_specs=[spec], options=config.options)
     typed.model_specs[0].model_type = model.type
     model.shared = tfma.default_eval_shared_model(model.path, model_name=spec.name, eval_config=typed)

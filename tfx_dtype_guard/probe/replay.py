@@ -61,7 +61,7 @@ class _Replayer:
             try:
                 for computation in computations:
                     rows = self._extracts(bool(computation.preprocessors))
-                    results.update(tfma_private.combine(computation, rows, session.models[name].loaded))
+                    results.update(tfma_private.combine(computation, rows, session.models[name].as_loaded))
             except Exception as error:
                 crashes.update({metric: gist(error) for metric in session.compiled_metrics if metric.model == name})
         for baseline in (model.name for model in session.plan.models if model.role == "baseline"):
@@ -93,7 +93,7 @@ class _Replayer:
                 if key not in self._done:
                     rows = self._extracts(sees_features)
                     self._done[key] = tfma_private.combine(
-                        computation, _queries(rows, spec.query_key) if spec.query_key else rows
+                        computation, _queries(rows, metric) if spec.query_key else rows
                     )
                 results.update(self._done[key])
             for computation in derived:
@@ -121,13 +121,16 @@ class _Replayer:
         return self._rows[every_feature] if self._session.stored else copy.deepcopy(self._rows[every_feature])
 
 
-def _queries(rows: list[Row], key: str) -> list[Row]:
-    groups = defaultdict(list)
+def _queries(rows: list[Row], metric: Metric) -> list[Row]:
+    """Witnesses are parts of queries, so each part is repeated until it has a top k."""
+    key, groups = metric.query_key, defaultdict(list)
     for row in rows:
         groups[metric_util.to_scalar(util.get_by_keys(row, [constants.FEATURES_KEY, key], optional=True), key)].append(
             row
         )
-    return [util.merge_extracts(group) for group in groups.values()]
+    return [
+        util.merge_extracts(group * math.ceil(max(metric.top_k, default=1) / len(group))) for group in groups.values()
+    ]
 
 
 def _number(value: Any) -> float | None:

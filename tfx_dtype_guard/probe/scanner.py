@@ -11,7 +11,8 @@ from tfx_dtype_guard.evidence.scan import Cause, Scan
 from tfx_dtype_guard.evidence.tally import Tally
 from tfx_dtype_guard.probe import rows as reading
 from tfx_dtype_guard.probe.calls import Uneven
-from tfx_dtype_guard.probe.profile import profile_pair, tally
+from tfx_dtype_guard.probe.pairing import profile_pair
+from tfx_dtype_guard.probe.profile import tally
 from tfx_dtype_guard.probe.rows import MAX_BATCH_BYTES, ReadError, RowError, Rows
 from tfx_dtype_guard.probe.session import Extracted, Session
 from tfx_dtype_guard.probe.slices import count_slices

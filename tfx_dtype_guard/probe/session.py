@@ -101,12 +101,12 @@ class Session:
         self.pairs = list(dict.fromkeys((m.model, m.output) for m in plan.metrics + self.compiled_metrics))
 
     def _find_functions(self, name: str, model: loading.Model) -> None:
-        spec = self.plan.model(name)
-        functions = [Function(name, model.loaded, each) for each in spec.functions or IMPLICIT]
+        spec, has_schema = self.plan.model(name), self.job.schema is not None
+        functions = [Function(name, model.loaded, each, has_schema) for each in spec.functions or IMPLICIT]
         self.preprocessing[name] = [function for function in functions if function.exists]
         self.absent[name] = [function.name for function in functions if spec.functions and not function.exists]
         if model.type != loading.LITE:
-            function = Function(name, model.loaded, spec.signature)
+            function = Function(name, model.loaded, spec.signature, has_schema)
             if function.exists:
                 self.prediction[name] = function
             else:

@@ -39,10 +39,17 @@ def count_slices(
         if found := tally(places, np.any([_not_utf8(column) for column in columns[key]], axis=0)):
             failures[Cause("slice-text", "", features=(key,))] = found
     queries = {metric.query_key for metric in plan.metrics} - {""}
+    uneven = {key: ~present[key] for key in plan.gain_keys}
+    uneven |= {key: Column.of(raw.get(key), rows).row_lengths != 1 for key in queries}
+    ranked = {metric.query_key for metric in plan.metrics if metric.top_k} - {""}
+    query_sizes = {
+        (hashed, key): size for key in ranked for hashed, size in _sizes(Slice((key,)), columns, present[key]).items()
+    }
     return Scan(
         failures=failures,
         keys={key: tally(places, has) for key, has in present.items()},
-        uneven_keys={key: tally(places, Column.of(raw.get(key), rows).row_lengths != 1) for key in queries},
+        uneven_keys={key: tally(places, lacking) for key, lacking in uneven.items()},
+        query_sizes=merged({}, query_sizes, SLICES),
         slices=slices,
         slice_sizes=merged({}, sizes, SLICES),
     )

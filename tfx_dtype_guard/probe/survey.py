@@ -5,13 +5,17 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from tfx_dtype_guard.evidence import LabelOption
 from tfx_dtype_guard.evidence.scan import PairKey, Profile
 from tfx_dtype_guard.probe.calls import KERAS_CALL, Function, Uneven, dense
 from tfx_dtype_guard.probe.columns import Column
+from tfx_dtype_guard.probe.compare import difference, reranked
 from tfx_dtype_guard.probe.decode import Decoder
 from tfx_dtype_guard.probe.lineage import Call, Swaps
-from tfx_dtype_guard.probe.profile import agreement, profile
+from tfx_dtype_guard.probe.pairing import agreement
+from tfx_dtype_guard.probe.profile import profile
 from tfx_dtype_guard.probe.rows import RowError, Rows
 from tfx_dtype_guard.probe.scanner import by_length
 from tfx_dtype_guard.probe.session import Extracted, Session
@@ -46,7 +50,9 @@ class Survey:
     def call(self, name: str) -> Call:
         if name == GRAPH and self.graph:
             return self.graph
-        function = Function(self.name, self.model.loaded, "" if name == KERAS_CALL else name)
+        function = Function(
+            self.name, self.model.loaded, "" if name == KERAS_CALL else name, self._session.job.schema is not None
+        )
         return lambda rows: function(self._session.decoder(rows, function.wanted), rows)
 
     def serve(self, rows: Rows) -> None:
@@ -104,6 +110,26 @@ class Survey:
         pairs = set(zip(ids.ravel().tolist(), names.ravel().tolist(), strict=True))
         once = [i for i, _ in pairs]
         return {i: clip(printable(name), 60) for i, name in pairs if once.count(i) == 1}
+
+    def served_agreement(self, output: str, label: Column, scores: Column) -> float | None:
+        """How serving_default agrees with the label, where it returns what `scores` are, but with other values."""
+        if SERVING not in self.model.signatures or (own := scores.dense) is None or len(own) != len(self.rows):
+            return None
+        outputs = self.outputs(SERVING)
+        served = [dense(each) for each in ([outputs[output]] if output in outputs else outputs.values())]
+        alike = [
+            each.reshape(own.shape)
+            for each in served
+            if each.size == own.size and each.dtype.kind == own.dtype.kind == "f"
+        ]
+
+        def differs(other: np.ndarray) -> bool:  # by more than a softmax or an un-scaling
+            both_probabilities = all(each.min() >= 0 and each.max() <= 1 for each in (own, other))
+            return bool(difference(other, own)) if both_probabilities else reranked(other, own, True) > 0.02
+
+        return (
+            max((agreement(label, Column(each)) for each in alike), default=None) if all(map(differs, alike)) else None
+        )
 
     def options(self, session: Session, done: Extracted, key: PairKey, predicts_with: str) -> tuple[LabelOption, ...]:
         """The columns that agree best with an output's predictions, and those made from its configured label."""

@@ -17,7 +17,8 @@ def totals(report: Report) -> str:
     errors = sum(finding.severity == "error" for finding in report.findings)
     counts = [(errors, "error"), (len(report.findings) - errors, "warning"), (len(report.waived), "waived finding")]
     found = ", ".join(count(number, noun) for number, noun in counts if number) or "no findings"
-    return f"{found}; checked {'all ' * report.scan_complete}{count(report.examples_checked, 'example')}"
+    every = "all " if report.scan_complete and report.examples_checked else ""
+    return f"{found}; checked {every}{count(report.examples_checked, 'example')}"
 
 
 def config_diff(report: Report) -> list[str]:

@@ -80,7 +80,13 @@ def judge(ev: Evidence, severities: Severities) -> list[Verdict]:
     found += [(RULES[code], problem) for code in (CRASH, BUG) for problem in RULES[code].find(rest)]
 
     verdicts = [_verdict(each, problem, severities) for each, problem in found]
-    explained = {(code, v.problem.model) for v in verdicts if v.blocks for code in v.problem.explains}
+    explained = {
+        (code, v.problem.model)
+        for v in verdicts
+        if not v.waived
+        for code in v.problem.explains
+        if v.blocks or RULES[code].severity == "warning"
+    }
     anywhere = {code for code, _ in explained}
     verdicts = [
         v

@@ -135,7 +135,12 @@ def _with_metric(ev: Evidence, threshold: Threshold) -> tuple[str, tuple[Edit, .
             return f"{says}, in a spec of its own", (Edit(says, changes),) if alone else ()
     if threshold.change:
         return "compute the metric for both models: leave `model_names` unset", ()
-    return "put it on a metric that gives one number under this name; an averaged Keras metric and a plot do not", ()
+    return (
+        "TFMA files this result under another key, as it does for plots, "
+        "for some averages and for a `top_k_list` in a metric's own config: "
+        "put the threshold on another metric",
+        (),
+    )
 
 
 @rule("threshold-on-array", early=True)

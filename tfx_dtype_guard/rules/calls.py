@@ -9,7 +9,13 @@ from tfx_dtype_guard.evidence.scan import Cause
 from tfx_dtype_guard.evidence.tally import Tally
 from tfx_dtype_guard.rules.base import Change, Edit, Problem, located, rule, setting, share
 from tfx_dtype_guard.rules.examples import failures
+from tfx_dtype_guard.rules.keys import EXPORT
 from tfx_dtype_guard.words import did_you_mean, names, nearest
+
+_HOLDS_ADVICE = {
+    "a TFLite model": 'set model_type="tf_lite"',
+    "models in folders of their own": "name one of those folders",
+}
 
 
 def _at(ev: Evidence, cause: Cause, tally: Tally | None = None) -> dict[str, Any]:
@@ -17,7 +23,7 @@ def _at(ev: Evidence, cause: Cause, tally: Tally | None = None) -> dict[str, Any
     model = next((model for model in ev.plan.models if model.name == cause.model), None)
     if model is None or cause.function not in (ev.models[model.name].predicts_with, ""):
         return {"model": model and model.role, "step": "function", **(located(ev, tally) if tally else {})}
-    others = [name for name in ev.models[model.name].signatures if name != cause.function]
+    others = ev.models[model.name].other_predictors(model) if cause.kind not in ("batch-of-one", "raises") else []
     edits = tuple(setting((*model.path, "signature_name"), name, guess=True) for name in others[:4])
     return {"model": model.role, "step": "prediction", "edits": edits, **(located(ev, tally) if tally else {})}
 
@@ -48,8 +54,7 @@ def model_unloadable(ev: Evidence) -> Iterator[Problem]:
                 if edits
                 else "export a SavedModel to `fn_args.serving_model_dir`"
             )
-            if model.holds == "a TFLite model":
-                advice = 'set model_type="tf_lite"'
+            advice = _HOLDS_ADVICE.get(model.holds, advice)
             yield Problem(headline, advice, {"model": model.path}, model=plan.role, step="prediction")
     if len({model.type for model in ev.models.values()}) > 1 and {"tf_lite", "tf_js"} & {
         m.type for m in ev.models.values()
@@ -83,16 +88,17 @@ def function_not_found(ev: Evidence) -> Iterator[Problem]:
                 ]
             else:
                 path, close = (*plan.path, "signature_name"), nearest(name, model.signatures, 0.75)
-                edits = [setting(path, other, guess=not close) for other in close or model.signatures]
+                edits = [setting(path, other, guess=not close) for other in close or model.other_predictors(plan)]
             notes = (
                 f"`{name}` is an attribute, which the Evaluator can call only on a model that it loads as "
                 f"Keras 2, and it loads this one as {model.type}",
             )
             yield Problem(
                 f"the model has no function `{name}`; it has {names(known)}",
-                did_you_mean(name, known, "name one of those, or export the function as a signature"),
+                did_you_mean(name, known, "name one of those" if edits else "export the function as a signature"),
                 {"config": spelled(path)},
                 notes if name in model.uncallable else (),
+                EXPORT if name in plan.functions and not edits else (),
                 model=plan.role,
                 step="function" if name in plan.functions else "prediction",
                 edits=tuple(edits[:4]),
@@ -204,7 +210,12 @@ def batch_of_one(ev: Evidence) -> Iterator[Problem]:
     """
     for cause, _ in failures(ev, "batch-of-one")[:1]:
         headline = f"{_called(cause)} fails on a batch of one row, which is how the Evaluator starts"
-        yield Problem(headline, "give each `tf.squeeze` an `axis`", {"seen": cause.detail}, **_at(ev, cause))
+        yield Problem(
+            headline,
+            "give each `tf.squeeze` an `axis`",
+            {"seen": f"{names(cause.features)} is {cause.detail}" if cause.detail.startswith("of ") else cause.detail},
+            **_at(ev, cause),
+        )
 
 
 @rule("no-batch-axis", early=True)
@@ -266,7 +277,7 @@ def model_raises(ev: Evidence) -> Iterator[Problem]:
 
 @rule("signature-bypassed")
 def signature_bypassed(ev: Evidence) -> Iterator[Problem]:
-    """The Evaluator scores something other than `serving_default`, and the two differ.
+    """The Evaluator scores something other than `serving_default`, which follows the labels better.
 
     With no `signature_name` it prefers the bare Keras model, where its inputs are named like features, and then a
     signature called `predict`. Any preprocessing in `serving_default` is skipped, and the numbers are not those of
@@ -277,7 +288,12 @@ def signature_bypassed(ev: Evidence) -> Iterator[Problem]:
     """
     for plan in ev.plan.models:
         model = ev.models.get(plan.name)
-        if model and model.served_agreement is not None and ev.agrees(abs(model.served_agreement - model.agreement)):
+        if (
+            model
+            and model.served_agreement
+            and model.served_agreement > model.agreement + 0.05
+            and ev.agrees(model.served_agreement)
+        ):
             path = (*plan.path, "signature_name")
             called = model.predicts_with if " " in model.predicts_with else f"`{model.predicts_with}`"
             yield Problem(

@@ -66,7 +66,11 @@ def unknown_metric(ev: Evidence) -> Iterator[Problem]:
             yield Problem(
                 f"there is no metric class `{fault.name}`"
                 + (f" in `{fault.module}`: {fault.detail}" if fault.module else ""),
-                did_you_mean(fault.name, known, "set `module` to an importable module that defines the class"),
+                did_you_mean(
+                    fault.name,
+                    nearest(fault.name, known, 0.75),
+                    "set `module` to an importable module that defines the class",
+                ),
                 {"config": spelled(fault.path)},
                 step="metric",
                 edits=tuple(setting((*fault.path, "class_name"), name) for name in nearest(fault.name, known, 0.75)),

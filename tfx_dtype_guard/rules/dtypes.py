@@ -32,7 +32,7 @@ def string_label(use: Use) -> Problem | None:
         )
     return Problem(
         f"`{use.key}` holds strings, but {use.name} needs {_WANTS.get(use.needs.pairing, 'numbers')}",
-        export_help(in_graph) if in_graph else advice,
+        export_help(use, in_graph) if in_graph else advice,
         use.label_config() | {"label": use.label_fact(rows)},
         use.option_notes(),
         EXPORT if in_graph else (),

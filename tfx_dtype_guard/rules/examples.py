@@ -47,7 +47,7 @@ def unreadable_file(ev: Evidence) -> Iterator[Problem]:
         samples = located(ev, tally)["samples"]
         yield Problem(
             f"`{samples[0].file}`{more} cannot be read: {cause.detail}",
-            "run the ExampleGen again, or remove the file",
+            "give it the files that an ExampleGen wrote, and no others",
             samples=samples,
         )
 

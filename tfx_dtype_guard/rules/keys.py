@@ -14,10 +14,10 @@ EXPORT = (
 )
 
 
-def export_help(key: str) -> str:
+def export_help(use: Use, key: str) -> str:
+    label = setting(use.model.key_path("label", use.metric.output), key).says
     return (
-        f"export a signature that returns `{key}`, "
-        f'then set label_key="{key}" and preprocessing_function_names=["transform_features"]'
+        f'export a signature that returns `{key}`, then {label} and preprocessing_function_names=["transform_features"]'
     )
 
 
@@ -123,10 +123,10 @@ def label_not_exported(use: Use) -> Problem | None:
     notes = ("it was traced without the label: that was popped for serving, or the serving signature was built first",)
     return Problem(
         headline,
-        export_help(use.key),
+        f"call {names(_makers(use))} in its place" if _makers(use) else export_help(use, use.key),
         use.label_config() | ({"returned": names(sorted(use.loaded.transformed))} if called else {}),
         notes * bool(called) + use.option_notes(),
-        EXPORT,
+        () if _makers(use) else EXPORT,
         severity=use.block_if(use.reads_label),
         step="function",
         edits=use.label_edits(),
@@ -199,7 +199,7 @@ def output_not_found(use: Use) -> Problem | None:
             (),
             "name the signature's outputs as the Keras model's, or set `options.include_default_metrics` to false",
         )
-    return Problem(headline, advice, step="prediction", edits=edits)
+    return Problem(headline, advice, step="prediction", explains=("label-key-unset",), edits=edits)
 
 
 def _rename_output(use: Use, listed: list[str], new: str) -> Edit:
@@ -245,6 +245,27 @@ def prediction_not_found(use: Use) -> Problem | None:
     return Problem(
         headline, did_you_mean(key, offered, advice), {"config": spelled(path)}, step="prediction", edits=edits
     )
+
+
+@metric_rule("label-as-prediction", early=True, silent=True)
+def label_as_prediction(use: Use) -> Problem | None:
+    """The config scores the label against itself.
+
+    Every model is then perfect.
+
+    Bad: `signature_name: "transform_features"`, or a `prediction_key` that names the label.
+    Good: `signature_name: "serving_default"`
+    """
+    loaded, output = use.loaded, use.metric.output
+    if loaded.type == "materialized_prediction":
+        same = use.key == use.model.key("prediction", output)
+    else:
+        scored = use.pair.chosen or output or next(iter(loaded.signatures.get(loaded.predicts_with, ())), "")
+        same = scored == use.key and loaded.transformed.get(use.key) == loaded.predicts_with
+    if not (same and use.reads_label and use.label and use.prediction):
+        return None
+    headline = f"`{use.key}` is both the label and the prediction, so any model is perfect"
+    return Problem(headline, "score the signature or the feature that holds the model's predictions", step="prediction")
 
 
 @metric_rule("missing-label")

@@ -1,29 +1,23 @@
 """Label values"""
 
-from tfx_dtype_guard.evidence.scan import Mark
 from tfx_dtype_guard.evidence.tally import Tally
 from tfx_dtype_guard.rules.base import Problem, located, share
 from tfx_dtype_guard.rules.use import Use, metric_rule
 
 
-def _unmasked(use: Use, mark: Mark, weighted: Mark) -> Tally:
-    """A weight of 0 hides a label from a weighted metric, unless it crashes on it all the same."""
-    return use.label[weighted if use.metric.weighted and not use.crashes else mark]
-
-
 def _no_class(use: Use) -> Tally:
-    found = _unmasked(use, "no-class", "no-class-weighted") if use.takes_ids and use.fits else Tally()
+    found = use.scored.label["no-class"] if use.takes_ids and use.fits else Tally()
     ignored = found.low == found.high == use.metric.settings.get("ignore_class")
-    return Tally() if ignored or use.label["fractional"] else found
+    return Tally() if ignored or use.scored.label["fractional"] else found
 
 
 def _one_based(use: Use) -> bool:
-    return bool(_no_class(use)) and use.label.low == 1 and use.label.high == use.classes
+    return bool(_no_class(use)) and use.scored.label.low == 1 and use.scored.label.high == use.classes
 
 
 def _outside(use: Use) -> Tally:
     checked = use.needs.binary and use.fit == "same" and use.fits
-    return _unmasked(use, "outside-0-1", "outside-0-1-weighted") if checked else Tally()
+    return use.scored.label["outside-0-1"] if checked else Tally()
 
 
 def _unknown(use: Use) -> Tally:
@@ -31,9 +25,9 @@ def _unknown(use: Use) -> Tally:
     ids, binary = _no_class(use), _outside(use)
     if ids and {ids.low, ids.high} <= {-1, use.classes} and not _one_based(use):
         return ids
-    if binary and binary.low == binary.high == -1 and use.label["zero"]:
+    if binary and binary.low == binary.high == -1 and use.scored.label["zero"]:
         return binary
-    return use.label["sum-below-1"] if use.needs.pairing == "one-hot" and use.fits and not binary else Tally()
+    return use.scored.label["sum-below-1"] if use.needs.pairing == "one-hot" and use.fits and not binary else Tally()
 
 
 @metric_rule("label-not-finite")
@@ -45,7 +39,8 @@ def label_not_finite(use: Use) -> Problem | None:
     Bad: NaN for "not measured".
     Good: those examples left out of the evaluated split.
     """
-    if not (use.reads_label and (found := use.label["not-finite"])):
+    spreads = use.metric.keras or use.metric in use.ev.replay.not_finite  # 0 times NaN is NaN
+    if not (use.reads_label and (found := (use.pair if spreads else use.scored).label["not-finite"])):
         return None
     headline = f"`{use.key}` is NaN or infinite in {share(use.ev, found)}"
     return Problem(headline, "leave those examples out, or mend their labels", step="label", **located(use.ev, found))
@@ -123,7 +118,7 @@ def fractional_class_id(use: Use) -> Problem | None:
     Bad: a label that Transform scaled along with the features.
     Good: the label passed through as an integer.
     """
-    if not (use.takes_ids and use.fits and (found := use.label["fractional"])):
+    if not (use.takes_ids and use.fits and (found := use.scored.label["fractional"])):
         return None
     return Problem(
         f"`{use.key}` is not a whole number in {share(use.ev, found)}, but {use.name} reads it as a class id",
@@ -149,6 +144,7 @@ def label_outside_0_1(use: Use) -> Problem | None:
     return Problem(
         f"`{use.key}` is outside 0 to 1 in {share(use.ev, found)}, but {use.name} needs a binary label",
         "map the label to 0 and 1 in a preprocessing function, and name its output in `label_key`",
+        severity="warning" if use.incidental else "error",
         notes=use.option_notes(),
         step="label",
         edits=use.label_edits(),
@@ -165,7 +161,7 @@ def multi_hot_for_one_hot(use: Use) -> Problem | None:
     Bad: multi-label tags under CategoricalAccuracy.
     Good: BinaryAccuracy, or AUC with `aggregate`.
     """
-    found = use.label["sum-above-1"]
+    found = use.scored.label["sum-above-1"]
     if use.needs.pairing != "one-hot" or not (use.fits and found) or _outside(use):
         return None
     headline = f"`{use.key}` has several classes in {share(use.ev, found)}, but {use.name} expects one"
@@ -178,7 +174,8 @@ def multi_hot_for_one_hot(use: Use) -> Problem | None:
 def one_class_only(use: Use) -> Problem | None:
     """The labels have no positives or no negatives, and the metric needs both.
 
-    AUC is then 0, not NaN. For one of several classes under `binarize` it is a warning, unless it has a threshold.
+    AUC is then 0, not NaN. For one of several classes, under `binarize` or a macro average, it is a warning unless it
+    has a threshold.
 
     Bad: an evaluated split with only negatives.
     Good: a split that has both.
@@ -186,15 +183,13 @@ def one_class_only(use: Use) -> Problem | None:
     if not (use.needs.curve and use.fits and use.ev.complete) or _outside(use) or _no_class(use):
         return None
     advice = "evaluate examples of both kinds; if the data has them, look at how the label is made"
-    if use.label.low == use.label.high and use.fit == "same" and use.label.low in (0, 1):
-        return Problem(
-            f"`{use.key}` is {use.label.low:g} in every example, but {use.name} needs both classes",
-            advice,
-            step="label",
-        )
-    counts, rows = use.pair.sum("classes"), use.label.shapes[use.label.shape].rows
-    known = [] if counts is None else counts.tolist()
-    empty = [i for i in use.metric.class_ids if 0 <= i < len(known) and known[i] in (0, rows)]
+    label, counts = use.scored.label, use.scored.sum("classes")
+    if label.low == label.high and use.fit == "same" and label.low in (0, 1):
+        headline = f"`{use.key}` is {label.low:g} in every example that counts, but {use.name} needs both classes"
+        return Problem(headline, advice, step="label")
+    known = [] if counts is None or not label else counts.tolist()
+    asked = use.metric.class_ids + use.metric.averaged_ids
+    empty = [i for i in asked if 0 <= i < len(known) and known[i] in (0, label.shapes[label.shape].rows)]
     if not empty:
         return None
     headline = f"class {empty[0]} is in every example or in none, but {use.name} needs both"
@@ -211,12 +206,12 @@ def zero_label_percentage(use: Use) -> Problem | None:
     Bad: MeanAbsolutePercentageError on sales that are often 0.
     Good: MeanAbsoluteError.
     """
-    if use.name != "MeanAbsolutePercentageError" or not (use.fits and (found := use.label["zero"])):
+    if use.name != "MeanAbsolutePercentageError" or not (use.fits and (found := use.scored.label["zero"])):
         return None
     return Problem(
         f"`{use.key}` is 0 in {share(use.ev, found)}, where {use.name} is undefined",
         "use MeanAbsoluteError",
-        severity="warning" if use.rare(found) and not use.metric.keras else "error",
+        severity="warning" if use.incidental or (use.rare(found) and not use.metric.keras) else "error",
         step="metric",
         **located(use.ev, found),
     )

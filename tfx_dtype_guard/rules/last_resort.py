@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfx_dtype_guard.evidence import Evidence
-from tfx_dtype_guard.rules.base import Problem, rule
+from tfx_dtype_guard.rules.base import Problem, rule, setting
 from tfx_dtype_guard.rules.use import Use, metric_rule
 
 CRASH, BUG = "metric-crashes", "guard-bug"
@@ -20,10 +20,14 @@ def metric_crashes(use: Use) -> Problem | None:
     """
     if not use.crashes:
         return None
-    advice = "give the metric the inputs that it expects, or remove it"
-    if "read-only" in use.ev.replay.crashes[use.metric]:
-        advice = "this is a bug in TFMA's class: use Keras's CategoricalCrossentropy, with a small e"
+    advice, crash = "give the metric the inputs that it expects, or remove it", use.ev.replay.crashes[use.metric]
     edits = use.instead("CategoricalCrossentropy") if use.name == "CategoricalCrossEntropy" else ()
+    if "read-only" in crash:
+        advice = "this is a bug in TFMA's class: use Keras's CategoricalCrossentropy, with a small e"
+    if "set_weights" in crash:
+        advice = "TFMA cannot merge a Keras metric that builds its weights on first use: take one of TFMA's own"
+    if use.metric.compiled:
+        edits = (setting(("options", "include_default_metrics"), False),)
     who = "the model's compiled loss or one of its compiled metrics" if use.metric.compiled else use.name
     return Problem(f"{who} crashes on these examples", advice, step="metric", edits=edits)
 

@@ -12,7 +12,7 @@ _ENOUGH = 20  # rows
 
 def _moments(use: Use) -> tuple[int, float, float, float, float, float] | None:
     """Rows, the means and deviations of labels and predictions, and their correlation."""
-    sums = use.pair.sum("moments")
+    sums = use.scored.sum("moments")
     if sums is None or sums[0] < _ENOUGH or not use.fits:
         return None
     x, y, xx, yy, xy = sums[1:] / sums[0]
@@ -45,10 +45,10 @@ def label_order(use: Use) -> Problem | None:
     Bad: label ids from the data set, for a model that learned Transform's ids.
     Good: the label that the model was trained on.
     """
-    confusion, moments = use.pair.sum("confusion"), _moments(use)
+    confusion, moments = use.scored.sum("confusion"), _moments(use)
     if (
         use.fits
-        and not use.label["no-class"].rows > 0.01 * use.ev.scan.rows
+        and not use.scored.label["no-class"].rows > 0.01 * use.ev.scan.rows
         and confusion is not None
         and not use.needs.magnitudes
         and (found := _renumbering(confusion))
@@ -58,7 +58,7 @@ def label_order(use: Use) -> Problem | None:
     elif (
         moments
         and use.needs.binary
-        and not use.label["outside-0-1"]
+        and not use.scored.label["outside-0-1"]
         and moments[5] < -max(0.5, 3 / math.sqrt(moments[0]))
     ):
         seen = f"the scores fall as the label rises: their correlation is {moments[5]:.2f}"
@@ -86,7 +86,7 @@ def label_scale(use: Use) -> Problem | None:
     if not (use.needs.magnitudes and (moments := _moments(use))):
         return None
     _, label_mean, label_spread, mean, spread, correlation = moments
-    if not label_spread or (use.prediction.is_probabilities and not use.label["outside-0-1"]):
+    if not label_spread or (use.prediction.is_probabilities and not use.scored.label["outside-0-1"]):
         return None
     stretched = spread > 4 * label_spread or (correlation > 0.7 and spread < label_spread / 4)
     if not stretched and abs(mean - label_mean) < 1.5 * label_spread:
@@ -97,5 +97,28 @@ def label_scale(use: Use) -> Problem | None:
         {"seen": f"labels are {label_mean:.3g} ± {label_spread:.3g}, predictions {mean:.3g} ± {spread:.3g}"},
         use.option_notes(),
         step="label",
+        edits=use.label_edits(),
+    )
+
+
+@metric_rule("label-of-another-output", "warning", silent=True)
+def label_of_another_output(use: Use) -> Problem | None:
+    """One of several outputs follows another label far better than its own.
+
+    A single `label_key` serves every output, and `label_keys` can be crossed.
+
+    Bad: `label_key: "price"`, for the outputs `price` and `days`.
+    Good: `label_keys` with an entry for each.
+    """
+    own = use.ev.agreement.get((use.metric.model, use.metric.output), 1)
+    better = [o for o in use.options if o.agreement > max(0.8, own + 0.3) and use.belongs_to_an_output(o)]
+    if not (use.metric.output and use.fits and better and use.ev.agrees(better[0].agreement - own)):
+        return None
+    return Problem(
+        f"the output `{use.metric.output}` is scored against `{use.key}`, but seems to predict `{better[0].key}`",
+        "give each output its own label in `label_keys`",
+        use.label_config() | {"correlation": f"{own:.2f} with the first, {better[0].agreement:.2f} with the second"},
+        step="label",
+        explains=("label-scale", "label-order"),
         edits=use.label_edits(),
     )

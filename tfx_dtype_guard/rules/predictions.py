@@ -45,7 +45,7 @@ def logits_as_probabilities(use: Use) -> Problem | None:
     if any(not 0 < cut < 1 for cut in cuts) and (use.needs.scores == "thresholded" or min(cuts) < 0):
         return None  # the thresholds were chosen for logits
     if use.needs.scores == "thresholded" and use.metric.top_k and not cuts:
-        return None  # only the order counts
+        return None  # `top-k-on-negative-scores` judges these
     has_setting = use.name.lower().endswith("entropy")
     advice = "apply a sigmoid or softmax in the signature" + (
         ", or set `from_logits` in the metric's config" * has_setting
@@ -58,6 +58,27 @@ def logits_as_probabilities(use: Use) -> Problem | None:
         edits=(use.with_setting("from_logits", True) if has_setting else ()) + use.prediction_edits(),
         **located(use.ev, found),
     )
+
+
+@metric_rule("top-k-on-negative-scores", silent=True)
+def top_k_on_negative_scores(use: Use) -> Problem | None:
+    """One of TFMA's top-k metrics gets scores whose top k are not all positive.
+
+    TFMA files a negative score with the classes that missed the top k. On log-probabilities, a model that is always
+    wrong gets a recall of 1.0.
+
+    Bad: log-probabilities under Recall with `top_k_list`.
+    Good: a softmax in the signature.
+    """
+    negative = use.prediction["negative"]
+    if use.metric.keras or use.needs.scores != "thresholded" or _thresholds(use) or not (use.fits and negative):
+        return None
+    if negative.low >= max(use.metric.top_k, default=0):
+        return None
+    headline = (
+        f"{use.name} takes the top {max(use.metric.top_k)}, which TFMA gets wrong where those scores are negative"
+    )
+    return Problem(headline, "apply a softmax in the signature", step="prediction", edits=use.prediction_edits())
 
 
 @metric_rule("probabilities-as-logits", silent=True)

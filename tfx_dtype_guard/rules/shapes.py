@@ -232,7 +232,7 @@ def class_beyond_output(use: Use) -> Problem | None:
     metric = use.metric
     beyond = [f"class {i}" for i in metric.class_ids if not 0 <= i < use.classes]
     beyond += [f"the top {k}" for k in metric.top_k + metric.ranks if k > use.classes]
-    if not (use.prediction and beyond and use.crashes):
+    if not (use.prediction and beyond and use.crashes) or metric.query_key:
         return None
     headline = f"{use.name} asks for {beyond[0]}, but the prediction has width {use.classes}"
     return Problem(headline, f"keep class ids under {use.classes}, and k at most that", step="metric")
@@ -254,7 +254,32 @@ def top_k_covers_all(use: Use) -> Problem | None:
         else ()
     )
     ks += use.metric.top_k if use.classes == 1 else ()
-    if not (use.fits and ks and min(ks) >= use.classes) or (use.crashes and "TopK" not in use.name):
+    if (
+        not (use.fits and ks and min(ks) >= use.classes)
+        or use.metric.query_key
+        or (use.crashes and "TopK" not in use.name)
+    ):
         return None
     headline = f"{use.name} takes the top {min(ks)} of {use.classes} classes, so the scores play no part"
-    return Problem(headline, f"set k below {use.classes}", step="metric")
+    return Problem(
+        headline, f"set k below {use.classes}", severity="warning" if use.incidental else "error", step="metric"
+    )
+
+
+@metric_rule("top-k-curve-without-thresholds", early=True, silent=True)
+def top_k_curve_without_thresholds(use: Use) -> Problem | None:
+    """An AUC under `top_k` has no `num_thresholds`.
+
+    TFMA then draws the curve through a single point, and gives 0 for any model.
+
+    Bad: AUC with `binarize { top_k_list { values: 2 } }`.
+    Good: the same with `config: '"num_thresholds": 10000'`.
+    """
+    metric = use.metric
+    has_thresholds = metric.settings.get("num_thresholds") or metric.settings.get("thresholds")
+    if not (use.name.startswith("AUC") and metric.top_k) or metric.keras or has_thresholds:
+        return None
+    headline = f"{use.name} under `top_k` has no `num_thresholds`, and is 0 for any model"
+    return Problem(
+        headline, "set `num_thresholds` in its config", step="metric", edits=use.with_setting("num_thresholds", 10_000)
+    )

@@ -1,5 +1,6 @@
 """Slices and queries"""
 
+import math
 from collections.abc import Iterator
 
 from tfx_dtype_guard.evidence import Evidence
@@ -145,8 +146,7 @@ def bad_query_key(ev: Evidence) -> Iterator[Problem]:
     Good: `query_key: "query"`, the raw feature.
     """
     for key, uneven in ev.scan.uneven_keys.items():
-        if uneven:
-            metrics = tuple(metric for metric in ev.plan.metrics if metric.query_key == key)
+        if uneven and (metrics := tuple(metric for metric in ev.plan.metrics if metric.query_key == key)):
             path, others = (*metrics[0].path[:2], "query_key"), ev.features - {key}
             close = [] if key in ev.features else nearest(key, others, 0.75)
             yield Problem(
@@ -157,3 +157,43 @@ def bad_query_key(ev: Evidence) -> Iterator[Problem]:
                 edits=tuple(setting(path, name) for name in close),
                 **located(ev, uneven),
             )
+
+
+@rule("missing-gain")
+def missing_gain(ev: Evidence) -> Iterator[Problem]:
+    """NDCG's `gain_key` is missing in some examples, or in all.
+
+    The Evaluator crashes on their queries.
+
+    Bad: a relevance grade only on the documents that were judged.
+    Good: the grade 0 on the others.
+    """
+    for key in sorted(ev.plan.gain_keys):
+        if lacking := ev.scan.uneven_keys.get(key):
+            metrics = tuple(metric for metric in ev.plan.metrics if metric.settings.get("gain_key") == key)
+            yield Problem(
+                f"NDCG's gain `{key}` is missing in {share(ev, lacking)}",
+                did_you_mean(key, () if key in ev.features else ev.features, "give every example a gain"),
+                {"config": spelled(metrics[0].path)},
+                metrics=metrics,
+                **located(ev, lacking),
+            )
+
+
+@rule("short-query")
+def short_query(ev: Evidence) -> Iterator[Problem]:
+    """A query has fewer examples than a metric's top k.
+
+    Precision, Recall and their kin crash on it. NDCG does not.
+
+    Bad: `top_k_list { values: 10 }`, and a query with 7 results.
+    Good: a k that every query reaches.
+    """
+    for metric in ev.plan.metrics:
+        sizes = [size for (_, key), size in ev.scan.query_sizes.items() if key == metric.query_key]
+        seen = ev.scan.pairs.get((metric.model, metric.output))
+        counts_hits = metric.top_k and metric.needs and metric.needs.binary
+        scores = min(sizes) * seen.prediction.width if sizes and seen else math.inf
+        if ev.complete and counts_hits and scores < max(metric.top_k):
+            headline = f"a query has {count(int(scores), 'score')}, but the config asks for its top {max(metric.top_k)}"
+            yield Problem(headline, "lower k, or leave short queries out", {"config": spelled(metric.path)})

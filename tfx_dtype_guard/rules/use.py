@@ -55,6 +55,16 @@ class Use:
         return self.ev.scan.pairs.get((self.metric.model, self.metric.output), Pair())
 
     @property
+    def scored(self) -> Pair:
+        """A weight of 0 hides a row from a weighted metric, unless that crashes on it all the same."""
+        return self.pair.unmasked if self.pair.unmasked and self.metric.weighted and not self.crashes else self.pair
+
+    @property
+    def incidental(self) -> bool:
+        """A metric that came along with the model, and that nothing depends on."""
+        return self.metric.compiled and self.metric.name != "loss" and not (self.thresholded or self.crashes)
+
+    @property
     def label(self) -> Profile:
         return self.pair.label
 
@@ -170,15 +180,21 @@ class Use:
         """Made from the configured label, or named like it."""
         made_from = option.sources & {self.key, *self.ev.label_sources.get(self.key, ())}
         shorter, longer = sorted((self.key, option.key), key=len)
-        return bool(made_from or nearest(self.key, [option.key]) or (shorter and shorter in longer.split("_")))
+        return self.belongs_to_an_output(option) or bool(
+            made_from or nearest(self.key, [option.key]) or (shorter and shorter in longer.split("_"))
+        )
+
+    def belongs_to_an_output(self, option: LabelOption) -> bool:
+        output = self.metric.output
+        return bool(output) and (option.key in self.model.all_keys("label") or option.key in (output, f"{output}_xf"))
 
     def option_notes(self) -> tuple[str, ...]:
         notes = []
         for option in self.options[:2]:
-            seen = (
-                f"({option.profile.dtype} {batch_shape(option.profile.shape)}, "
-                f"{option.profile.low:g} to {option.profile.high:g})"
-            )
+            # Values are shown only where they come from the label.
+            is_label = option.key == self.key or self.key in option.sources
+            values = f", {option.profile.low:g} to {option.profile.high:g}" if is_label else ""
+            seen = f"({option.profile.dtype} {batch_shape(option.profile.shape)}{values})"
             if option.in_graph_only:
                 notes.append(f"the TransformGraph makes `{option.key}` {seen}, but no function of the model returns it")
             elif option.function:
@@ -194,9 +210,7 @@ class Use:
         return tuple(self._relabel(option) for option in self.options if not option.in_graph_only)[:4]
 
     def _relabel(self, option: LabelOption) -> Edit:
-        edits = (
-            [setting(self.model.key_path("label", self.metric.output), option.key)] if option.key != self.key else []
-        )
+        edits = [self._label_setting(option.key)] if option.key != self.key else []
         if option.function and self.loaded.transformed.get(option.key) != option.function:
             called = [
                 name
@@ -212,6 +226,16 @@ class Use:
             not self._related(option),
         )
 
+    def _label_setting(self, key: str) -> Edit:
+        """A `label_key` that several outputs share becomes `label_keys`, so that the others keep theirs."""
+        path = self.model.key_path("label", self.metric.output)
+        outputs = sorted({metric.output for metric in self.ev.metrics} - {""})
+        if path[-1] != "label_key" or len(outputs) < 2:
+            return setting(path, key)
+        keys = {output: key if output == self.metric.output else self.key for output in outputs}
+        edit = setting((*self.model.path, "label_keys"), {output: each for output, each in keys.items() if each})
+        return replace(edit, changes=(*edit.changes, Change(path)))
+
     def _outputs_of(self, function: str) -> set[str]:
         return {key for key, origin in self.loaded.transformed.items() if origin == function}
 
@@ -221,7 +245,7 @@ class Use:
             path, others = self.model.key_path("prediction", ""), set(self.pair.offered) - {self.pair.chosen}
         else:
             path = (*self.model.path, "signature_name")
-            others = set(self.loaded.signatures) - {self.loaded.predicts_with, *self.loaded.transformed.values()}
+            others = set(self.loaded.other_predictors(self.model))
         return tuple(setting(path, name, guess=True) for name in sorted(others)[:4])
 
     def instead(self, *class_names: str) -> tuple[Edit, ...]:
@@ -273,9 +297,9 @@ def _joined(group: list[tuple[Use, Problem]], severity: Severity, silent: bool) 
     errors = [(use, problem) for use, problem in group if (problem.severity or severity) == "error"]
     use, problem = min(errors or group, key=lambda each: (each[0].metric.compiled, not each[0].crashes))
     crash = next((use.ev.replay.crashes[each.metric] for each, _ in [(use, problem), *errors] if each.crashes), "")
-    others = dict.fromkeys(each.name for each, _ in group if each.name != use.name)
+    others = dict.fromkeys(each.name for each, _ in group if each.reads_label or each.crashes)
     notes = [f'the Evaluator would fail with "{crash}"'] if crash and not (silent or use.label_is_patchy) else []
-    notes += [f"this also affects {names(others, 5)}"] if others else []
+    notes += [f"this affects {names(others, 5)}"] if len(others) > 1 else []
     if use.metric.compiled:
         notes.append(
             "the Evaluator adds a Keras model's compiled loss and metrics unless "

@@ -27,13 +27,7 @@ def weight_not_found(use: Use) -> Problem | None:
     Bad: `example_weight_key: "wieght"`
     Good: `example_weight_key: "weight"`
     """
-    weight, key, keys = use.pair.weight, _key(use), use.model.keys.get("example_weight", "")
-    outputs = {metric.output for metric in use.ev.metrics} | set(use.pair.offered)
-    if use.pair.prediction and not isinstance(keys, str) and (stray := sorted(set(keys) - outputs)):
-        advice = did_you_mean(stray[0], outputs, "key the weights by output name, or use `example_weight_key`")
-        return Problem(
-            f"`example_weight_keys` has {names(stray)}, which is no output of the model", advice, _facts(use)
-        )
+    weight, key = use.pair.weight, _key(use)
     if not key or weight or not weight["missing"] or use.loaded.absent:
         return None
     known = {*use.ev.features, *use.loaded.transformed} - {key}
@@ -46,13 +40,35 @@ def weight_not_found(use: Use) -> Problem | None:
         ]
     return Problem(
         f"the weight `{key}` is in none of the examples, so every row would weigh 1",
-        edits[0].says
-        if makers
-        else did_you_mean(
-            key, known, "name a raw feature, or an output of a preprocessing function that the config calls"
-        ),
+        edits[0].says if makers else did_you_mean(key, known, f"name one of {names(sorted(known), 12)}"),
         _facts(use),
+        explains=("metric-crashes",) * (len(use.model.all_keys("example_weight")) > 1),
         edits=tuple(edits),
+    )
+
+
+@metric_rule("output-without-weight", early=True)
+def output_without_weight(use: Use) -> Problem | None:
+    """`example_weight_keys` leaves an output out, or names one that the model doesn't have.
+
+    The metrics of that output then go unweighted. Those that were compiled into a Keras model crash.
+
+    Bad: a weight for `price` only, in a compiled model with the outputs `price` and `days`.
+    Good: a weight for each output, or one `example_weight_key` for all.
+    """
+    keys, output = use.model.keys.get("example_weight", ""), use.metric.output
+    if isinstance(keys, str) or output in keys or not use.prediction:
+        return None
+    facts = {"config": spelled((*use.model.path, "example_weight_keys"))}
+    advice = "give each output its weight under its own name, or use one `example_weight_key` for all"
+    if stray := sorted(set(keys) - {metric.output for metric in use.ev.metrics} - set(use.pair.offered)):
+        return Problem(f"`example_weight_keys` has {names(stray)}, which is no output of the model", advice, facts)
+    if "example_weight is a dict" not in use.ev.replay.crashes.get(use.metric, ""):
+        return None
+    return Problem(
+        f"`example_weight_keys` has no weight for {f'`{output}`' if output else 'a metric without `output_names`'}",
+        advice,
+        facts,
     )
 
 

@@ -12,7 +12,7 @@ from tfx_dtype_guard.evidence.export import Export, GraphFault, Narrowing, Skew
 from tfx_dtype_guard.job import Job
 from tfx_dtype_guard.probe import lineage, targets
 from tfx_dtype_guard.probe.calls import Uneven, dense
-from tfx_dtype_guard.probe.compare import difference
+from tfx_dtype_guard.probe.compare import difference, reranked
 from tfx_dtype_guard.probe.export import keras_reload, narrowing, saved_graph, skew
 from tfx_dtype_guard.probe.rows import RowError
 from tfx_dtype_guard.probe.survey import GRAPH, SERVING, Survey
@@ -148,7 +148,7 @@ class _Look:
         except (AttributeError, KeyError, ValueError, TypeError, tf.errors.OpError):
             direct = []
         shares = [
-            min(skew.reranked(each.reshape(own.shape), own, self._scores_classes) for each in alike)
+            min(reranked(each.reshape(own.shape), own, self._scores_classes) for each in alike)
             for own in direct
             if own.dtype.kind == "f" and (alike := [e for e in served if e.size == own.size and e.dtype.kind == "f"])
         ]

@@ -39,21 +39,3 @@ def differences(
 def keras_outputs(keras: Any, features: Mapping[str, Any]) -> list[np.ndarray]:
     outputs = keras({name: features[name] for name in keras.input_names}, training=False)
     return [dense(each) for each in tf.nest.flatten(outputs)]
-
-
-def reranked(served: np.ndarray, direct: np.ndarray, classes: bool) -> float:
-    """The share of rows that rank otherwise. A softmax or an un-scaling keeps the order."""
-    width = direct.shape[-1] if direct.ndim > 1 else 1
-    served, direct = served.reshape(-1, width), direct.reshape(-1, width)
-    picked = np.take_along_axis(served, direct.argmax(1)[:, None], 1)[:, 0]
-    by_class = float((picked < served.max(1) - 1e-5 * np.abs(picked)).mean())
-    if classes and width > 1:
-        return by_class
-    by_row = max(_out_of_order(served[:, i], direct[:, i]) for i in range(min(width, 16)))
-    return min(by_row, by_class) if width > 1 else by_row  # each column of a regression may have its own scale
-
-
-def _out_of_order(served: np.ndarray, direct: np.ndarray) -> float:
-    ordered = served[np.lexsort((served, direct))].astype(np.float64)
-    slack = 1e-4 * np.abs(ordered) + 1e-6
-    return float((ordered < np.maximum.accumulate(ordered) - slack).mean())
