@@ -91,7 +91,7 @@ def main(folder: Path, chosen: list[str]) -> None:
     say("| Workload | Rows | Evaluator | `check()` | Component | Command line | Floor | Speed-up | Over floor |")
     say("|---|" + "--:|" * 8)
     for name in (name for name in chosen if name in WORKLOADS):
-        for rows in (SMALL, WORKLOADS[name].large):
+        for rows in (SMALL, *[100_000] * (name == "narrow"), WORKLOADS[name].large):
             say(row(folder, name, rows))
     narrow = partial(WORKLOADS["narrow"].build, folder / "narrow")
     if "early" in chosen:

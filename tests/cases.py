@@ -413,6 +413,13 @@ CASES = [
         {"model": lambda: models.wide(50_000)},
         None,
     ),
+    Case(
+        "model-raises",
+        {"model": lambda: models.sparse_output((1, 0))},
+        {"model": lambda: models.sparse_output((0, 1))},
+        "crashes",
+        says=["reorder"],
+    ),
     # Keys.
     Case("label-key-unset", _c(label=""), _c("ExampleCount", label=""), "crashes", fix=True),
     Case("label-not-found", BINARY | _c("MeanLabel", "flagg"), _c("MeanLabel", "flag"), "finishes", fix=True),

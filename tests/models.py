@@ -121,6 +121,16 @@ def sparse_label():
 
 
 @once
+def sparse_output(order):
+    def body(p):
+        rows = tf.repeat(tf.range(tf.shape(p, tf.int64)[0]), 2)
+        indices = tf.stack([rows, tf.tile(tf.constant(order, tf.int64), [tf.shape(p)[0]])], 1)
+        return {"extra": tf.SparseTensor(indices, rows, tf.shape(p, tf.int64))}
+
+    return export(serving_default=scores(), transformed_features=parsing(body, p=P3))
+
+
+@once
 def wide(width):
     return export(serving_default=parsing(lambda s: {"outputs": tf.tile(s, [1, width])}, s=P1))
 

@@ -316,3 +316,9 @@ def test_the_baseline_is_not_held_to_todays_graph():
         transform_graph=graph()[0],
     )
     assert codes(report) == []
+
+
+def test_a_graph_that_cannot_be_read_is_listed_and_hides_no_finding(tmp_path):
+    (tmp_path / "transform_fn").mkdir()
+    report = check(**cases.arguments(config(label="name"), transform_graph=tmp_path))
+    assert codes(report) == ["string-label"] and "the TransformGraph cannot be applied" in report.not_checked[0]

@@ -51,6 +51,7 @@ def outputs(ev: Evidence, verdicts: list[Verdict]) -> tuple[Output, ...]:
     for use in (Use(ev, metric) for metric in ev.metrics if ev.models):
         uses.setdefault((use.metric.model, use.metric.output), []).append(use)
     scored = [group for group in uses.values() if any(use.reads_label or use.prediction for use in group)]
+    scored.sort(key=lambda group: group[0].model.role == "baseline")
     return tuple(_output(group, verdicts) for group in scored[:_OUTPUTS])
 
 

@@ -80,6 +80,10 @@ class Function:
                     raise RowError(Cause("fixed-batch", str(min(sizes)), self._model_name, name))
                 seen = f"a {type(value).__name__}" if shape is None else f"of shape {list(shape)}"
                 raise RowError(Cause("batch-axis", seen, self._model_name, name, (key,)), bool(shape and shape.rank))
+            if isinstance(value, tf.SparseTensor) and not _in_order(value):
+                raise RowError(
+                    Cause("raises", f"the sparse output `{key}` needs tf.sparse.reorder", self._model_name, name)
+                )
             if (shape.num_elements() or 0) > MAX_ROW_VALUES * count:
                 raise RowError(
                     Cause("too-large", f"`{key}` has more than {MAX_ROW_VALUES:,} values a row", self._model_name)
@@ -155,6 +159,12 @@ def _tensor(value: Any, spec: Any) -> Any:
     if isinstance(spec, tf.TensorSpec) and spec.shape and isinstance(value, np.ndarray):
         value = value.reshape(len(value), *(-1 if size is None else size for size in spec.shape[1:]))
     return util.to_tensorflow_tensor(value)
+
+
+def _in_order(tensor: Any) -> bool:
+    """The Evaluator makes every output dense, which takes ordered indices."""
+    strides = np.cumprod([1, *tensor.dense_shape.numpy()[:0:-1]])[::-1]
+    return bool((np.diff(tensor.indices.numpy() @ strides) > 0).all())
 
 
 def _misfit(value: Any, spec: Any, count: int) -> str:

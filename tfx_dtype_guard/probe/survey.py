@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 from tfx_dtype_guard.evidence import LabelOption
 from tfx_dtype_guard.evidence.scan import PairKey, Profile
@@ -25,6 +26,7 @@ from tfx_dtype_guard.words import clip, printable
 GRAPH = "the TransformGraph"
 SERVING = "serving_default"
 _OPTIONS = 8
+_DENSE_CELLS = 1 << 24
 
 
 def extract_most(session: Session, rows: Rows) -> Extracted | None:
@@ -48,12 +50,24 @@ class Survey:
         self._sources: dict[str, dict[str, frozenset[str]]] = {}
 
     def call(self, name: str) -> Call:
-        if name == GRAPH and self.graph:
-            return self.graph
-        function = Function(
-            self.name, self.model.loaded, "" if name == KERAS_CALL else name, self._session.job.schema is not None
+        """A function on rows. It leaves out sparse outputs that are too large to compare as dense."""
+        graph, decoder, has_schema = self.graph, self._session.decoder, self._session.job.schema is not None
+        function = (
+            None
+            if name == GRAPH
+            else Function(self.name, self.model.loaded, "" if name == KERAS_CALL else name, has_schema)
         )
-        return lambda rows: function(self._session.decoder(rows, function.wanted), rows)
+
+        def call(rows: Rows) -> dict[str, Any]:
+            outputs = function(decoder(rows, function.wanted), rows) if function else graph(rows) if graph else {}
+            large = {
+                key
+                for key, each in outputs.items()
+                if isinstance(each, tf.SparseTensor) and each.shape.num_elements() > _DENSE_CELLS
+            }
+            return {key: each for key, each in outputs.items() if key not in large}
+
+        return call
 
     def serve(self, rows: Rows) -> None:
         """Calls serving_default as a server would: no schema stands between a request and the model."""

@@ -1,5 +1,6 @@
 """Applies a TransformGraph to examples. It explains faults and finds skew; it never supplies a label."""
 
+import contextlib
 import os
 from functools import cached_property
 from typing import Any
@@ -16,16 +17,14 @@ class Graph:
     def __init__(self, path: str) -> None:
         with mock.patch.dict(os.environ):  # the import sets TF_USE_LEGACY_KERAS, which is the user's to choose
             import tensorflow_transform as tft
-        self.path = path
         self._output = tft.TFTransformOutput(path)
-
-    @cached_property
-    def inputs(self) -> dict[str, Any]:
-        return self._output.raw_feature_spec()
-
-    @cached_property
-    def outputs(self) -> frozenset[str]:
-        return frozenset(self._output.transformed_feature_spec())
+        self.inputs: dict[str, Any] = {}
+        self.outputs: frozenset[str] = frozenset()
+        with contextlib.suppress(
+            Exception
+        ):  # not every schema has a feature spec; the graph is then listed as not checked
+            self.outputs = frozenset(self._output.transformed_feature_spec())
+            self.inputs = self._output.raw_feature_spec()
 
     @cached_property
     def _apply(self) -> Any:

@@ -3,7 +3,8 @@
 from tfx_dtype_guard.evidence.tally import Tally
 from tfx_dtype_guard.rules.base import Problem, located
 from tfx_dtype_guard.rules.keys import EXPORT, export_help
-from tfx_dtype_guard.rules.use import Use, metric_rule
+from tfx_dtype_guard.rules.metric_rule import metric_rule
+from tfx_dtype_guard.rules.use import Use
 
 _WANTS = {"ids": "class ids", "class": "class ids", "one-hot": "one-hot vectors"}
 

@@ -2,7 +2,8 @@
 
 from tfx_dtype_guard.evidence.plan import spelled
 from tfx_dtype_guard.rules.base import Change, Edit, Problem, located, setting, share
-from tfx_dtype_guard.rules.use import Use, metric_rule
+from tfx_dtype_guard.rules.metric_rule import metric_rule
+from tfx_dtype_guard.rules.use import Use
 from tfx_dtype_guard.words import did_you_mean, names, nearest
 
 EXPORT = (

@@ -2,7 +2,8 @@
 
 from tfx_dtype_guard.evidence.tally import Tally
 from tfx_dtype_guard.rules.base import Problem, located, share
-from tfx_dtype_guard.rules.use import Use, metric_rule
+from tfx_dtype_guard.rules.metric_rule import metric_rule
+from tfx_dtype_guard.rules.use import Use
 
 
 def _no_class(use: Use) -> Tally:

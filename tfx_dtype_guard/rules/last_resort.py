@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.rules.base import Problem, rule, setting
-from tfx_dtype_guard.rules.use import Use, metric_rule
+from tfx_dtype_guard.rules.metric_rule import metric_rule
+from tfx_dtype_guard.rules.use import Use
 
 CRASH, BUG = "metric-crashes", "guard-bug"
 

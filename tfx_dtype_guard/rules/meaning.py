@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from tfx_dtype_guard.rules.base import Problem
-from tfx_dtype_guard.rules.use import Use, metric_rule
+from tfx_dtype_guard.rules.metric_rule import metric_rule
+from tfx_dtype_guard.rules.use import Use
 
 _ENOUGH = 20  # rows
 

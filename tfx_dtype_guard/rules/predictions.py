@@ -1,7 +1,8 @@
 """Prediction values"""
 
 from tfx_dtype_guard.rules.base import Problem, located, share
-from tfx_dtype_guard.rules.use import Use, metric_rule
+from tfx_dtype_guard.rules.metric_rule import metric_rule
+from tfx_dtype_guard.rules.use import Use
 
 
 def _thresholds(use: Use) -> list[float]:

@@ -3,7 +3,8 @@
 import math
 
 from tfx_dtype_guard.rules.base import Problem, located, setting
-from tfx_dtype_guard.rules.use import Use, metric_rule
+from tfx_dtype_guard.rules.metric_rule import metric_rule
+from tfx_dtype_guard.rules.use import Use
 from tfx_dtype_guard.words import batch_shape
 
 _SPARSE = {

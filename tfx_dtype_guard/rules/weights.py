@@ -5,7 +5,8 @@ import math
 from tfx_dtype_guard.evidence.plan import spelled
 from tfx_dtype_guard.evidence.tally import Tally
 from tfx_dtype_guard.rules.base import Problem, located, setting, share
-from tfx_dtype_guard.rules.use import Use, metric_rule, typed
+from tfx_dtype_guard.rules.metric_rule import metric_rule
+from tfx_dtype_guard.rules.use import Use, typed
 from tfx_dtype_guard.words import did_you_mean, names, nearest
 
 
