@@ -92,6 +92,7 @@ class Outcome:
     crash: str = ""
     blessed: bool = False
     metrics: dict = field(default_factory=dict)
+    slices: int = 0
 
 
 def evaluate(**arguments):
@@ -102,10 +103,10 @@ def evaluate(**arguments):
         blessed = run_evaluator(str(out), **arguments)
     except Exception as error:
         return Outcome(crash=f"{type(error).__name__}: {error}")
-    slices = tfma.load_metrics(str(out / "evaluation"))
+    slices = list(tfma.load_metrics(str(out / "evaluation")))
     overall = [pair for each in slices if not each.slice_key.single_slice_keys for pair in each.metric_keys_and_values]
     own = [pair for pair in overall if pair.key.model_name != "baseline" and not pair.key.is_diff]
-    return Outcome("", blessed, {pair.key.name: pair.value.double_value.value for pair in own})
+    return Outcome("", blessed, {pair.key.name: pair.value.double_value.value for pair in own}, len(slices))
 
 
 def claims_a_crash(report):

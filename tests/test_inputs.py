@@ -162,7 +162,7 @@ def test_sql_slices_block_where_tfx_drops_them():
             inside=support.at_least(0), top='slicing_specs { slice_keys_sql: "SELECT STRUCT(city) FROM example.city" }'
         )
     )
-    dropped = not evaluate(**arguments).blessed
+    dropped = evaluate(**arguments).slices < 2
     assert codes(check(**arguments)) == ["sql-slice-dropped"] * dropped
     assert dropped == (tf.__version__ >= "2.21")
 

@@ -30,7 +30,7 @@ def test_one_cause_gives_one_finding_that_the_evaluator_bears_out(case):
         mended = arguments | {"eval_config": support.parse_config(report.suggested_eval_config)}
         outcome = support.evaluate(**mended)
         assert not outcome.crash
-        assert outcome.blessed == ("threshold" in report.suggested_eval_config)
+        assert outcome.blessed == ("threshold {" in report.suggested_eval_config)
         assert all(value > 0.9 for name, value in outcome.metrics.items() if name.endswith(("accuracy", "auc")))
         assert not check(**mended).findings
 
