@@ -38,7 +38,7 @@ class Column:
 
     @property
     def dtype(self) -> str:
-        return "string" if self.values.dtype.kind in "OSU" else self.values.dtype.name
+        return dtype_name(self.values)
 
     @property
     def row_lengths(self) -> np.ndarray:
@@ -64,6 +64,10 @@ class Column:
         for length in np.unique(self.lengths):
             at = np.flatnonzero(self.lengths == length)
             yield at, self.values[starts[at, None] + np.arange(length)]
+
+
+def dtype_name(values: np.ndarray) -> str:
+    return "string" if values.dtype.kind in "OSU" else values.dtype.name
 
 
 def strings(values: np.ndarray) -> pa.Array:

@@ -2,11 +2,8 @@
 
 import numpy as np
 
+from tfx_dtype_guard.probe.columns import dtype_name
 from tfx_dtype_guard.words import batch_shape
-
-
-def _dtype(array: np.ndarray) -> str:
-    return "string" if array.dtype.kind in "OSU" else array.dtype.name
 
 
 def _as_bytes(array: np.ndarray) -> np.ndarray:
@@ -15,11 +12,11 @@ def _as_bytes(array: np.ndarray) -> np.ndarray:
 
 def difference(ours: np.ndarray, expected: np.ndarray) -> str:
     """Empty if they match: exactly for integers and strings, to rounding for floats. It shows no values."""
-    if _dtype(ours) != _dtype(expected):
-        return f"is {_dtype(ours)}, not {_dtype(expected)}"
+    if dtype_name(ours) != dtype_name(expected):
+        return f"is {dtype_name(ours)}, not {dtype_name(expected)}"
     if ours.shape != expected.shape:
         return f"has shape {batch_shape(ours.shape[1:])}, not {batch_shape(expected.shape[1:])}"
-    if _dtype(ours) == "string":
+    if dtype_name(ours) == "string":
         same = _as_bytes(ours) == _as_bytes(expected)
     elif ours.dtype.kind == "f":
         scale = np.abs(expected[np.isfinite(expected)]).mean() if np.isfinite(expected).any() else 0

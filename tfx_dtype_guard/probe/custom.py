@@ -47,23 +47,22 @@ class CustomExtractors:
                 extracts = pipeline | beam.Create(
                     [{constants.ARROW_RECORD_BATCH_KEY: batch, _ROW: np.arange(len(rows))}], reshuffle=False
                 )
-                for extractor in self._steps(batch, decoder):
+                steps = self._steps(batch, decoder)
+                for extractor in steps:
                     extracts |= extractor.stage_name >> extractor.ptransform
                 _ = extracts | beam.Map(_collect, token)
             if not found:
                 return {}, rows.take([])
-            if len(found) > 1 or any(step.stage_name == _UNBATCH for step in self._extractors or ()):
-                found = [util.merge_extracts([row for each in found for row in self._unbatched(each)], False)]
+            unbatched = any(step.stage_name == _UNBATCH for step in steps)
+            if len(found) > 1 or unbatched:
+                singles = found if unbatched else [row for each in found for row in util.split_extracts(each)]
+                found = [util.merge_extracts(singles, False)]
             return found[0], rows.take(found[0].pop(_ROW, np.arange(len(rows))).ravel())
         except Exception as error:  # the user's code can raise anything
             record = b"" if rows.records is None else rows.records[0].numpy()
             raise RowError(Cause("raises", bare(error, record), function="custom_extractors")) from None
         finally:
             del _COLLECTED[token]
-
-    def _unbatched(self, extracts: dict[str, Any]) -> list[dict[str, Any]]:
-        already = any(step.stage_name == _UNBATCH for step in self._extractors or ())
-        return [extracts] if already else util.split_extracts(extracts)
 
     def _steps(self, batch: Any, decoder: Decoder) -> list[Any]:
         if self._extractors is None:

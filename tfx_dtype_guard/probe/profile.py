@@ -23,7 +23,7 @@ def tally(places: np.ndarray, cells: np.ndarray, values: np.ndarray | None = Non
     cells = cells.reshape(len(places), -1)
     hits = np.flatnonzero(cells[:, 0] if cells.shape[1] == 1 else cells.any(axis=1))
     if len(hits) > 1:  # the steps of a sequence share their row's place
-        hits = hits[np.append(True, np.diff(places[hits, 0] << 40 | places[hits, 1]) != 0)]
+        hits = hits[np.append(True, np.diff(packed(places[hits])) != 0)]
     if values is None or not len(hits):
         return Tally(len(hits), tuple((_place(places, i), "") for i in hits[:SAMPLES]))
     values = values.reshape(len(places), -1)
@@ -34,6 +34,11 @@ def tally(places: np.ndarray, cells: np.ndarray, values: np.ndarray | None = Non
 def ranged(places: np.ndarray, cells: np.ndarray, values: np.ndarray) -> Tally:
     found = tally(places, cells, values)
     return replace(found, low=float(values[cells].min()), high=float(values[cells].max())) if found else found
+
+
+def packed(places: np.ndarray) -> np.ndarray:
+    """Each place as one integer."""
+    return places[:, 0] << 40 | places[:, 1]
 
 
 def _place(places: np.ndarray, row: Any) -> Place:

@@ -12,7 +12,7 @@ from tfx_dtype_guard.evidence.tally import Tally
 from tfx_dtype_guard.probe import rows as reading
 from tfx_dtype_guard.probe.calls import Uneven
 from tfx_dtype_guard.probe.pairing import profile_pair
-from tfx_dtype_guard.probe.profile import tally
+from tfx_dtype_guard.probe.profile import packed, tally
 from tfx_dtype_guard.probe.rows import MAX_BATCH_BYTES, ReadError, RowError, Rows
 from tfx_dtype_guard.probe.session import Extracted, Session
 from tfx_dtype_guard.probe.slices import count_slices
@@ -96,9 +96,6 @@ class Scanner:
 
 
 def _with_records(scan: Scan, rows: Rows) -> Scan:
-    def key(places: np.ndarray) -> np.ndarray:
-        return places[:, 0] << 40 | places[:, 1]
-
     wanted = np.array(scan.witnesses(), np.int64).reshape(-1, 2)
-    at = np.flatnonzero(np.isin(key(rows.places), key(wanted), kind="sort"))
+    at = np.flatnonzero(np.isin(packed(rows.places), packed(wanted), kind="sort"))
     return replace(scan, records=rows.take(at).by_place())
