@@ -13,7 +13,7 @@ import tensorflow_transform.beam as tft_beam
 from tensorflow_transform.tf_metadata import dataset_metadata, metadata_io, schema_utils
 from tfx_bsl.public import tfxio
 
-from tfx_dtype_guard.probe import runner
+from tfx_dtype_guard.evaluator import beam_runner
 
 RECORDS = [tf.TensorSpec([None], tf.string, name="examples")]
 
@@ -50,7 +50,7 @@ def analyze(
     """Writes what a Transform component's `transform_graph` holds."""
     schema = schema_utils.schema_from_feature_spec(spec)
     source = tfxio.TFExampleBeamRecord("memory", ["benchmark"], schema)
-    with tempfile.TemporaryDirectory() as temp, runner.pipeline(()) as pipeline, tft_beam.Context(temp):
+    with tempfile.TemporaryDirectory() as temp, beam_runner.pipeline(()) as pipeline, tft_beam.Context(temp):
         batches = pipeline | beam.Create(serialized) | source.BeamSource()
         graph = (batches, source.TensorAdapterConfig()) | tft_beam.AnalyzeDataset(preprocessing_fn)
         _ = graph | tft_beam.WriteTransformFn(str(folder))

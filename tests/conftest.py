@@ -23,7 +23,7 @@ def no_runner_download():
     """BeamDagRunner and `beam.Pipeline()` use Beam's default runner, which would try to download Prism."""
     from apache_beam.options.pipeline_options import StandardOptions
 
-    from tfx_dtype_guard.probe.runner import LOCAL
+    from tfx_dtype_guard.evaluator.beam_runner import LOCAL
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(StandardOptions, "DEFAULT_RUNNER", LOCAL)

@@ -339,7 +339,7 @@ def test_a_warning_can_be_raised_to_an_error():
 
 @pytest.mark.parametrize("severity", ["error", "ignore"])
 def test_where_every_row_fails_there_is_no_crawl(monkeypatch, severity):
-    from tfx_dtype_guard.probe.session import Session
+    from tfx_dtype_guard.evaluator.extractor import Session
 
     calls, extract = [], Session.extract
     monkeypatch.setattr(Session, "extract", lambda *given: calls.append(1) or extract(*given))

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from tests import cases, support
 from tfx_dtype_guard import check
+from tfx_dtype_guard.engine import collect
 from tfx_dtype_guard.evidence.scan import Pair
-from tfx_dtype_guard.probe import collect
-from tfx_dtype_guard.probe.columns import Column
-from tfx_dtype_guard.probe.pairing import profile_pair
+from tfx_dtype_guard.profiling.column import Column
+from tfx_dtype_guard.profiling.pairing import profile_pair
 
 numbers = st.one_of(st.sampled_from([0.0, 1.0, 2.0, -1.0, np.nan, np.inf]), st.floats(-1e6, 1e6, width=32))
 
@@ -44,7 +44,7 @@ def test_a_profile_does_not_grow_with_distinct_labels():
     def size(count):
         texts = np.array([b"label %d" % i for i in range(count)], object)[:, None]
         scores, places = Column(np.random.default_rng(0).random((count, 1))), np.zeros((count, 2), int)
-        return len(pickle.dumps(profile_pair(Column(texts), scores, Column.of(None, count), places)))
+        return len(pickle.dumps(profile_pair(Column(texts), scores, Column.missing(count), places)))
 
     assert size(300_000) < 1.2 * size(1000)
 

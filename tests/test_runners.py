@@ -11,10 +11,11 @@ import tensorflow as tf
 
 from tests import cases, models, support
 from tfx_dtype_guard import check
+from tfx_dtype_guard.engine import collect
+from tfx_dtype_guard.evaluator import extractor
+from tfx_dtype_guard.evaluator.functions import Function
 from tfx_dtype_guard.evidence.scan import Scan
-from tfx_dtype_guard.probe import collect, session
-from tfx_dtype_guard.probe.calls import Function
-from tfx_dtype_guard.probe.scanner import Scanner
+from tfx_dtype_guard.scan.batch import Scanner
 
 PROCESSES = ["--direct_running_mode=multi_processing", "--direct_num_workers=2"]
 # Notes each process that loads the model, and kills the first worker that does if told to.
@@ -120,13 +121,13 @@ def test_a_job_that_loses_a_file_is_a_failed_run(arguments, monkeypatch):
 
 
 def sizes_seen(monkeypatch):
-    sizes, extract = [], session.Session.extract
+    sizes, extract = [], extractor.Session.extract
 
     def watched(self, rows, *more):
         sizes.append(len(rows))
         return extract(self, rows, *more)
 
-    monkeypatch.setattr(session.Session, "extract", watched)
+    monkeypatch.setattr(extractor.Session, "extract", watched)
     return sizes
 
 

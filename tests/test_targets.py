@@ -11,7 +11,7 @@ import tf_keras
 from tests import cases, models, support
 from tests.support import codes, config
 from tfx_dtype_guard import UsageError, check
-from tfx_dtype_guard.probe import targets
+from tfx_dtype_guard.diagnose import targets
 
 
 def run(body, target, shape=(None, 3), name="p", dtype=tf.float32, root=None, **data):

@@ -8,7 +8,8 @@ from typing import Any
 
 from google.protobuf import text_format
 
-from tfx_dtype_guard import fixes, job, rules, store, summary
+from tfx_dtype_guard import job, rules, store
+from tfx_dtype_guard.engine import suggest, summarize
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.job import Job, PathLike
@@ -98,9 +99,9 @@ def _run(
     scratch: str | None,
     progress: Callable[[int], None],
 ) -> tuple[Evidence, list[Verdict], Any]:
-    from tfx_dtype_guard.plan import make_plan
-    from tfx_dtype_guard.probe.collect import Probe
-    from tfx_dtype_guard.probe.models import import_module
+    from tfx_dtype_guard.engine.collect import Probe
+    from tfx_dtype_guard.evaluator.config import make_plan
+    from tfx_dtype_guard.evaluator.models import import_module
 
     def plan_for(each: Any) -> Any:
         return make_plan(each, bool(request.model), bool(request.baseline_model), request.expects_blessing)
@@ -126,7 +127,7 @@ def _run(
     if not crossed and all(verdict.waived for verdict in verdicts):
         return ev, verdicts, None
     ev = probe.explained(ev)
-    return ev, *fixes.suggest(config, rules.judge(ev, severities), trial)
+    return ev, *suggest.suggest(config, rules.judge(ev, severities), trial)
 
 
 def _report(ev: Evidence, verdicts: list[Verdict], config: Any, suggestion: Any, seconds: float) -> Report:
@@ -139,12 +140,12 @@ def _report(ev: Evidence, verdicts: list[Verdict], config: Any, suggestion: Any,
         scan_complete=ev.complete,
         findings=tuple(verdict.finding() for verdict in verdicts if not verdict.waived),
         waived=tuple(verdict.finding() for verdict in verdicts if verdict.waived),
-        not_checked=tuple(summary.not_checked(ev)),
-        verified=summary.verified(ev),
+        not_checked=tuple(summarize.not_checked(ev)),
+        verified=summarize.verified(ev),
         eval_config=text_format.MessageToString(config, as_utf8=True),
         suggested_eval_config=None if suggestion is None else text_format.MessageToString(suggestion, as_utf8=True),
-        models=summary.models(ev),
-        outputs=summary.outputs(ev, verdicts),
+        models=summarize.models(ev),
+        outputs=summarize.outputs(ev, verdicts),
         versions={
             "tfx-dtype-guard": __version__,
             "tensorflow": tf.__version__,

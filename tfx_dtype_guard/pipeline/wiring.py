@@ -10,11 +10,11 @@ from tfx import v1 as tfx
 
 from tfx_dtype_guard import job, rules
 from tfx_dtype_guard.errors import UsageError
+from tfx_dtype_guard.evaluator.config import make_plan
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.pipeline import ancestry, tfx_private
 from tfx_dtype_guard.pipeline.gate import DtypeGate
 from tfx_dtype_guard.pipeline.guard import DtypeGuard, as_parameter
-from tfx_dtype_guard.plan import make_plan
 
 
 def guarded(

@@ -1,0 +1,1 @@
+"""All that calls TFMA, or imitates what the Evaluator does with a config, a model and a batch."""

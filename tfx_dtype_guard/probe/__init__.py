@@ -1,1 +1,0 @@
-"""Reads models and examples as the Evaluator would, and returns Evidence."""

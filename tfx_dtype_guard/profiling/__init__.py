@@ -1,0 +1,1 @@
+"""Columns and their statistics. It uses numpy and Arrow only."""

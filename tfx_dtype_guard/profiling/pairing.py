@@ -1,0 +1,105 @@
+"""Profiles labels beside their predictions."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from tfx_dtype_guard.evidence.scan import Mark, Pair, Profile
+from tfx_dtype_guard.evidence.tally import Tally
+from tfx_dtype_guard.profiling.column import Column, as_numbers
+from tfx_dtype_guard.profiling.profile import found_marks, profile, ranged, tally
+
+_CONFUSION_CELLS = 1 << 16
+
+
+def profile_pair(label: Column, prediction: Column, weight: Column, places: np.ndarray) -> Pair:
+    pair = _pair(label, prediction, places)
+    weights = profile(weight, places, "example_weight")
+    return replace(
+        pair, weight=weights, unmasked=_unmasked(label, prediction, weight, places, pair) if weights else None
+    )
+
+
+def _unmasked(label: Column, prediction: Column, weight: Column, places: np.ndarray, whole: Pair) -> Pair:
+    """The same profile without the rows, or the steps of a sequence, whose weight is 0."""
+    labels, scores, weights = label.dense, prediction.dense, weight.dense
+    if labels is None or scores is None or weights is None or weight.dtype == "string":
+        return whole
+    steps, keep = weights[0].size, weights.ravel() != 0
+    if labels[0].size % steps or scores[0].size % steps or (steps == 1 and keep.all()):
+        return whole
+    if not keep.any():
+        return Pair()
+    kept = [Column((each if steps == 1 else each.reshape(len(keep), -1))[keep]) for each in (labels, scores)]
+    return _pair(kept[0], kept[1], np.repeat(places, steps, axis=0)[keep])
+
+
+def _pair(label: Column, prediction: Column, places: np.ndarray) -> Pair:
+    pair = Pair(profile(label, places, "label"), profile(prediction, places, "prediction"))
+    has_numbers = label.dtype != "string" or pair.label.low < math.inf
+    for rows, scores in prediction.groups() if prediction.dtype != "string" else ():
+        if not scores.size:
+            continue
+        width = scores.shape[-1]
+        top = scores.argmax(axis=-1) if width > 1 else np.zeros(scores.shape[:-1], np.int64)
+        pair += Pair(sums={("predicted", width): np.bincount(top.ravel(), minlength=width)} if width > 1 else {})
+        for at, labels in label.groups() if has_numbers else ():
+            own = at
+            if prediction.lengths is not None:  # only predictions stored in the examples vary in length
+                everyone = np.arange(len(places))
+                at, own, in_labels = np.intersect1d(everyone[rows], everyone[at], return_indices=True)
+                labels = labels[in_labels]
+            if labels.size:
+                numbers = as_numbers(labels) if label.dtype == "string" else labels
+                pair += _together(numbers, scores[own], top[own].ravel(), places[at])
+    return pair
+
+
+def _together(labels: np.ndarray, scores: np.ndarray, top: np.ndarray, places: np.ndarray) -> Pair:
+    """What takes both sides to see: ids without a class, the confusion matrix, and moments."""
+    width = scores.shape[-1]
+    marks: dict[Mark, Tally] = {}
+    sums = {}
+    if scores.size not in (labels.size, labels.size * width):
+        marks["unpaired"] = tally(places, np.ones(len(places), bool), labels)
+    elif width == 1:
+        x, y = labels.ravel().astype(np.float64), scores.ravel().astype(np.float64)
+        keep = np.isfinite(x) & np.isfinite(y)
+        x, y = x[keep], y[keep]
+        sums["moments"] = np.array([len(x), x.sum(), y.sum(), (x * x).sum(), (y * y).sum(), (x * y).sum()])
+    else:
+        if labels.size < scores.size:
+            marks["no-class"] = ranged(places, (labels < 0) | (labels >= width), labels)
+            keep = ((labels >= 0) & (labels < width)).ravel()
+            ids = labels.ravel()[keep].astype(np.int64)
+            sums["classes"] = np.bincount(ids, minlength=width)
+        else:
+            hot = labels.reshape(-1, width) > 0.5
+            sums["classes"] = np.count_nonzero(hot, axis=0)
+            keep = np.count_nonzero(hot, axis=1) == 1
+            ids = hot.argmax(axis=1)[keep]
+        height = max(1, min(width, _CONFUSION_CELLS // width))  # the first classes stand for a wide output
+        cells = (ids * width + top[keep])[ids < height]
+        sums["confusion"] = np.bincount(cells, minlength=height * width).reshape(height, width)
+    return Pair(label=Profile(marks=found_marks(marks)), sums={(name, width): total for name, total in sums.items()})
+
+
+def agreement(label: Column, prediction: Column) -> float:
+    """How well the scores follow the labels: their correlation, with each class centred on its own mean."""
+    labels, scores = label.dense, prediction.dense
+    if labels is None or scores is None or "string" in (label.dtype, prediction.dtype):
+        return 0
+    width = scores.shape[-1]
+    scores = scores.reshape(-1, width).astype(np.float64)
+    if width > 1 and labels.size == len(scores):
+        labels = labels.reshape(-1, 1) == np.arange(width)
+    if labels.size != scores.size:
+        return 0
+    labels = labels.reshape(scores.shape).astype(np.float64)
+    keep = np.isfinite(labels + scores).all(axis=1)
+    if not keep.any():
+        return 0
+    x, y = labels[keep] - labels[keep].mean(axis=0), scores[keep] - scores[keep].mean(axis=0)
+    scale = math.sqrt((x * x).sum() * (y * y).sum())
+    return float((x * y).sum() / scale) if scale else 0

@@ -1,0 +1,101 @@
+"""Turns rows into a Scan, and narrows a failing batch down to its bad rows."""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from tfx_dtype_guard.evaluator.extractor import Extracted, Session
+from tfx_dtype_guard.evaluator.functions import Uneven
+from tfx_dtype_guard.evidence.scan import Cause, Scan
+from tfx_dtype_guard.evidence.tally import Tally
+from tfx_dtype_guard.examples import rows as reading
+from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, RowError, Rows
+from tfx_dtype_guard.profiling.pairing import profile_pair
+from tfx_dtype_guard.profiling.profile import packed, tally
+from tfx_dtype_guard.scan.slices import count_slices
+
+LOCATED_ROWS = 100  # in each file; past that, a failing batch is skipped whole
+_THREADS = 2
+
+
+def by_length(rows: Rows, uneven: Uneven) -> list[Rows]:
+    return [rows.take(np.flatnonzero(uneven.lengths == length)) for length in np.unique(uneven.lengths)]
+
+
+class Scanner:
+    def __init__(self, session: Session, batch_rows: int) -> None:
+        self._session, self.batch_rows = session, batch_rows
+        self.bad: set[tuple[int, int]] = set()
+        self._budget = LOCATED_ROWS if session.custom is None else 3  # a custom extractor's every call is slow
+
+    def scan_file(self, index: int, progress: Callable[[int], None]) -> Scan:
+        """Reads on this thread while others call the model: TensorFlow and numpy release the interpreter's lock."""
+        total, pending = Scan(files=(index,)), deque[Future[Scan]]()
+        with ThreadPoolExecutor(_THREADS) as pool:
+            try:
+                for rows in reading.read(self._session.job, index, self.batch_rows):
+                    pending.append(pool.submit(self.scan, rows))
+                    progress(len(rows))
+                    if len(pending) > _THREADS:
+                        total += pending.popleft().result()
+            except ReadError as error:
+                total += Scan(failures={error.cause: Tally(1, ((error.place, ""),))})
+            return sum((future.result() for future in pending), total)
+
+    def scan(self, rows: Rows) -> Scan:
+        parts = max(-(-len(rows) // self.batch_rows), int(rows.sizes.sum()) // (2 * MAX_BATCH_BYTES) + 1)
+        if parts > 1 and len(rows) > 1:
+            return sum(map(self.scan, rows.split(parts)), Scan())
+        try:
+            done = self._session.extract(rows)
+        except Uneven as uneven:
+            return sum(map(self.scan, by_length(rows, uneven)), Scan())
+        except RowError as error:
+            return self._narrow(rows, error)
+        return _with_records(self._profile(done), done.rows) + Scan(rows=len(rows))
+
+    def _profile(self, done: Extracted) -> Scan:
+        session, places = self._session, done.rows.places
+        if not len(places):
+            return Scan()
+        pairs = {}
+        for key in session.pairs:
+            label, prediction, weight, how = session.columns(done, key)
+            pairs[key] = profile_pair(label, prediction, weight, places) + how
+        transformed = [done.transformed(name) for name in session.models]
+        return replace(count_slices(session.plan, done.features, transformed, places), pairs=pairs)
+
+    def _narrow(self, rows: Rows, error: RowError) -> Scan:
+        if len(self.bad) >= self._budget:
+            return Scan(skipped=len(rows))
+        if len(rows) == 1:
+            self.bad.update(rows.by_place())
+            return self._failed(rows, self._alone(rows, error.cause)) + Scan(rows=1)
+        total = sum(map(self.scan, rows.split(2)), Scan())
+        if total.failures or total.skipped:
+            return total
+        self.batch_rows = min(self.batch_rows, (len(rows) + 1) // 2)  # out of memory, or made for single rows
+        return total if error.retried else total + self._failed(rows.take([0]), error.cause)
+
+    def _alone(self, row: Rows, cause: Cause) -> Cause:
+        """Tells a bad row from a function that fails on any batch of one."""
+        if cause.kind in ("raises", "batch-axis", "unknown-rank") and self._session.custom is None:
+            try:
+                for copies in (2, 3):
+                    self._session.extract(row.take([0] * copies))
+                return replace(cause, kind="batch-of-one")
+            except RowError:
+                pass
+        return cause
+
+    def _failed(self, row: Rows, cause: Cause) -> Scan:
+        return _with_records(Scan(failures={cause: tally(row.places, np.ones(1, bool))}), row)
+
+
+def _with_records(scan: Scan, rows: Rows) -> Scan:
+    wanted = np.array(scan.witnesses(), np.int64).reshape(-1, 2)
+    at = np.flatnonzero(np.isin(packed(rows.places), packed(wanted), kind="sort"))
+    return replace(scan, records=rows.take(at).by_place())
