@@ -13,7 +13,7 @@ setup(
     long_description_content_type="text/markdown",
     license="Apache-2.0",
     packages=find_packages(include=["tfx_dtype_guard*"]),
-    package_data={"tfx_dtype_guard": ["py.typed", "render/*.jinja"]},
+    package_data={"tfx_dtype_guard": ["py.typed", "report/*.jinja"]},
     python_requires=">=3.10",
     install_requires=[
         "tfx>=1.16,<1.22",

@@ -14,7 +14,8 @@ def demo(folder: Path, say: Callable[[str], None]) -> None:
     from tfx import v1 as tfx
 
     from pipelines import penguins
-    from tfx_dtype_guard import Blocked, load_report, render
+    from tfx_dtype_guard import Blocked, load_report
+    from tfx_dtype_guard.report import render
 
     def run(config: object) -> None:
         blocked = False

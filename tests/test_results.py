@@ -16,7 +16,8 @@ from markdown_it import MarkdownIt
 
 from tests import cases, models, support
 from tests.support import codes, config
-from tfx_dtype_guard import Blocked, UsageError, check, files, load_report, render, require_pass
+from tfx_dtype_guard import Blocked, UsageError, check, files, load_report, require_pass
+from tfx_dtype_guard.report import render
 from tfx_dtype_guard.rules import RULES
 
 ROOT = Path(__file__).parents[1]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tfx_dtype_guard.pipeline.guard import DtypeGuard
     from tfx_dtype_guard.pipeline.wiring import guarded
     from tfx_dtype_guard.report import Finding, Report
-    from tfx_dtype_guard.store import load_report, require_pass
+    from tfx_dtype_guard.report.folder import load_report, require_pass
 
 __all__ = [
     "Blocked",
@@ -41,8 +41,8 @@ _HOMES = {
     "ValidationResult": "pipeline.artifact",
     "check": "api",
     "guarded": "pipeline.wiring",
-    "load_report": "store",
-    "require_pass": "store",
+    "load_report": "report.folder",
+    "require_pass": "report.folder",
 }
 
 

@@ -6,16 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from google.protobuf import text_format
-
-from tfx_dtype_guard import job, rules, store
-from tfx_dtype_guard.engine import suggest, summarize
+from tfx_dtype_guard import request as job
+from tfx_dtype_guard import rules
+from tfx_dtype_guard.engine.run import run_check
 from tfx_dtype_guard.errors import UsageError
-from tfx_dtype_guard.evidence import Evidence
-from tfx_dtype_guard.job import Job, PathLike
 from tfx_dtype_guard.report import Report
-from tfx_dtype_guard.rules import Verdict
-from tfx_dtype_guard.version import __version__
+from tfx_dtype_guard.report import folder as store
+from tfx_dtype_guard.request import Job, PathLike
 
 
 def check(
@@ -68,6 +65,10 @@ def check(
         module_file=job.existing(module_file, "module_file") if module_file else None,
         module_path=module_path,
         expects_blessing=expects_blessing,
+        severities=severities,
+        beam_pipeline_args=tuple(beam_pipeline_args or ()),
+        output=folder,
+        progress=progress,
         targets=job.runnable_targets(targets or {}),
     )
 
@@ -81,75 +82,7 @@ def check(
         config=config.SerializeToString(),
         schema=None if schema is None else job.message(schema, schema_pb2.Schema, "schema").SerializeToString(),
     )
-    scratch = folder if beam_pipeline_args else None
-    ev, verdicts, suggestion = _run(
-        request, config, severities, beam_pipeline_args or (), scratch, progress or (lambda rows: None)
-    )
-    report = _report(ev, verdicts, config, suggestion, time.perf_counter() - started)
+    report = run_check(request, started)
     if folder is not None:
         store.save(report, folder)
     return report
-
-
-def _run(
-    request: Job,
-    config: Any,
-    severities: Mapping[str, str],
-    beam_arguments: Sequence[str],
-    scratch: str | None,
-    progress: Callable[[int], None],
-) -> tuple[Evidence, list[Verdict], Any]:
-    from tfx_dtype_guard.engine.collect import Probe
-    from tfx_dtype_guard.evaluator.config import make_plan
-    from tfx_dtype_guard.evaluator.models import import_module
-
-    def plan_for(each: Any) -> Any:
-        return make_plan(each, bool(request.model), bool(request.baseline_model), request.expects_blessing)
-
-    def trial(each: Any) -> tuple[Evidence, list[Verdict]]:
-        plan = plan_for(each)
-        found = probe.trial(each, plan) if plan.usable else Evidence(plan)
-        return found, rules.judge(found, severities)
-
-    import_module(request)  # it may define metrics and register ops
-    if not (plan := plan_for(config)).usable:
-        return Evidence(plan), rules.judge(Evidence(plan), severities), None
-    probe = Probe(request, plan)
-    ev = probe.first_look
-    verdicts = rules.judge(ev, severities)
-    hopeless = ev.scan.skipped or (ev.scan.failures and not ev.scan.pairs)  # the sample's rows fail wholesale
-    if not any(verdict.blocks and (verdict.rule.early or hopeless) for verdict in verdicts):
-        ev = probe.full_scan(beam_arguments, scratch, progress)
-        verdicts = rules.judge(ev, severities)
-    crossed = (
-        len(ev.agreement) > len(ev.models) and min(ev.agreement.values()) < 0.7
-    )  # outputs may have each other's labels
-    if not crossed and all(verdict.waived for verdict in verdicts):
-        return ev, verdicts, None
-    ev = probe.explained(ev)
-    return ev, *suggest.suggest(config, rules.judge(ev, severities), trial)
-
-
-def _report(ev: Evidence, verdicts: list[Verdict], config: Any, suggestion: Any, seconds: float) -> Report:
-    import tensorflow as tf
-    import tensorflow_model_analysis as tfma
-
-    return Report(
-        passed=ev.scan.rows > 0 and not any(verdict.blocks for verdict in verdicts),
-        examples_checked=ev.scan.rows,
-        scan_complete=ev.complete,
-        findings=tuple(verdict.finding() for verdict in verdicts if not verdict.waived),
-        waived=tuple(verdict.finding() for verdict in verdicts if verdict.waived),
-        not_checked=tuple(summarize.not_checked(ev)),
-        verified=summarize.verified(ev),
-        eval_config=text_format.MessageToString(config, as_utf8=True),
-        suggested_eval_config=None if suggestion is None else text_format.MessageToString(suggestion, as_utf8=True),
-        models=summarize.models(ev),
-        outputs=summarize.outputs(ev, verdicts),
-        versions={
-            "tfx-dtype-guard": __version__,
-            "tensorflow": tf.__version__,
-            "tensorflow-model-analysis": tfma.version.VERSION,
-        },
-        seconds=round(seconds, 3),
-    )

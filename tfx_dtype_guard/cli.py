@@ -117,7 +117,7 @@ def check(form: str, verbose: bool, **arguments: Any) -> None:
 @_format
 def show(result_dir: str, form: str) -> None:
     """Prints a stored result, and exits as its check did."""
-    from tfx_dtype_guard.store import load_report
+    from tfx_dtype_guard.report.folder import load_report
 
     _print(load_report(result_dir), form)
 
@@ -143,7 +143,7 @@ def rules() -> None:
 
 
 def _print(report: Any, form: str) -> None:
-    from tfx_dtype_guard import render
+    from tfx_dtype_guard.report import render
 
     if form == "json":
         click.echo(report.model_dump_json(indent=2).encode())

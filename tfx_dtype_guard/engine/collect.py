@@ -20,8 +20,8 @@ from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.evidence.tally import Place
 from tfx_dtype_guard.examples.decode import infer_kinds
 from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, Rows, head
-from tfx_dtype_guard.job import Job
 from tfx_dtype_guard.profiling.pairing import agreement
+from tfx_dtype_guard.request import Job
 from tfx_dtype_guard.scan import beam_job
 from tfx_dtype_guard.scan.batch import Scanner
 

@@ -22,9 +22,9 @@ from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.scan import Cause, Pair, PairKey
 from tfx_dtype_guard.examples.decode import Decoder, Kinds
 from tfx_dtype_guard.examples.rows import RowError, Rows
-from tfx_dtype_guard.job import Job
 from tfx_dtype_guard.profiling.column import Column, as_ids
 from tfx_dtype_guard.redact import bare
+from tfx_dtype_guard.request import Job
 from tfx_dtype_guard.words import clip, printable
 
 IMPLICIT = ("transformed_features", "transformed_labels")

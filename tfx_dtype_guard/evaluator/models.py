@@ -17,8 +17,8 @@ from tfx_dtype_guard import files
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.evaluator.config import needs_of
 from tfx_dtype_guard.evidence.plan import Metric
-from tfx_dtype_guard.job import Job
 from tfx_dtype_guard.redact import gist
+from tfx_dtype_guard.request import Job
 
 KERAS, GENERIC, LITE, JS, STORED = "tf_keras", "tf_generic", "tf_lite", "tf_js", "materialized_prediction"
 

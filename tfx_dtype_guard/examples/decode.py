@@ -18,7 +18,7 @@ from tfx_bsl.tfxio import tensor_representation_util
 from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evidence.scan import Cause
 from tfx_dtype_guard.examples.rows import MAX_RECORD_BYTES, RowError, Rows
-from tfx_dtype_guard.job import Job
+from tfx_dtype_guard.request import Job
 
 Kinds = Mapping[str, str]  # feature -> TensorFlow dtype
 _SCHEMA_KINDS = {schema_pb2.INT: "int64", schema_pb2.FLOAT: "float32", schema_pb2.BYTES: "string"}

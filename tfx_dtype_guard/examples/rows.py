@@ -15,7 +15,7 @@ import tensorflow as tf
 from tfx_dtype_guard import files
 from tfx_dtype_guard.evidence.scan import Cause
 from tfx_dtype_guard.evidence.tally import Place
-from tfx_dtype_guard.job import Job
+from tfx_dtype_guard.request import Job
 
 MAX_BATCH_ROWS = 16_384
 MAX_BATCH_BYTES = 32 << 20

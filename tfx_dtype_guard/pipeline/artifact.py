@@ -2,10 +2,9 @@
 
 from tfx import types
 
-from tfx_dtype_guard import render
 from tfx_dtype_guard.pipeline import tfx_private
-from tfx_dtype_guard.report import Report
-from tfx_dtype_guard.store import load_report
+from tfx_dtype_guard.report import Report, render
+from tfx_dtype_guard.report.folder import load_report
 
 
 class ValidationResult(types.Artifact):

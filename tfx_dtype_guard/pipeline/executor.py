@@ -9,12 +9,12 @@ from tfx import types
 from tfx.dsl.components.base import base_beam_executor, base_executor
 from tfx.utils import proto_utils
 
-from tfx_dtype_guard import render
 from tfx_dtype_guard.api import check
 from tfx_dtype_guard.errors import UsageError
-from tfx_dtype_guard.job import ExamplesArtifact
 from tfx_dtype_guard.pipeline import tfx_private
 from tfx_dtype_guard.pipeline.artifact import describe
+from tfx_dtype_guard.report import render
+from tfx_dtype_guard.request import ExamplesArtifact
 
 Artifacts = dict[str, list[types.Artifact]]
 

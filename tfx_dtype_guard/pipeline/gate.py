@@ -10,7 +10,7 @@ from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 from tfx_dtype_guard.errors import Blocked
 from tfx_dtype_guard.pipeline.artifact import ValidationResult
 from tfx_dtype_guard.pipeline.guard import release
-from tfx_dtype_guard.store import require_pass
+from tfx_dtype_guard.report.folder import require_pass
 
 
 class DtypeGateSpec(types.ComponentSpec):

@@ -14,7 +14,8 @@ from tfx.dsl.components.base import base_beam_component, executor_spec
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from tfx_dtype_guard import job, rules
+from tfx_dtype_guard import request as job
+from tfx_dtype_guard import rules
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.pipeline import tfx_private
 from tfx_dtype_guard.pipeline.artifact import ValidationResult

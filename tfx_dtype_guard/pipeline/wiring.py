@@ -8,7 +8,8 @@ from typing import Any
 from tensorflow_model_analysis.proto import config_pb2
 from tfx import v1 as tfx
 
-from tfx_dtype_guard import job, rules
+from tfx_dtype_guard import request as job
+from tfx_dtype_guard import rules
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.evaluator.config import make_plan
 from tfx_dtype_guard.evidence import Evidence

@@ -4,7 +4,7 @@ import pickle
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import GoogleCloudOptions
@@ -15,7 +15,7 @@ from tfx_dtype_guard.evaluator.extractor import Session, load_models
 from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples.decode import Kinds
-from tfx_dtype_guard.job import Job
+from tfx_dtype_guard.request import Job
 from tfx_dtype_guard.scan.batch import Scanner
 
 Progress = Callable[[int], None]
@@ -76,7 +76,7 @@ def scan_all(
     """`scratch` is a folder that the workers can write to. Without one, they are taken to be on this machine."""
     job = session.job
     types = {name: model.type for name, model in session.models.items()}
-    task = _Task(job, session.plan, types, session.decoder.kinds, session.unseen, batch_rows)
+    task = _Task(replace(job, progress=None), session.plan, types, session.decoder.kinds, session.unseen, batch_rows)
     pipeline = beam_runner.pipeline(arguments)
     with tempfile.TemporaryDirectory() as local:
         folder = pipeline.options.view_as(GoogleCloudOptions).temp_location or scratch or local

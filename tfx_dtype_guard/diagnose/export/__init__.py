@@ -9,7 +9,7 @@ from tfx_dtype_guard.diagnose.export.look import Look
 from tfx_dtype_guard.diagnose.sample_outputs import Survey
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.export import Export, GraphFault
-from tfx_dtype_guard.job import Job
+from tfx_dtype_guard.request import Job
 
 
 def inspect(job: Job, survey: Survey, evidence: Evidence) -> Export:

@@ -13,8 +13,8 @@ from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.export import Narrowing, Skew
 from tfx_dtype_guard.examples.rows import RowError
-from tfx_dtype_guard.job import Job
 from tfx_dtype_guard.profiling.compare import difference, reranked
+from tfx_dtype_guard.request import Job
 
 
 class Look:

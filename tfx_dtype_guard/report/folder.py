@@ -3,9 +3,10 @@
 import json
 import os
 
-from tfx_dtype_guard import files, render
+from tfx_dtype_guard import files
 from tfx_dtype_guard.errors import Blocked, UsageError
-from tfx_dtype_guard.report import FORMAT_VERSION, Report
+from tfx_dtype_guard.report import render
+from tfx_dtype_guard.report.stored import FORMAT_VERSION, Report
 
 RESULT, HTML, MARKDOWN = "validation_result.json", "report.html", "report.md"
 

@@ -5,7 +5,7 @@ import textwrap
 
 import click
 
-from tfx_dtype_guard.report import Finding, Report
+from tfx_dtype_guard.report.stored import Finding, Report
 from tfx_dtype_guard.words import count, printable
 
 

@@ -2,8 +2,8 @@
 
 from xml.etree import ElementTree
 
-from tfx_dtype_guard.render.plain import totals
-from tfx_dtype_guard.report import Report
+from tfx_dtype_guard.report.plain import totals
+from tfx_dtype_guard.report.stored import Report
 
 
 def junit(report: Report) -> str:

@@ -105,6 +105,6 @@ class Report(_Data):
     seconds: float = 0
 
     def _repr_html_(self) -> str:
-        from tfx_dtype_guard import render
+        from tfx_dtype_guard.report import render
 
         return render.notebook(self)

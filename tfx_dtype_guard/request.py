@@ -2,7 +2,7 @@
 
 import importlib.util
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -34,6 +34,10 @@ class Job:
     module_path: str | None = None
     expects_blessing: bool = False
     targets: Mapping[str, str] = field(default_factory=dict)
+    severities: Mapping[str, str] = field(default_factory=dict)
+    beam_pipeline_args: tuple[str, ...] = ()
+    output: str | None = None
+    progress: Callable[[int], None] | None = None  # it can't travel to a worker
     token: str = field(default_factory=lambda: os.urandom(8).hex())  # tells a worker which models it has loaded
 
 

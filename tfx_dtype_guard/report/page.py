@@ -4,8 +4,8 @@ import re
 from functools import cache
 from typing import Any
 
-from tfx_dtype_guard.render.plain import config_diff, totals, verdict
-from tfx_dtype_guard.report import Report
+from tfx_dtype_guard.report.plain import config_diff, totals, verdict
+from tfx_dtype_guard.report.stored import Report
 from tfx_dtype_guard.words import clip
 
 MAX_BYTES = 200_000

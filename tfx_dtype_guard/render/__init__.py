@@ -1,7 +1,0 @@
-"""Report -> text, HTML, Markdown and JUnit XML. Users' names and labels stay text in each."""
-
-from tfx_dtype_guard.render.junit import junit
-from tfx_dtype_guard.render.page import html, notebook
-from tfx_dtype_guard.render.plain import markdown, text
-
-__all__ = ["html", "junit", "markdown", "notebook", "text"]
