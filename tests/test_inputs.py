@@ -339,10 +339,10 @@ def test_a_warning_can_be_raised_to_an_error():
 
 @pytest.mark.parametrize("severity", ["error", "ignore"])
 def test_where_every_row_fails_there_is_no_crawl(monkeypatch, severity):
-    from tfx_dtype_guard.evaluator.extractor import Session
+    from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 
-    calls, extract = [], Session.extract
-    monkeypatch.setattr(Session, "extract", lambda *given: calls.append(1) or extract(*given))
+    calls, extract = [], BatchExtractor.extract
+    monkeypatch.setattr(BatchExtractor, "extract", lambda *given: calls.append(1) or extract(*given))
     examples = support.examples(support.records({**cases.COLUMNS, "text": ["x"] * N}) * 400)
     report = run(model=models.parsing_a_number, examples=examples, severities={"model-raises": severity})
     assert [each.code for each in report.findings + report.waived] == ["model-raises"]

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from tests import cases, support
 from tfx_dtype_guard import check
 from tfx_dtype_guard.engine import collect
-from tfx_dtype_guard.evidence.scan import Pair
+from tfx_dtype_guard.evidence.scan import OutputProfile
 from tfx_dtype_guard.profiling.column import Column
-from tfx_dtype_guard.profiling.pairing import profile_pair
+from tfx_dtype_guard.profiling.pairing import profile_output
 
 numbers = st.one_of(st.sampled_from([0.0, 1.0, 2.0, -1.0, np.nan, np.inf]), st.floats(-1e6, 1e6, width=32))
 
@@ -21,7 +21,7 @@ numbers = st.one_of(st.sampled_from([0.0, 1.0, 2.0, -1.0, np.nan, np.inf]), st.f
 def profiled(rows, numbered):
     labels, scores, weights = zip(*(rows[i] for i in numbered), strict=True)
     label = Column(np.array([value for row in labels for value in row]), np.array([len(row) for row in labels]))
-    return profile_pair(
+    return profile_output(
         label, Column(np.array(scores)), Column(np.array(weights)[:, None]), np.array([[0, i] for i in numbered])
     )
 
@@ -33,7 +33,7 @@ def test_profiles_merge_in_any_order(data, width):
     rows = data.draw(st.lists(row, min_size=1, max_size=25))
     shards = data.draw(st.lists(st.integers(0, 4), min_size=len(rows), max_size=len(rows)))
     parts = [profiled(rows, [i for i, each in enumerate(shards) if each == shard]) for shard in set(shards)]
-    whole, merged = profiled(rows, range(len(rows))), sum(data.draw(st.permutations(parts)), Pair())
+    whole, merged = profiled(rows, range(len(rows))), sum(data.draw(st.permutations(parts)), OutputProfile())
     assert (merged.label, merged.prediction, merged.weight) == (whole.label, whole.prediction, whole.weight)
     assert merged.sums.keys() == whole.sums.keys()
     for key, total in whole.sums.items():
@@ -43,8 +43,8 @@ def test_profiles_merge_in_any_order(data, width):
 def test_a_profile_does_not_grow_with_distinct_labels():
     def size(count):
         texts = np.array([b"label %d" % i for i in range(count)], object)[:, None]
-        scores, places = Column(np.random.default_rng(0).random((count, 1))), np.zeros((count, 2), int)
-        return len(pickle.dumps(profile_pair(Column(texts), scores, Column.missing(count), places)))
+        scores, record_ids = Column(np.random.default_rng(0).random((count, 1))), np.zeros((count, 2), int)
+        return len(pickle.dumps(profile_output(Column(texts), scores, Column.missing(count), record_ids)))
 
     assert size(300_000) < 1.2 * size(1000)
 

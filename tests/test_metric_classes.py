@@ -6,7 +6,7 @@ from tensorflow_model_analysis.metrics import metric_specs, metric_types
 
 from tests import cases, support
 from tfx_dtype_guard import check
-from tfx_dtype_guard.evidence.needs import CRASHES_ONLY, NEEDS
+from tfx_dtype_guard.evidence.requirements import CRASHES_ONLY, REQUIREMENTS
 
 
 def test_every_metric_class_is_classified_or_listed_as_checked_for_crashes_only():
@@ -17,8 +17,8 @@ def test_every_metric_class_is_classified_or_listed_as_checked_for_crashes_only(
         if inspect.isclass(each)
     }
     every = {*metric_types.registered_metrics(), *keras} - {"Loss", "Reduction"}
-    assert len(every) > 130 and every - {*NEEDS, *CRASHES_ONLY} == set()
-    assert not CRASHES_ONLY & set(NEEDS)
+    assert len(every) > 130 and every - {*REQUIREMENTS, *CRASHES_ONLY} == set()
+    assert not CRASHES_ONLY & set(REQUIREMENTS)
 
 
 def test_an_unclassified_metric_is_reported_as_such():

@@ -13,7 +13,7 @@ from tests import cases, models, support
 from tfx_dtype_guard import check
 from tfx_dtype_guard.engine import collect
 from tfx_dtype_guard.evaluator import extractor
-from tfx_dtype_guard.evaluator.functions import Function
+from tfx_dtype_guard.evaluator.functions import ModelFunction
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.scan.batch import Scanner
 
@@ -121,13 +121,13 @@ def test_a_job_that_loses_a_file_is_a_failed_run(arguments, monkeypatch):
 
 
 def sizes_seen(monkeypatch):
-    sizes, extract = [], extractor.Session.extract
+    sizes, extract = [], extractor.BatchExtractor.extract
 
     def watched(self, rows, *more):
         sizes.append(len(rows))
         return extract(self, rows, *more)
 
-    monkeypatch.setattr(extractor.Session, "extract", watched)
+    monkeypatch.setattr(extractor.BatchExtractor, "extract", watched)
     return sizes
 
 
@@ -143,7 +143,7 @@ def test_batches_are_bounded_in_bytes(monkeypatch):
 
 def test_batches_shrink_when_the_model_runs_out_of_memory(monkeypatch):
     """The error is injected: TensorFlow's allocator waits ten seconds before each real one."""
-    failures, call = [], Function._call
+    failures, call = [], ModelFunction._call
 
     def hungry(self, inputs, name):
         if len(inputs) > 16:
@@ -151,7 +151,7 @@ def test_batches_shrink_when_the_model_runs_out_of_memory(monkeypatch):
             raise tf.errors.ResourceExhaustedError(None, None, "OOM")
         return call(self, inputs, name)
 
-    monkeypatch.setattr(Function, "_call", hungry)
+    monkeypatch.setattr(ModelFunction, "_call", hungry)
     report = check(**cases.arguments(examples=support.examples(support.records(cases.COLUMNS) * 50)))
     assert (report.passed, report.examples_checked, report.scan_complete) == (True, 50 * cases.N, True)
     assert len(failures) < 20

@@ -12,7 +12,7 @@ from tfx_dtype_guard.engine.run import run_check
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.report import Report
 from tfx_dtype_guard.report import folder as store
-from tfx_dtype_guard.request import Job, PathLike
+from tfx_dtype_guard.request import CheckRequest, PathLike
 
 
 def check(
@@ -53,7 +53,7 @@ def check(
         raise UsageError("baseline_model needs a model to be compared with")
     sources = [examples] if isinstance(examples, str | os.PathLike) else list(examples)
     files, absent_splits = job.example_files(sources, example_splits or ["eval"])
-    request = Job(
+    request = CheckRequest(
         examples=", ".join(os.fspath(source) for source in sources) or "none",
         files=tuple(files),
         config=b"",

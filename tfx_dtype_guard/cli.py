@@ -94,7 +94,7 @@ def _pairs(separator: str) -> Callable[[click.Context, click.Parameter, tuple[st
 def check(form: str, verbose: bool, **arguments: Any) -> None:
     """Checks a model against its examples and EvalConfig."""
     from tfx_dtype_guard import api
-    from tfx_dtype_guard.redact import gist
+    from tfx_dtype_guard.redact import first_line
 
     try:
         with _quiet(verbose) as terminal, _progress(terminal) as progress:
@@ -106,7 +106,9 @@ def check(form: str, verbose: bool, **arguments: Any) -> None:
     except Exception as error:
         if verbose:
             traceback.print_exc()
-        raise _CouldNotRun(printable(f"the check could not finish: {gist(error)} (--verbose shows more)")) from None
+        raise _CouldNotRun(
+            printable(f"the check could not finish: {first_line(error)} (--verbose shows more)")
+        ) from None
     if not verbose:  # TensorFlow's objects complain as the interpreter ends
         atexit.register(os.dup2, os.open(os.devnull, os.O_WRONLY), 2)
     _print(report, form)

@@ -25,7 +25,7 @@ def _lines(error: BaseException) -> list[str]:
     return raised or [line for line in said if "root error(s)" not in line]
 
 
-def gist(error: BaseException) -> str:
+def first_line(error: BaseException) -> str:
     """The error's first line, up to any dump of its inputs. For code that sees only configs, labels and predictions."""
     error = root(error)
     line = next(iter(_lines(error)), "")
@@ -34,9 +34,9 @@ def gist(error: BaseException) -> str:
     return clip(line.strip(" .:,(") or type(error).__name__, 240)
 
 
-def bare(error: BaseException, record: bytes) -> str:
+def without_data(error: BaseException, record: bytes) -> str:
     """The error's opening words, which end before anything that could be data. For code that sees the features."""
-    opening = re.split(r"[:=\[({'\"`]|(?<![A-Za-z\d])-?\d", gist(error))[0].split()
+    opening = re.split(r"[:=\[({'\"`]|(?<![A-Za-z\d])-?\d", first_line(error))[0].split()
     record = record.lower()
     words = itertools.takewhile(lambda word: len(word) < 3 or word.strip(".,").lower().encode() not in record, opening)
     node = re.search(r"\{\{node ([\w/.-]+)\}\}", str(root(error)))

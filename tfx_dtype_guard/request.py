@@ -20,7 +20,7 @@ TARGETS = {"tflite": (), "onnx": ("tf2onnx", "onnxruntime"), "tvm": ("tvm", "tfl
 
 
 @dataclass(frozen=True)
-class Job:
+class CheckRequest:
     examples: str  # for messages
     files: tuple[str, ...]
     config: bytes

@@ -24,7 +24,7 @@ def without(rows: Rows, features: set[str]) -> Rows:
     return Rows.of(records)
 
 
-class Swaps:
+class FeatureLineage:
     """A few examples, each followed by copies of it that differ in one feature."""
 
     def __init__(self, sample: Rows, batch_rows: int) -> None:

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfx_dtype_guard.diagnose.lineage import Call, Swaps
-from tfx_dtype_guard.diagnose.transform_graph import Graph
-from tfx_dtype_guard.evaluator.extractor import Extracted, Session
-from tfx_dtype_guard.evaluator.functions import KERAS_CALL, Function, Uneven
+from tfx_dtype_guard.diagnose.lineage import Call, FeatureLineage
+from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch
+from tfx_dtype_guard.evaluator.functions import KERAS_CALL, ModelFunction, Uneven
 from tfx_dtype_guard.evaluator.tensors import dense, to_column
-from tfx_dtype_guard.evidence import LabelOption
-from tfx_dtype_guard.evidence.scan import PairKey, Profile
+from tfx_dtype_guard.evidence import LabelCandidate
+from tfx_dtype_guard.evidence.scan import OutputKey, Profile
 from tfx_dtype_guard.examples.decode import Decoder
 from tfx_dtype_guard.examples.rows import RowError, Rows
 from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.profiling.compare import difference, reranked
-from tfx_dtype_guard.profiling.pairing import agreement
+from tfx_dtype_guard.profiling.pairing import correlation
 from tfx_dtype_guard.profiling.profile import profile
 from tfx_dtype_guard.scan.batch import by_length
 from tfx_dtype_guard.words import clip, printable
@@ -30,7 +30,7 @@ _OPTIONS = 8
 _DENSE_CELLS = 1 << 24
 
 
-def extract_most(session: Session, rows: Rows) -> Extracted | None:
+def extract_most(session: BatchExtractor, rows: Rows) -> ExtractedBatch | None:
     """The rows as one batch; the most of them that can be, where a dense input has several lengths."""
     try:
         return session.extract(rows) if len(rows) else None
@@ -40,10 +40,10 @@ def extract_most(session: Session, rows: Rows) -> Extracted | None:
         return None
 
 
-class Survey:
+class SampleOutputs:
     """The candidate model on the sample's good rows. Whatever is computed here is kept, whichever config asks."""
 
-    def __init__(self, session: Session, rows: Rows, graph: Graph | None, batch_rows: int) -> None:
+    def __init__(self, session: BatchExtractor, rows: Rows, graph: TransformGraph | None, batch_rows: int) -> None:
         self.rows, self.graph, self._session, self._batch_rows = rows, graph, session, batch_rows
         self.name = next(model.name for model in session.plan.models if model.role == "candidate")
         self.model = session.models[self.name]
@@ -56,7 +56,7 @@ class Survey:
         function = (
             None
             if name == GRAPH
-            else Function(self.name, self.model.loaded, "" if name == KERAS_CALL else name, has_schema)
+            else ModelFunction(self.name, self.model.loaded, "" if name == KERAS_CALL else name, has_schema)
         )
 
         def call(rows: Rows) -> dict[str, Any]:
@@ -72,7 +72,7 @@ class Survey:
 
     def serve(self, rows: Rows) -> None:
         """Calls serving_default as a server would: no schema stands between a request and the model."""
-        function = Function(self.name, self.model.loaded, SERVING)
+        function = ModelFunction(self.name, self.model.loaded, SERVING)
         plain = Decoder(self._session.job, self._session.decoder.kinds, use_schema=False)
         function(plain(rows, function.wanted), rows)
 
@@ -90,9 +90,9 @@ class Survey:
         return self._sources[name]
 
     @cached_property
-    def _swaps(self) -> Swaps | None:
+    def _swaps(self) -> FeatureLineage | None:
         usable = self._session.job.payload == "example" and len(self.rows) > 1
-        return Swaps(self.rows, self._batch_rows) if usable else None
+        return FeatureLineage(self.rows, self._batch_rows) if usable else None
 
     @cached_property
     def features(self) -> dict[str, Any]:
@@ -107,7 +107,7 @@ class Survey:
         return self.column(self._session.decoder(self.rows, [name]).get(name))
 
     def raw_profile(self, name: str) -> Profile:
-        return profile(self._raw(name), self.rows.places, "label")
+        return profile(self._raw(name), self.rows.record_ids, "label")
 
     def inputs_of(self, function: str) -> frozenset[str]:
         return frozenset().union(*self.sources(function).values()) if function else frozenset()
@@ -126,7 +126,7 @@ class Survey:
         once = [i for i, _ in pairs]
         return {i: clip(printable(name), 60) for i, name in pairs if once.count(i) == 1}
 
-    def served_agreement(self, output: str, label: Column, scores: Column) -> float | None:
+    def served_correlation(self, output: str, label: Column, scores: Column) -> float | None:
         """How serving_default agrees with the label, where it returns what `scores` are, but with other values."""
         if SERVING not in self.model.signatures or (own := scores.dense) is None or len(own) != len(self.rows):
             return None
@@ -143,17 +143,21 @@ class Survey:
             return bool(difference(other, own)) if both_probabilities else reranked(other, own, True) > 0.02
 
         return (
-            max((agreement(label, Column(each)) for each in alike), default=None) if all(map(differs, alike)) else None
+            max((correlation(label, Column(each)) for each in alike), default=None)
+            if all(map(differs, alike))
+            else None
         )
 
-    def options(self, session: Session, done: Extracted, key: PairKey, predicts_with: str) -> tuple[LabelOption, ...]:
+    def options(
+        self, session: BatchExtractor, done: ExtractedBatch, key: OutputKey, predicts_with: str
+    ) -> tuple[LabelCandidate, ...]:
         """The columns that agree best with an output's predictions, and those made from its configured label."""
         scores = session.columns(done, key)[1]
         label = session.plan.model(key[0]).key("label", key[1])
         if len(done.rows) != len(self.rows):
             return ()
         scored = [
-            (agreement(column, scores), function, name, column)
+            (correlation(column, scores), function, name, column)
             for function, name, column in self._columns(predicts_with)
         ]
         scored.sort(key=lambda each: -each[0])
@@ -162,8 +166,8 @@ class Survey:
             sources = self.sources(function).get(name, frozenset()) if function else frozenset([name])
             is_input = sources <= inputs
             if label in (name, *sources) or rank < _OPTIONS:
-                seen = profile(column, self.rows.places, "label")
-                options.append(LabelOption(name, function, seen, score, sources, is_input, function == GRAPH))
+                seen = profile(column, self.rows.record_ids, "label")
+                options.append(LabelCandidate(name, function, seen, score, sources, is_input, function == GRAPH))
         return tuple(options)
 
     def _columns(self, predicts_with: str) -> Iterator[tuple[str, str, Column]]:

@@ -9,11 +9,11 @@ from unittest import mock
 import numpy as np
 import tensorflow as tf
 
-from tfx_dtype_guard.evidence.scan import Cause
+from tfx_dtype_guard.evidence.scan import RowFailure
 from tfx_dtype_guard.examples.rows import RowError, Rows
 
 
-class Graph:
+class TransformGraph:
     def __init__(self, path: str) -> None:
         with mock.patch.dict(os.environ):  # the import sets TF_USE_LEGACY_KERAS, which is the user's to choose
             import tensorflow_transform as tft
@@ -37,4 +37,4 @@ class Graph:
             with np.printoptions(threshold=0, edgeitems=1):  # TensorFlow prints every input into an error that it drops
                 return dict(self._apply(tf.io.parse_example(rows.records, self.inputs)))
         except Exception as error:  # the graph's ops can raise anything
-            raise RowError(Cause("raises", type(error).__name__, function="the TransformGraph")) from None
+            raise RowError(RowFailure("raises", type(error).__name__, function="the TransformGraph")) from None

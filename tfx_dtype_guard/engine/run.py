@@ -10,12 +10,12 @@ from tfx_dtype_guard import rules
 from tfx_dtype_guard.engine import suggest, summarize
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.report import Report
-from tfx_dtype_guard.request import Job
+from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.rules import Verdict
 from tfx_dtype_guard.version import __version__
 
 
-def run_check(request: Job, started: float) -> Report:
+def run_check(request: CheckRequest, started: float) -> Report:
     from tensorflow_model_analysis.proto import config_pb2
 
     config = config_pb2.EvalConfig.FromString(request.config)
@@ -32,7 +32,7 @@ def run_check(request: Job, started: float) -> Report:
 
 
 def _run(
-    request: Job,
+    request: CheckRequest,
     config: Any,
     severities: Mapping[str, str],
     beam_arguments: Sequence[str],
@@ -58,11 +58,11 @@ def _run(
     ev = probe.first_look
     verdicts = rules.judge(ev, severities)
     hopeless = ev.scan.skipped or (ev.scan.failures and not ev.scan.pairs)  # the sample's rows fail wholesale
-    if not any(verdict.blocks and (verdict.rule.early or hopeless) for verdict in verdicts):
+    if not any(verdict.blocks and (verdict.rule.proved_by_sample or hopeless) for verdict in verdicts):
         ev = probe.full_scan(beam_arguments, scratch, progress)
         verdicts = rules.judge(ev, severities)
     crossed = (
-        len(ev.agreement) > len(ev.models) and min(ev.agreement.values()) < 0.7
+        len(ev.correlation) > len(ev.models) and min(ev.correlation.values()) < 0.7
     )  # outputs may have each other's labels
     if not crossed and all(verdict.waived for verdict in verdicts):
         return ev, verdicts, None

@@ -23,7 +23,7 @@ _MISREAD = ("label-order", "label-scale", "label-of-another-output")
 class _Fix:
     config: Any
     edits: tuple[Edit, ...]
-    agreement: float
+    correlation: float
     convinces: bool  # it guesses at nothing, or its labels are those that the model predicts
     rows: int
 
@@ -42,7 +42,7 @@ def suggest(config: Any, verdicts: list[Verdict], trial: Trial) -> tuple[list[Ve
     faults = [verdict for verdict in standing if verdict.blocks] or [v for v in standing if v.problem.edits]
     if not (first := next((fault for fault in faults if fault.problem.edits), None)):
         return verdicts, None
-    passing = sorted(_Search(trial).mend(config, first, ()), key=lambda fix: (fix.cost, -fix.agreement))
+    passing = sorted(_Search(trial).mend(config, first, ()), key=lambda fix: (fix.cost, -fix.correlation))
     if not (fixes := [fix for fix in passing if fix.convinces]):
         doubt = "would pass, but the predictions don't follow those labels, so it is not offered"
         notes = (*first.problem.notes, *(f"to {fix.says} {doubt}" for fix in passing[:1]))
@@ -52,7 +52,7 @@ def suggest(config: Any, verdicts: list[Verdict], trial: Trial) -> tuple[list[Ve
         if unmendable - on_sample:  # only all the rows show it, so any edit would seem to mend it
             return verdicts, None
 
-    tied = [fix for fix in fixes if fix.cost == fixes[0].cost and fix.agreement > fixes[0].agreement - _TIE]
+    tied = [fix for fix in fixes if fix.cost == fixes[0].cost and fix.correlation > fixes[0].correlation - _TIE]
     best, *others = [fix for fix in tied if not any(edit.far for edit in fix.edits)] or tied
     checked = f"checked on {count(best.rows, 'example')}"
     if rival := next((fix for fix in others if fix.config != best.config), None):
@@ -88,7 +88,7 @@ class _Search:
             elif not faults and ev.scan.rows:
                 own = [
                     value
-                    for (model, _), value in ev.agreement.items()
+                    for (model, _), value in ev.correlation.items()
                     if ev.plan.model(model).role == "candidate" and value
                 ]
                 convinces = not any(each.guess for each in edits) or ev.agrees(min(own, default=0))

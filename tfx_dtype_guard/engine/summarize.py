@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from tfx_dtype_guard.evidence import Evidence
+from tfx_dtype_guard.evidence.counts import BINS
 from tfx_dtype_guard.evidence.scan import Profile
-from tfx_dtype_guard.evidence.tally import BINS
 from tfx_dtype_guard.report import Model, Output, Step, StepKind
 from tfx_dtype_guard.rules import Verdict
-from tfx_dtype_guard.rules.use import Use
+from tfx_dtype_guard.rules.use import MetricInputs
 from tfx_dtype_guard.words import batch_shape, clip, count, names, printable
 
 Bars = tuple[tuple[str, int], ...]
@@ -47,15 +47,15 @@ def not_checked(ev: Evidence) -> Iterator[str]:
 
 
 def outputs(ev: Evidence, verdicts: list[Verdict]) -> tuple[Output, ...]:
-    uses: dict[tuple[str, str], list[Use]] = {}
-    for use in (Use(ev, metric) for metric in ev.metrics if ev.models):
+    uses: dict[tuple[str, str], list[MetricInputs]] = {}
+    for use in (MetricInputs(ev, metric) for metric in ev.metrics if ev.models):
         uses.setdefault((use.metric.model, use.metric.output), []).append(use)
     scored = [group for group in uses.values() if any(use.reads_label or use.prediction for use in group)]
     scored.sort(key=lambda group: group[0].model.role == "baseline")
     return tuple(_output(group, verdicts) for group in scored[:_OUTPUTS])
 
 
-def _output(uses: list[Use], verdicts: list[Verdict]) -> Output:
+def _output(uses: list[MetricInputs], verdicts: list[Verdict]) -> Output:
     use = uses[0]
     ev, role = use.ev, use.model.role
     problems = [verdict.problem for verdict in verdicts if not verdict.waived]

@@ -13,9 +13,9 @@ import tf_keras
 from tensorflow_model_analysis.metrics import metric_specs, metric_types
 from tensorflow_model_analysis.proto import config_pb2
 
-from tfx_dtype_guard.evidence.needs import NEEDS, Needs
 from tfx_dtype_guard.evidence.plan import ConfigFault, KeyKind, Metric, ModelPlan, Path, Plan, Slice, Threshold
-from tfx_dtype_guard.redact import gist
+from tfx_dtype_guard.evidence.requirements import REQUIREMENTS, MetricRequirements
+from tfx_dtype_guard.redact import first_line
 from tfx_dtype_guard.words import names
 
 _MAPS = ("thresholds", "per_slice_thresholds", "cross_slice_thresholds")
@@ -45,7 +45,7 @@ def make_plan(given: Any, has_model: bool, has_baseline: bool, expects_blessing:
         for spec in config.slicing_specs:
             tfma.slicer.SingleSliceSpec(spec=spec)
     except (ValueError, RuntimeError) as error:
-        return Plan(faults=(ConfigFault("rejected", gist(error)),))
+        return Plan(faults=(ConfigFault("rejected", first_line(error)),))
 
     metrics: list[Metric] = []
     thresholds: list[Threshold] = []
@@ -64,7 +64,11 @@ def make_plan(given: Any, has_model: bool, has_baseline: bool, expects_blessing:
                 unknown = not known or isinstance(error, ImportError) or _lacks_class(entry)
                 faults.append(
                     ConfigFault(
-                        "unknown-metric" if unknown else "bad-metric", gist(error), path, entry.class_name, entry.module
+                        "unknown-metric" if unknown else "bad-metric",
+                        first_line(error),
+                        path,
+                        entry.class_name,
+                        entry.module,
                     )
                 )
         for field in _MAPS:
@@ -105,12 +109,12 @@ def result_key(key: Any) -> str:
     return repr((type(key).__name__, *key))
 
 
-def needs_of(class_name: str, settings: dict[str, Any]) -> Needs | None:
+def requirements_of(class_name: str, settings: dict[str, Any]) -> MetricRequirements | None:
     if class_name in ("IoU", "MeanIoU") and not settings.get("sparse_y_pred", True):
-        return Needs("ids" if settings.get("sparse_y_true", True) else "one-hot")
+        return MetricRequirements("ids" if settings.get("sparse_y_true", True) else "one-hot")
     if settings.get("preprocessors") or settings.get("axis", -1) != -1:
         return None
-    return NEEDS.get(class_name)
+    return REQUIREMENTS.get(class_name)
 
 
 def _is_stock(instance: Any) -> bool:
@@ -170,7 +174,7 @@ def _metrics(config: Any, spec: Any, instance: Any, path: Path) -> Iterator[Metr
             output=output,
             class_name=entry.class_name,
             name=instance.name,
-            needs=needs_of(entry.class_name, settings) if _is_stock(instance) else None,
+            needs=requirements_of(entry.class_name, settings) if _is_stock(instance) else None,
             path=path,
             settings=settings,
             keras=not isinstance(instance, metric_types.Metric),

@@ -14,10 +14,10 @@ from tensorflow_model_analysis.utils import util
 from tfx_bsl.tfxio import record_based_tfxio, tensor_adapter
 
 from tfx_dtype_guard.evaluator import beam_runner
-from tfx_dtype_guard.evidence.scan import Cause
+from tfx_dtype_guard.evidence.scan import RowFailure
 from tfx_dtype_guard.examples.decode import Decoder
 from tfx_dtype_guard.examples.rows import RowError, Rows
-from tfx_dtype_guard.redact import bare
+from tfx_dtype_guard.redact import without_data
 
 _ROW = "dtype_guard_row"
 _UNBATCH = unbatch_extractor.UNBATCH_EXTRACTOR_STAGE_NAME
@@ -60,7 +60,7 @@ class CustomExtractors:
             return found[0], rows.take(found[0].pop(_ROW, np.arange(len(rows))).ravel())
         except Exception as error:  # the user's code can raise anything
             record = b"" if rows.records is None else rows.records[0].numpy()
-            raise RowError(Cause("raises", bare(error, record), function="custom_extractors")) from None
+            raise RowError(RowFailure("raises", without_data(error, record), function="custom_extractors")) from None
         finally:
             del _COLLECTED[token]
 

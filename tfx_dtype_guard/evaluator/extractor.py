@@ -16,22 +16,22 @@ from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evaluator import models as loading
 from tfx_dtype_guard.evaluator.config import resolve
 from tfx_dtype_guard.evaluator.custom_extractors import CustomExtractors
-from tfx_dtype_guard.evaluator.functions import Function
+from tfx_dtype_guard.evaluator.functions import ModelFunction
 from tfx_dtype_guard.evaluator.tensors import dense, to_column
 from tfx_dtype_guard.evidence.plan import Plan
-from tfx_dtype_guard.evidence.scan import Cause, Pair, PairKey
+from tfx_dtype_guard.evidence.scan import OutputKey, OutputProfile, RowFailure
 from tfx_dtype_guard.examples.decode import Decoder, Kinds
 from tfx_dtype_guard.examples.rows import RowError, Rows
 from tfx_dtype_guard.profiling.column import Column, as_ids
-from tfx_dtype_guard.redact import bare
-from tfx_dtype_guard.request import Job
+from tfx_dtype_guard.redact import without_data
+from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.words import clip, printable
 
 IMPLICIT = ("transformed_features", "transformed_labels")
 
 
 @dataclass
-class Extracted:
+class ExtractedBatch:
     rows: Rows
     extracts: dict[str, Any]  # as TFMA's extractors leave them
     origins: dict[str, dict[str, str]] = field(default_factory=dict)  # model -> transformed feature -> function
@@ -47,11 +47,11 @@ class Extracted:
         return found.get(model, found)
 
 
-def resolved_config(job: Job) -> Any:
+def resolved_config(job: CheckRequest) -> Any:
     return resolve(config_pb2.EvalConfig.FromString(job.config), bool(job.model), bool(job.baseline_model))
 
 
-def load_models(job: Job, types: Mapping[str, str]) -> dict[str, loading.Model]:
+def load_models(job: CheckRequest, types: Mapping[str, str]) -> dict[str, loading.Model]:
     """`types` holds what the driver detected, which the Evaluator's workers don't detect again either."""
     config, models = resolved_config(job), {}
     for spec in config.model_specs:
@@ -61,14 +61,14 @@ def load_models(job: Job, types: Mapping[str, str]) -> dict[str, loading.Model]:
     return models
 
 
-class Session:
-    def __init__(self, job: Job, plan: Plan, models: Mapping[str, loading.Model], kinds: Kinds) -> None:
+class BatchExtractor:
+    def __init__(self, job: CheckRequest, plan: Plan, models: Mapping[str, loading.Model], kinds: Kinds) -> None:
         self.job, self.plan, self.models = job, plan, models
         self.config = resolved_config(job)
         self.decoder = Decoder(job, kinds)
         self.unseen: set[str] = set()
-        self.preprocessing: dict[str, list[Function]] = {}
-        self.prediction: dict[str, Function] = {}
+        self.preprocessing: dict[str, list[ModelFunction]] = {}
+        self.prediction: dict[str, ModelFunction] = {}
         self.custom: CustomExtractors | None = None
         self.lite: tfma_private.LitePredictor | None = None
         self.serial = threading.Lock()  # for those two, which take one batch at a time
@@ -103,11 +103,11 @@ class Session:
 
     def _find_functions(self, name: str, model: loading.Model) -> None:
         spec, has_schema = self.plan.model(name), self.job.schema is not None
-        functions = [Function(name, model.loaded, each, has_schema) for each in spec.functions or IMPLICIT]
+        functions = [ModelFunction(name, model.loaded, each, has_schema) for each in spec.functions or IMPLICIT]
         self.preprocessing[name] = [function for function in functions if function.exists]
         self.absent[name] = [function.name for function in functions if spec.functions and not function.exists]
         if model.type != loading.LITE:
-            function = Function(name, model.loaded, spec.signature, has_schema)
+            function = ModelFunction(name, model.loaded, spec.signature, has_schema)
             if function.exists:
                 self.prediction[name] = function
             else:
@@ -119,13 +119,13 @@ class Session:
         ready = self.custom or self.lite or self.stored or len(self.prediction) == len(self.models)
         return bool(ready) and not any(self.absent.values()) and not any(m.error for m in self.models.values())
 
-    def extract(self, rows: Rows, every_feature: bool = False) -> Extracted:
+    def extract(self, rows: Rows, every_feature: bool = False) -> ExtractedBatch:
         if self.custom:
             with self.serial:
                 extracts, rows = self.custom(rows, self.decoder)
-            return Extracted(rows, extracts)
+            return ExtractedBatch(rows, extracts)
         features = self.decoder(rows, None if every_feature else self._wanted, self.unseen)
-        done = Extracted(rows, {constants.FEATURES_KEY: features})
+        done = ExtractedBatch(rows, {constants.FEATURES_KEY: features})
         self._preprocess(done, every_feature)
         fields = {constants.LABELS_KEY: "label", constants.EXAMPLE_WEIGHTS_KEY: "example_weight"}
         for key, kind in (fields | ({constants.PREDICTIONS_KEY: "prediction"} if self.stored else {})).items():
@@ -138,11 +138,11 @@ class Session:
         self._predict(done)
         return done
 
-    def _preprocess(self, done: Extracted, every_feature: bool) -> None:
+    def _preprocess(self, done: ExtractedBatch, every_feature: bool) -> None:
         transformed: dict[str, dict[str, np.ndarray]] = {}
         for name, functions in self.preprocessing.items():
             if done.rows.records is None and not self.plan.model(name).functions and len(functions) < len(IMPLICIT):
-                raise RowError(Cause("no-records", "", name))  # TFMA wants them before it looks for the function
+                raise RowError(RowFailure("no-records", "", name))  # TFMA wants them before it looks for the function
             for function in functions:
                 outputs = function(done.features, done.rows)
                 done.origins.setdefault(name, {}).update(dict.fromkeys(outputs, function.name))
@@ -158,13 +158,15 @@ class Session:
             next(iter(transformed.values())) if len(transformed) == 1 else transformed
         )
 
-    def _predict(self, done: Extracted) -> None:
+    def _predict(self, done: ExtractedBatch) -> None:
         if self.lite:
             try:
                 with self.serial:
                     done.extracts = self.lite(done.extracts)
             except Exception as error:
-                raise RowError(Cause("raises", bare(error, b""), next(iter(self.models)), "tflite")) from None
+                raise RowError(
+                    RowFailure("raises", without_data(error, b""), next(iter(self.models)), "tflite")
+                ) from None
         predictions = {}
         for name, function in self.prediction.items():
             outputs = {key: dense(value) for key, value in function(done.features, done.rows).items()}
@@ -173,7 +175,7 @@ class Session:
         if predictions:
             done.extracts[constants.PREDICTIONS_KEY] = predictions.get("", predictions)
 
-    def columns(self, done: Extracted, key: PairKey) -> tuple[Column, Column, Column, Pair]:
+    def columns(self, done: ExtractedBatch, key: OutputKey) -> tuple[Column, Column, Column, OutputProfile]:
         """An output's label, prediction and weight, picked as TFMA picks them for each row."""
         count = len(done.rows)
         label, weight = (
@@ -188,20 +190,20 @@ class Session:
             labels = Column(as_ids(labels.values, vocabulary), labels.lengths)
         return labels, scores, to_column(weight, count), how
 
-    def _pick(self, prediction: Any, key: PairKey) -> tuple[Any, np.ndarray | None, Pair]:
+    def _pick(self, prediction: Any, key: OutputKey) -> tuple[Any, np.ndarray | None, OutputProfile]:
         model, output = key
         if model:
             prediction = (prediction or {}).get(model)
         if prediction is None:
-            return None, None, Pair()
+            return None, None, OutputProfile()
         offered = tuple(sorted(prediction)) if isinstance(prediction, Mapping) else ()
         if (
             output
             and (prediction := util.get_by_keys(prediction, [output], optional=True) if offered else None) is None
         ):
-            return None, None, Pair(lookup_fault="output", offered=offered)
+            return None, None, OutputProfile(lookup_fault="output", offered=offered)
         if not isinstance(prediction, Mapping):
-            return prediction, None, Pair(offered=offered)
+            return prediction, None, OutputProfile(offered=offered)
         offered = tuple(sorted(prediction))
         try:
             single = self.plan.model(model).keys["prediction"]
@@ -209,15 +211,15 @@ class Session:
                 None, prediction, single if isinstance(single, str) else ""
             )[1]
         except ValueError:
-            return None, None, Pair(lookup_fault="key", offered=offered)
+            return None, None, OutputProfile(lookup_fault="key", offered=offered)
         classes = prediction.get("all_classes", prediction.get("classes") if "scores" in prediction else None)
         vocabulary = None if classes is None or classes.dtype != object else classes.reshape(-1, classes.shape[-1])[0]
         shown = () if vocabulary is None else tuple(clip(printable(name), 60) for name in vocabulary[:1000])
         chosen = next((name for name, value in prediction.items() if value is picked), "")
-        return picked, vocabulary, Pair(offered=offered, chosen=chosen, class_names=shown)
+        return picked, vocabulary, OutputProfile(offered=offered, chosen=chosen, class_names=shown)
 
 
-def _narrow(value: Any, key: PairKey) -> Any:
+def _narrow(value: Any, key: OutputKey) -> Any:
     for name in filter(None, key):
         if isinstance(value, Mapping):
             value = value.get(name, value)

@@ -11,10 +11,10 @@ from tensorflow_model_analysis.experimental import preprocessing_functions
 from tensorflow_model_analysis.utils import model_util, util
 
 from tfx_dtype_guard.evaluator.tensors import to_column
-from tfx_dtype_guard.evidence.scan import Cause, FailureKind
+from tfx_dtype_guard.evidence.scan import FailureKind, RowFailure
 from tfx_dtype_guard.examples.decode import parse_fault
 from tfx_dtype_guard.examples.rows import RowError, Rows
-from tfx_dtype_guard.redact import bare
+from tfx_dtype_guard.redact import without_data
 from tfx_dtype_guard.words import batch_shape
 
 KERAS_CALL = "the Keras model"
@@ -29,7 +29,7 @@ class Uneven(Exception):
         self.lengths = lengths
 
 
-class Function:
+class ModelFunction:
     """A signature, a layer, one of TFMA's `name@feature` functions, or (with no name) the model's default."""
 
     def __init__(self, model_name: str, model: Any, name: str, has_schema: bool = False) -> None:
@@ -66,7 +66,7 @@ class Function:
         name, count = self.target(features), len(rows)
         named = bool(self.specs) and not self.unfed(features)
         if not named and rows.records is None:
-            raise RowError(Cause("no-records", "", self._model_name, name))
+            raise RowError(RowFailure("no-records", "", self._model_name, name))
         try:
             outputs = self._on_features(features, count, name) if named else self._call(rows.records, name)
         except Uneven:
@@ -77,16 +77,18 @@ class Function:
             shape = getattr(value, "shape", None)
             if shape is None or not shape.rank or shape[0] != count:
                 if sizes := self._batch_sizes(name) - {1}:
-                    raise RowError(Cause("fixed-batch", str(min(sizes)), self._model_name, name))
+                    raise RowError(RowFailure("fixed-batch", str(min(sizes)), self._model_name, name))
                 seen = f"a {type(value).__name__}" if shape is None else f"of shape {list(shape)}"
-                raise RowError(Cause("batch-axis", seen, self._model_name, name, (key,)), bool(shape and shape.rank))
+                raise RowError(
+                    RowFailure("batch-axis", seen, self._model_name, name, (key,)), bool(shape and shape.rank)
+                )
             if isinstance(value, tf.SparseTensor) and not _in_order(value):
                 raise RowError(
-                    Cause("raises", f"the sparse output `{key}` needs tf.sparse.reorder", self._model_name, name)
+                    RowFailure("raises", f"the sparse output `{key}` needs tf.sparse.reorder", self._model_name, name)
                 )
             if (shape.num_elements() or 0) > MAX_ROW_VALUES * count:
                 raise RowError(
-                    Cause("too-large", f"`{key}` has more than {MAX_ROW_VALUES:,} values a row", self._model_name)
+                    RowFailure("too-large", f"`{key}` has more than {MAX_ROW_VALUES:,} values a row", self._model_name)
                 )
         return outputs
 
@@ -126,9 +128,9 @@ class Function:
     def _batch_sizes(self, name: str) -> set[int]:
         return {spec.shape[0] for spec in self._specs_of(name).values() if spec.shape.rank} - {None}
 
-    def _diagnose(self, error: Exception, name: str, features: Mapping[str, Any], rows: Rows) -> Cause:
-        def cause(kind: FailureKind, detail: str, *keys: str) -> Cause:
-            return Cause(kind, detail, self._model_name, name, keys)
+    def _diagnose(self, error: Exception, name: str, features: Mapping[str, Any], rows: Rows) -> RowFailure:
+        def cause(kind: FailureKind, detail: str, *keys: str) -> RowFailure:
+            return RowFailure(kind, detail, self._model_name, name, keys)
 
         specs = self._specs_of(name)
         takes_records = len(specs) == 1 and next(iter(specs.values())).dtype == tf.string
@@ -142,7 +144,7 @@ class Function:
                 return cause("input", misfit, key)
         if fault := parse_fault(error):
             return cause("parse", fault[1], fault[0])
-        words = bare(
+        words = without_data(
             error, repr(rows.data[:1].to_pydict()).encode() if rows.records is None else rows.records[0].numpy()
         )
         if unranked := [key for key, spec in specs.items() if spec.shape.rank is None and not unfed]:

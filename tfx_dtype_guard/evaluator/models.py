@@ -15,10 +15,10 @@ from tensorflow_model_analysis.utils import model_util
 
 from tfx_dtype_guard import files
 from tfx_dtype_guard.errors import UsageError
-from tfx_dtype_guard.evaluator.config import needs_of
+from tfx_dtype_guard.evaluator.config import requirements_of
 from tfx_dtype_guard.evidence.plan import Metric
-from tfx_dtype_guard.redact import gist
-from tfx_dtype_guard.request import Job
+from tfx_dtype_guard.redact import first_line
+from tfx_dtype_guard.request import CheckRequest
 
 KERAS, GENERIC, LITE, JS, STORED = "tf_keras", "tf_generic", "tf_lite", "tf_js", "materialized_prediction"
 
@@ -74,7 +74,7 @@ def _metric_weights(keras: Any) -> int:
     return sum(len(metric.weights) for metric in keras.metrics)
 
 
-def user_function(job: Job, name: str) -> Any:
+def user_function(job: CheckRequest, name: str) -> Any:
     """`custom_eval_shared_model` or `custom_extractors`, if the Evaluator's module has it."""
     if not (job.module_file or job.module_path):
         return None
@@ -87,14 +87,16 @@ def user_function(job: Job, name: str) -> Any:
     return None
 
 
-def import_module(job: Job) -> None:
+def import_module(job: CheckRequest) -> None:
     try:
         user_function(job, "custom_extractors")
     except Exception as error:  # importing runs the user's code
-        raise UsageError(f"the module {job.module_file or job.module_path} cannot be imported: {gist(error)}") from None
+        raise UsageError(
+            f"the module {job.module_file or job.module_path} cannot be imported: {first_line(error)}"
+        ) from None
 
 
-def load(job: Job, path: str, config: Any, spec: Any) -> Model:
+def load(job: CheckRequest, path: str, config: Any, spec: Any) -> Model:
     model = Model(path, spec.model_type or GENERIC)
     try:
         if custom := user_function(job, "custom_eval_shared_model"):
@@ -115,7 +117,7 @@ def load(job: Job, path: str, config: Any, spec: Any) -> Model:
         elif model.type != STORED and not user_function(job, "custom_extractors"):
             model.error = f"TFMA has no model type `{model.type}`"
     except Exception as error:  # loading runs the model's own code
-        model.error = gist(error)
+        model.error = first_line(error)
     return model
 
 
@@ -170,7 +172,7 @@ def _compiled(model: str, output: str, name: str, instance: Any, weighted: bool)
         settings = {key: value for key, value in instance.get_config().items() if not callable(value)}
     stock = getattr(origin, "__module__", "keras").partition(".")[0] in ("tf_keras", "keras")
     own = {key: (settings[key],) if settings.get(key) is not None else () for key in ("class_id", "top_k")}
-    needs = needs_of(class_name, settings) if stock else None
+    needs = requirements_of(class_name, settings) if stock else None
     return Metric(
         model, output, class_name, name, needs, (), settings, True, own["class_id"], (), own["top_k"], weighted=weighted
     )

@@ -14,23 +14,23 @@ from tensorflow_model_analysis.utils import util
 
 from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evaluator.config import result_key, single_metric
-from tfx_dtype_guard.evaluator.extractor import Session
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evidence import Replay
 from tfx_dtype_guard.evidence.plan import Metric, Path
 from tfx_dtype_guard.examples.rows import RowError, Rows
-from tfx_dtype_guard.redact import bare, gist
+from tfx_dtype_guard.redact import first_line, without_data
 
 Row = dict[str, Any]
 
 
-def replay(session: Session, witnesses: Rows) -> Replay:
+def replay(session: BatchExtractor, witnesses: Rows) -> Replay:
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         return _Replayer(session, witnesses).run()
 
 
 class _Replayer:
-    def __init__(self, session: Session, witnesses: Rows) -> None:
+    def __init__(self, session: BatchExtractor, witnesses: Rows) -> None:
         self._session, self._witnesses = session, witnesses
         self._done: dict[Any, dict[Any, Any]] = {}  # metrics share computations, as they do in TFMA
         self._rows: dict[bool, list[Row]] = {}
@@ -63,7 +63,9 @@ class _Replayer:
                     rows = self._extracts(bool(computation.preprocessors))
                     results.update(tfma_private.combine(computation, rows, session.models[name].as_loaded))
             except Exception as error:
-                crashes.update({metric: gist(error) for metric in session.compiled_metrics if metric.model == name})
+                crashes.update(
+                    {metric: first_line(error) for metric in session.compiled_metrics if metric.model == name}
+                )
         for baseline in (model.name for model in session.plan.models if model.role == "baseline"):
             results |= {
                 key.make_diff_key(): v for key, v in results.items() if key.make_baseline_key(baseline) in results
@@ -100,7 +102,9 @@ class _Replayer:
                 results.update(computation.result(results))
         except Exception as error:  # a metric can raise anything
             records = self._witnesses.records
-            return {}, bare(error, b"".join(records.numpy())) if sees_features and records is not None else gist(error)
+            return {}, without_data(
+                error, b"".join(records.numpy())
+            ) if sees_features and records is not None else first_line(error)
         return {key: value for key, value in results.items() if key.name[:1] != "_" or key.name[:2] == "__"}, ""
 
     def _extracts(self, every_feature: bool) -> list[Row]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from tfx_dtype_guard.evidence.export import Export
 from tfx_dtype_guard.evidence.plan import Metric, ModelPlan, Plan
-from tfx_dtype_guard.evidence.scan import PairKey, Profile, Scan
+from tfx_dtype_guard.evidence.scan import OutputKey, Profile, Scan
 
 
 @dataclass(frozen=True)
-class Loaded:
+class ModelInfo:
     """A model as the Evaluator would load it."""
 
     path: str = ""
@@ -23,8 +23,8 @@ class Loaded:
     predicts_with: str = ""
     transformed: Mapping[str, str] = field(default_factory=dict)  # output -> the function that gave it
     unfed: tuple[str, ...] = ()  # TFLite inputs that are no feature
-    agreement: float = 0  # between its first output and the label, on the sample
-    served_agreement: float | None = None  # the same for serving_default, where the Evaluator calls something else
+    correlation: float = 0  # between its first output and the label, on the sample
+    served_correlation: float | None = None  # the same for serving_default, where the Evaluator calls something else
 
     def other_predictors(self, plan: ModelPlan) -> list[str]:
         """The signatures that might give the predictions instead. One that preprocesses or returns a label does not."""
@@ -44,13 +44,13 @@ class Replay:
 
 
 @dataclass(frozen=True)
-class LabelOption:
+class LabelCandidate:
     """A column that might be an output's label."""
 
     key: str
     function: str  # empty for a raw feature
     profile: Profile
-    agreement: float
+    correlation: float
     sources: frozenset[str] = frozenset()  # the raw features that it is made from
     is_input: bool = False  # the prediction is made from all of them too
     in_graph_only: bool = False
@@ -65,14 +65,14 @@ class Evidence:
     absent_splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # with the splits that are there
     features: frozenset[str] = frozenset()
     outside_schema: frozenset[str] = frozenset()
-    models: Mapping[str, Loaded] = field(default_factory=dict)
+    models: Mapping[str, ModelInfo] = field(default_factory=dict)
     compiled: tuple[Metric, ...] = ()
     scan: Scan = field(default_factory=Scan)
     complete: bool = False  # every row is in the scan
     sample_rows: int = 0
     replay: Replay = field(default_factory=Replay)
-    agreement: Mapping[PairKey, float] = field(default_factory=dict)  # -1 to 1, on the sample
-    options: Mapping[PairKey, tuple[LabelOption, ...]] = field(default_factory=dict)
+    correlation: Mapping[OutputKey, float] = field(default_factory=dict)  # -1 to 1, on the sample
+    options: Mapping[OutputKey, tuple[LabelCandidate, ...]] = field(default_factory=dict)
     graph_inputs: frozenset[str] = frozenset()
     graph_outputs: frozenset[str] = frozenset()
     label_sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each transformed label
@@ -85,6 +85,6 @@ class Evidence:
     def metrics(self) -> tuple[Metric, ...]:
         return self.plan.metrics + self.compiled
 
-    def agrees(self, agreement: float) -> bool:
+    def agrees(self, correlation: float) -> bool:
         """Whether a correlation on the sample is more than chance gives."""
-        return agreement > max(0.2, min(0.8, 3 / max(self.sample_rows, 1) ** 0.5))
+        return correlation > max(0.2, min(0.8, 3 / max(self.sample_rows, 1) ** 0.5))

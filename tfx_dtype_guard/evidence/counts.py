@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-Place = tuple[int, int]  # file index, record number
+RecordId = tuple[int, int]  # file index, record number
 K = TypeVar("K", bound=Any)
 V = TypeVar("V", bound=Any)
 
@@ -21,20 +21,20 @@ def merged(a: Mapping[K, V], b: Mapping[K, V], keep: int | None = None) -> dict[
 
 
 @dataclass(frozen=True)
-class Tally:
+class RowCount:
     """The rows that have some property: how many, the first few, and the range of the values concerned."""
 
     rows: int = 0
-    samples: tuple[tuple[Place, str], ...] = ()
+    samples: tuple[tuple[RecordId, str], ...] = ()
     low: float = math.inf
     high: float = -math.inf
 
     def __bool__(self) -> bool:
         return self.rows > 0
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: "RowCount") -> "RowCount":
         samples = tuple(sorted(self.samples + other.samples)[:SAMPLES])
-        return Tally(self.rows + other.rows, samples, min(self.low, other.low), max(self.high, other.high))
+        return RowCount(self.rows + other.rows, samples, min(self.low, other.low), max(self.high, other.high))
 
 
 @dataclass(frozen=True)

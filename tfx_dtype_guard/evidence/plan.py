@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from tfx_dtype_guard.evidence.needs import Needs
+from tfx_dtype_guard.evidence.requirements import MetricRequirements
 from tfx_dtype_guard.report import Role
 
 Path = tuple[str | int, ...]  # of a field in the config as the user wrote it
@@ -48,7 +48,7 @@ class Metric:
     output: str
     class_name: str
     name: str
-    needs: Needs | None  # None: checked for crashes only
+    needs: MetricRequirements | None  # None: checked for crashes only
     path: Path = ()  # empty for a metric that is compiled into the model
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
     keras: bool = False

@@ -5,7 +5,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Needs:
+class MetricRequirements:
     # flatten:  cell by cell, after TFMA has one-hot encoded a class id
     # cells:    cell by cell, in equal shapes
     # ids:      one class id for each vector of scores
@@ -33,27 +33,34 @@ _THRESHOLDED = """TruePositives TP TrueNegatives TN FalsePositives FP FalseNegat
 _ERRORS = """MeanAbsoluteError MeanAbsolutePercentageError MeanSquaredError MeanSquaredLogarithmicError
     RootMeanSquaredError MeanRelativeError LogCoshError LogCosh Huber R2Score Poisson"""
 _TABLE = {
-    _CURVES: Needs("flatten", "probabilities", binary=True, curve=True),
-    _THRESHOLDED: Needs("flatten", "thresholded", binary=True),
-    "MeanLabel Calibration CalibrationPlot": Needs("flatten"),
-    _ERRORS: Needs("cells", magnitudes=True),
-    "SquaredPearsonCorrelation CosineSimilarity Hinge SquaredHinge": Needs("cells"),
-    "BinaryCrossEntropy BinaryCrossentropy BinaryFocalCrossentropy KLDivergence": Needs("cells", "probabilities", True),
-    "BinaryIoU": Needs("cells", "thresholded", binary=True),
-    "FBetaScore": Needs("cells", binary=True),
-    "Accuracy IoU MeanIoU": Needs("cells", "ids"),
-    "SparseCategoricalAccuracy SparseTopKCategoricalAccuracy": Needs("ids"),
-    "SparseCategoricalCrossentropy": Needs("ids", "probabilities"),
-    "CategoricalAccuracy TopKCategoricalAccuracy CategoricalHinge OneHotIoU OneHotMeanIoU": Needs("one-hot"),
-    "CategoricalCrossEntropy CategoricalCrossentropy CategoricalFocalCrossentropy": Needs(
+    _CURVES: MetricRequirements("flatten", "probabilities", binary=True, curve=True),
+    _THRESHOLDED: MetricRequirements("flatten", "thresholded", binary=True),
+    "MeanLabel Calibration CalibrationPlot": MetricRequirements("flatten"),
+    _ERRORS: MetricRequirements("cells", magnitudes=True),
+    "SquaredPearsonCorrelation CosineSimilarity Hinge SquaredHinge": MetricRequirements("cells"),
+    "BinaryCrossEntropy BinaryCrossentropy BinaryFocalCrossentropy KLDivergence": MetricRequirements(
+        "cells", "probabilities", True
+    ),
+    "BinaryIoU": MetricRequirements("cells", "thresholded", binary=True),
+    "FBetaScore": MetricRequirements("cells", binary=True),
+    "Accuracy IoU MeanIoU": MetricRequirements("cells", "ids"),
+    "SparseCategoricalAccuracy SparseTopKCategoricalAccuracy": MetricRequirements("ids"),
+    "SparseCategoricalCrossentropy": MetricRequirements("ids", "probabilities"),
+    "CategoricalAccuracy TopKCategoricalAccuracy CategoricalHinge OneHotIoU OneHotMeanIoU": MetricRequirements(
+        "one-hot"
+    ),
+    "CategoricalCrossEntropy CategoricalCrossentropy CategoricalFocalCrossentropy": MetricRequirements(
         "one-hot", "probabilities", binary=True
     ),
-    "MultiClassConfusionMatrixAtThresholds MultiClassConfusionMatrixPlot MultiLabelConfusionMatrixPlot": Needs("class"),
-    "ExactMatch": Needs("exact"),
-    "NDCG MinLabelPosition": Needs("any"),
-    "ExampleCount WeightedExampleCount MeanPrediction QueryStatistics ScoreDistributionPlot": Needs("none"),
+    """MultiClassConfusionMatrixAtThresholds MultiClassConfusionMatrixPlot
+    MultiLabelConfusionMatrixPlot""": MetricRequirements("class"),
+    "ExactMatch": MetricRequirements("exact"),
+    "NDCG MinLabelPosition": MetricRequirements("any"),
+    "ExampleCount WeightedExampleCount MeanPrediction QueryStatistics ScoreDistributionPlot": MetricRequirements(
+        "none"
+    ),
 }
-NEEDS = {name: needs for names, needs in _TABLE.items() for name in names.split()}
+REQUIREMENTS = {name: needs for names, needs in _TABLE.items() for name in names.split()}
 
 # Their inputs have formats of their own. Like a user's metric classes, they are checked for crashes only.
 CRASHES_ONLY = frozenset(

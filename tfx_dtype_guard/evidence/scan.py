@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tfx_dtype_guard.evidence.tally import Histogram, Place, Tally, merged
+from tfx_dtype_guard.evidence.counts import Histogram, RecordId, RowCount, merged
 
 Shape = tuple[int, ...]  # of one row
-PairKey = tuple[str, str]  # model name, output name
-Mark = Literal[
+OutputKey = tuple[str, str]  # model name, output name
+ValueFlag = Literal[
     "missing",
     "not-finite",
     "fractional",
@@ -34,10 +34,10 @@ class Profile:
     """One of an output's labels, predictions or weights."""
 
     dtypes: frozenset[str] = frozenset()
-    shapes: Mapping[Shape, Tally] = field(default_factory=dict)  # of the rows that have a value
-    marks: Mapping[Mark, Tally] = field(default_factory=dict)
-    lowest: tuple[float, Place] = _NOWHERE
-    negated_highest: tuple[float, Place] = _NOWHERE
+    shapes: Mapping[Shape, RowCount] = field(default_factory=dict)  # of the rows that have a value
+    flags: Mapping[ValueFlag, RowCount] = field(default_factory=dict)
+    lowest: tuple[float, RecordId] = _NOWHERE
+    negated_highest: tuple[float, RecordId] = _NOWHERE
     histogram: Histogram = field(default_factory=Histogram)
     texts: Mapping[bytes, int] = field(default_factory=dict)
 
@@ -45,7 +45,7 @@ class Profile:
         return Profile(
             self.dtypes | other.dtypes,
             merged(self.shapes, other.shapes, SHAPES),
-            merged(self.marks, other.marks),
+            merged(self.flags, other.flags),
             min(self.lowest, other.lowest),
             min(self.negated_highest, other.negated_highest),
             self.histogram + other.histogram,
@@ -55,8 +55,8 @@ class Profile:
     def __bool__(self) -> bool:
         return bool(self.shapes)
 
-    def __getitem__(self, mark: Mark) -> Tally:
-        return self.marks.get(mark, Tally())
+    def __getitem__(self, mark: ValueFlag) -> RowCount:
+        return self.flags.get(mark, RowCount())
 
     @property
     def low(self) -> float:
@@ -91,14 +91,14 @@ class Profile:
     def is_softmax(self) -> bool:
         return self.width > 1 and self.is_probabilities and not (self["sum-below-1"] or self["sum-above-1"])
 
-    def places(self) -> Iterator[Place]:
+    def record_ids(self) -> Iterator[RecordId]:
         """A row of each kind that was seen."""
-        yield from (tally.samples[0][0] for tally in (*self.shapes.values(), *self.marks.values()))
+        yield from (tally.samples[0][0] for tally in (*self.shapes.values(), *self.flags.values()))
         yield from (place for value, place in (self.lowest, self.negated_highest) if value < math.inf)
 
 
 @dataclass(frozen=True)
-class Pair:
+class OutputProfile:
     """One model output with its labels and weights."""
 
     label: Profile = field(default_factory=Profile)
@@ -110,10 +110,10 @@ class Pair:
     offered: tuple[str, ...] = ()  # the keys of a dict prediction
     chosen: str = ""  # and the one that the metrics get
     class_names: tuple[str, ...] = ()  # where the prediction carries its vocabulary
-    unmasked: "Pair | None" = None  # the same without what a weight of 0 masks, where there are weights
+    unmasked: "OutputProfile | None" = None  # the same without what a weight of 0 masks, where there are weights
 
-    def __add__(self, other: "Pair") -> "Pair":
-        return Pair(
+    def __add__(self, other: "OutputProfile") -> "OutputProfile":
+        return OutputProfile(
             self.label + other.label,
             self.prediction + other.prediction,
             self.weight + other.weight,
@@ -148,7 +148,7 @@ FailureKind = Literal[
 
 
 @dataclass(frozen=True, order=True)
-class Cause:
+class RowFailure:
     """Why a row could not be processed. It holds no value of any feature."""
 
     kind: FailureKind
@@ -163,14 +163,14 @@ class Scan:
     rows: int = 0  # checked, the failing ones included
     skipped: int = 0  # in failing batches, after enough bad rows had been located
     files: tuple[int, ...] = ()  # those that were read to their end, or to their damage
-    failures: Mapping[Cause, Tally] = field(default_factory=dict)
-    pairs: Mapping[PairKey, Pair] = field(default_factory=dict)
-    keys: Mapping[str, Tally] = field(default_factory=dict)  # rows that have each slicing or query key
-    uneven_keys: Mapping[str, Tally] = field(default_factory=dict)  # rows without one query key, or with no gain
-    slices: Mapping[int, Tally] = field(default_factory=dict)  # rows in each of the plan's slices
+    failures: Mapping[RowFailure, RowCount] = field(default_factory=dict)
+    pairs: Mapping[OutputKey, OutputProfile] = field(default_factory=dict)
+    keys: Mapping[str, RowCount] = field(default_factory=dict)  # rows that have each slicing or query key
+    uneven_keys: Mapping[str, RowCount] = field(default_factory=dict)  # rows without one query key, or with no gain
+    slices: Mapping[int, RowCount] = field(default_factory=dict)  # rows in each of the plan's slices
     slice_sizes: Mapping[tuple[int, int], int] = field(default_factory=dict)  # by hash of its values, and slice
     query_sizes: Mapping[tuple[int, str], int] = field(default_factory=dict)  # by hash of its value, and key
-    records: Mapping[Place, Any] = field(default_factory=dict, repr=False, compare=False)  # never leaves the probe
+    records: Mapping[RecordId, Any] = field(default_factory=dict, repr=False, compare=False)  # never leaves the probe
 
     def __add__(self, other: "Scan") -> "Scan":
         total = Scan(
@@ -188,10 +188,10 @@ class Scan:
         known = {**self.records, **other.records}
         return replace(total, records={place: known[place] for place in total.witnesses() if place in known})
 
-    def witnesses(self) -> list[Place]:
+    def witnesses(self) -> list[RecordId]:
         """A few rows that between them show every shape, extreme and fault that was seen."""
         tallies = (*self.failures.values(), *self.keys.values(), *self.uneven_keys.values(), *self.slices.values())
-        places = {tally.samples[0][0] for tally in tallies if tally.samples}
+        record_ids = {tally.samples[0][0] for tally in tallies if tally.samples}
         for pair in self.pairs.values():
-            places.update(pair.label.places(), pair.prediction.places(), pair.weight.places())
-        return sorted(places)
+            record_ids.update(pair.label.record_ids(), pair.prediction.record_ids(), pair.weight.record_ids())
+        return sorted(record_ids)

@@ -16,9 +16,9 @@ from tfx_bsl.coders import example_coder, sequence_example_coder
 from tfx_bsl.tfxio import tensor_representation_util
 
 from tfx_dtype_guard import tfma_private
-from tfx_dtype_guard.evidence.scan import Cause
+from tfx_dtype_guard.evidence.scan import RowFailure
 from tfx_dtype_guard.examples.rows import MAX_RECORD_BYTES, RowError, Rows
-from tfx_dtype_guard.request import Job
+from tfx_dtype_guard.request import CheckRequest
 
 Kinds = Mapping[str, str]  # feature -> TensorFlow dtype
 _SCHEMA_KINDS = {schema_pb2.INT: "int64", schema_pb2.FLOAT: "float32", schema_pb2.BYTES: "string"}
@@ -39,7 +39,7 @@ def parse_fault(error: BaseException) -> tuple[str, str] | None:
     return None
 
 
-def infer_kinds(job: Job, rows: Rows) -> Kinds:
+def infer_kinds(job: CheckRequest, rows: Rows) -> Kinds:
     """The type of each feature in these rows; the more common one where rows differ."""
     plain = Decoder(job, {}, use_schema=False)
     votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -60,7 +60,7 @@ class Decoder:
     TensorFlow's parser does that five times faster than a full decode to Arrow.
     """
 
-    def __init__(self, job: Job, kinds: Kinds, use_schema: bool = True) -> None:
+    def __init__(self, job: CheckRequest, kinds: Kinds, use_schema: bool = True) -> None:
         self._payload = job.payload
         self._serialized_schema = job.schema if use_schema else None
         self.representations: dict[str, Any] = {}
@@ -75,7 +75,7 @@ class Decoder:
     ) -> dict[str, Any]:
         """`unseen` names wanted features whose type is not known, since the sample had none of them."""
         if rows.sizes.max() > MAX_RECORD_BYTES:
-            raise RowError(Cause("too-large", f"a record is larger than {MAX_RECORD_BYTES >> 20} MiB"))
+            raise RowError(RowFailure("too-large", f"a record is larger than {MAX_RECORD_BYTES >> 20} MiB"))
         if self._payload == "example":
             columns = self._parse(rows, wanted)
             if unseen and self._serialized_schema is None:
@@ -88,7 +88,9 @@ class Decoder:
             return util.record_batch_to_tensor_values(tfma_private.usable_columns(batch), self.representations)
         except ValueError:
             raise RowError(
-                Cause("decode", "has another number of values than the schema gives", features=self._misshapen(batch))
+                RowFailure(
+                    "decode", "has another number of values than the schema gives", features=self._misshapen(batch)
+                )
             ) from None
 
     def arrow(self, rows: Rows) -> pa.RecordBatch:
@@ -109,9 +111,9 @@ class Decoder:
             return decoder.DecodeBatch(rows.records.numpy().tolist())
         except RuntimeError as error:
             if named := re.search(r'feature "(.+?)"', str(error)):
-                cause = Cause("decode", "has another type than is expected", features=(named[1],))
+                cause = RowFailure("decode", "has another type than is expected", features=(named[1],))
                 raise RowError(cause, retried=False) from None
-            raise RowError(Cause("not-example", self._payload)) from None
+            raise RowError(RowFailure("not-example", self._payload)) from None
 
     def _misshapen(self, batch: pa.RecordBatch) -> tuple[str, ...]:
         faulty = set(batch.schema.names) & set(self.representations)
@@ -151,8 +153,8 @@ class Decoder:
             )
         except tf.errors.InvalidArgumentError as error:
             if "Could not parse example input" not in str(error) and (fault := parse_fault(error)):
-                raise RowError(Cause("decode", fault[1], features=fault[:1])) from None
-            raise RowError(Cause("not-example", self._payload)) from None
+                raise RowError(RowFailure("decode", fault[1], features=fault[:1])) from None
+            raise RowError(RowFailure("not-example", self._payload)) from None
 
         keep = set(self.kinds) if wanted is None else self._columns(wanted)
         columns = {}

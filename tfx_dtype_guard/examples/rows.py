@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 import tensorflow as tf
 
 from tfx_dtype_guard import files
-from tfx_dtype_guard.evidence.scan import Cause
-from tfx_dtype_guard.evidence.tally import Place
-from tfx_dtype_guard.request import Job
+from tfx_dtype_guard.evidence.counts import RecordId
+from tfx_dtype_guard.evidence.scan import RowFailure
+from tfx_dtype_guard.request import CheckRequest
 
 MAX_BATCH_ROWS = 16_384
 MAX_BATCH_BYTES = 32 << 20
@@ -27,30 +27,30 @@ _COMPRESSION = {"gz": "GZIP", "deflate": "ZLIB"}  # by the file's ending, as in 
 class RowError(Exception):
     """Some rows could not be processed. `retried` says whether the Evaluator would try them again one by one."""
 
-    def __init__(self, cause: Cause, retried: bool = True) -> None:
+    def __init__(self, cause: RowFailure, retried: bool = True) -> None:
         super().__init__(cause)
         self.cause, self.retried = cause, retried
 
 
 class ReadError(Exception):
-    def __init__(self, cause: Cause, place: Place) -> None:
+    def __init__(self, cause: RowFailure, place: RecordId) -> None:
         super().__init__(cause)
         self.cause, self.place = cause, place
 
 
 @dataclass(frozen=True)
 class Rows:
-    places: np.ndarray  # [rows, 2]
+    record_ids: np.ndarray  # [rows, 2]
     data: Any  # a vector of serialized records, or an Arrow table
 
     @classmethod
-    def of(cls, records: Mapping[Place, Any]) -> "Rows":
+    def of(cls, records: Mapping[RecordId, Any]) -> "Rows":
         values = list(records.values())
         data = tf.constant(values, tf.string) if all(isinstance(v, bytes) for v in values) else pa.concat_tables(values)
         return cls(np.array(list(records), np.int64).reshape(-1, 2), data)
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.record_ids)
 
     @property
     def records(self) -> Any:
@@ -64,7 +64,7 @@ class Rows:
 
     def take(self, indices: Sequence[int] | np.ndarray) -> "Rows":
         at = np.asarray(indices, np.int64)
-        return Rows(self.places[at], self.data.take(at) if self.records is None else tf.gather(self.data, at))
+        return Rows(self.record_ids[at], self.data.take(at) if self.records is None else tf.gather(self.data, at))
 
     def first(self, count: int) -> "Rows":
         return self.take(np.arange(min(count, len(self))))
@@ -72,12 +72,12 @@ class Rows:
     def split(self, parts: int) -> list["Rows"]:
         return [self.take(at) for at in np.array_split(np.arange(len(self)), min(parts, len(self)))]
 
-    def by_place(self) -> dict[Place, Any]:
+    def by_place(self) -> dict[RecordId, Any]:
         values = [self.data.take([i]) for i in range(len(self))] if self.records is None else self.data.numpy()
-        return {(file, number): value for (file, number), value in zip(self.places.tolist(), values, strict=True)}
+        return {(file, number): value for (file, number), value in zip(self.record_ids.tolist(), values, strict=True)}
 
 
-def read(job: Job, index: int, batch_rows: int) -> Iterator[Rows]:
+def read(job: CheckRequest, index: int, batch_rows: int) -> Iterator[Rows]:
     """All rows of one file. Raises ReadError where it is damaged, after the rows before the damage."""
     path, done = job.files[index], 0
     try:
@@ -86,12 +86,12 @@ def read(job: Job, index: int, batch_rows: int) -> Iterator[Rows]:
             yield Rows(np.stack([np.full_like(numbers, index), numbers], axis=1), data)
             done += len(numbers)
     except (tf.errors.OpError, pa.ArrowException, OSError, EOFError, zlib.error) as error:
-        raise ReadError(Cause("read", _damage(job, path, error)), (index, done + 1)) from None
+        raise ReadError(RowFailure("read", _damage(job, path, error)), (index, done + 1)) from None
 
 
-def head(job: Job, rows: int) -> tuple[Rows, bool]:
+def head(job: CheckRequest, rows: int) -> tuple[Rows, bool]:
     """The first readable rows, within the bound on a batch's bytes, and whether they are all that there is."""
-    found: dict[Place, Any] = {}
+    found: dict[RecordId, Any] = {}
     size, whole = 0, True
     for index in range(len(job.files)):
         try:
@@ -158,7 +158,7 @@ def _verify_gzip(path: str, size: int) -> None:
             raise EOFError
 
 
-def _damage(job: Job, path: str, error: Exception) -> str:
+def _damage(job: CheckRequest, path: str, error: Exception) -> str:
     if isinstance(
         error, PermissionError | FileNotFoundError | tf.errors.PermissionDeniedError | tf.errors.NotFoundError
     ):

@@ -5,23 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from tfx_dtype_guard.evidence.scan import Mark, Pair, Profile
-from tfx_dtype_guard.evidence.tally import Tally
+from tfx_dtype_guard.evidence.counts import RowCount
+from tfx_dtype_guard.evidence.scan import OutputProfile, Profile, ValueFlag
 from tfx_dtype_guard.profiling.column import Column, as_numbers
-from tfx_dtype_guard.profiling.profile import found_marks, profile, ranged, tally
+from tfx_dtype_guard.profiling.profile import found_flags, profile, ranged, tally
 
 _CONFUSION_CELLS = 1 << 16
 
 
-def profile_pair(label: Column, prediction: Column, weight: Column, places: np.ndarray) -> Pair:
-    pair = _pair(label, prediction, places)
-    weights = profile(weight, places, "example_weight")
+def profile_output(label: Column, prediction: Column, weight: Column, record_ids: np.ndarray) -> OutputProfile:
+    pair = _pair(label, prediction, record_ids)
+    weights = profile(weight, record_ids, "example_weight")
     return replace(
-        pair, weight=weights, unmasked=_unmasked(label, prediction, weight, places, pair) if weights else None
+        pair, weight=weights, unmasked=_unmasked(label, prediction, weight, record_ids, pair) if weights else None
     )
 
 
-def _unmasked(label: Column, prediction: Column, weight: Column, places: np.ndarray, whole: Pair) -> Pair:
+def _unmasked(
+    label: Column, prediction: Column, weight: Column, record_ids: np.ndarray, whole: OutputProfile
+) -> OutputProfile:
     """The same profile without the rows, or the steps of a sequence, whose weight is 0."""
     labels, scores, weights = label.dense, prediction.dense, weight.dense
     if labels is None or scores is None or weights is None or weight.dtype == "string":
@@ -30,39 +32,41 @@ def _unmasked(label: Column, prediction: Column, weight: Column, places: np.ndar
     if labels[0].size % steps or scores[0].size % steps or (steps == 1 and keep.all()):
         return whole
     if not keep.any():
-        return Pair()
+        return OutputProfile()
     kept = [Column((each if steps == 1 else each.reshape(len(keep), -1))[keep]) for each in (labels, scores)]
-    return _pair(kept[0], kept[1], np.repeat(places, steps, axis=0)[keep])
+    return _pair(kept[0], kept[1], np.repeat(record_ids, steps, axis=0)[keep])
 
 
-def _pair(label: Column, prediction: Column, places: np.ndarray) -> Pair:
-    pair = Pair(profile(label, places, "label"), profile(prediction, places, "prediction"))
+def _pair(label: Column, prediction: Column, record_ids: np.ndarray) -> OutputProfile:
+    pair = OutputProfile(profile(label, record_ids, "label"), profile(prediction, record_ids, "prediction"))
     has_numbers = label.dtype != "string" or pair.label.low < math.inf
     for rows, scores in prediction.groups() if prediction.dtype != "string" else ():
         if not scores.size:
             continue
         width = scores.shape[-1]
         top = scores.argmax(axis=-1) if width > 1 else np.zeros(scores.shape[:-1], np.int64)
-        pair += Pair(sums={("predicted", width): np.bincount(top.ravel(), minlength=width)} if width > 1 else {})
+        pair += OutputProfile(
+            sums={("predicted", width): np.bincount(top.ravel(), minlength=width)} if width > 1 else {}
+        )
         for at, labels in label.groups() if has_numbers else ():
             own = at
             if prediction.lengths is not None:  # only predictions stored in the examples vary in length
-                everyone = np.arange(len(places))
+                everyone = np.arange(len(record_ids))
                 at, own, in_labels = np.intersect1d(everyone[rows], everyone[at], return_indices=True)
                 labels = labels[in_labels]
             if labels.size:
                 numbers = as_numbers(labels) if label.dtype == "string" else labels
-                pair += _together(numbers, scores[own], top[own].ravel(), places[at])
+                pair += _together(numbers, scores[own], top[own].ravel(), record_ids[at])
     return pair
 
 
-def _together(labels: np.ndarray, scores: np.ndarray, top: np.ndarray, places: np.ndarray) -> Pair:
+def _together(labels: np.ndarray, scores: np.ndarray, top: np.ndarray, record_ids: np.ndarray) -> OutputProfile:
     """What takes both sides to see: ids without a class, the confusion matrix, and moments."""
     width = scores.shape[-1]
-    marks: dict[Mark, Tally] = {}
+    flags: dict[ValueFlag, RowCount] = {}
     sums = {}
     if scores.size not in (labels.size, labels.size * width):
-        marks["unpaired"] = tally(places, np.ones(len(places), bool), labels)
+        flags["unpaired"] = tally(record_ids, np.ones(len(record_ids), bool), labels)
     elif width == 1:
         x, y = labels.ravel().astype(np.float64), scores.ravel().astype(np.float64)
         keep = np.isfinite(x) & np.isfinite(y)
@@ -70,7 +74,7 @@ def _together(labels: np.ndarray, scores: np.ndarray, top: np.ndarray, places: n
         sums["moments"] = np.array([len(x), x.sum(), y.sum(), (x * x).sum(), (y * y).sum(), (x * y).sum()])
     else:
         if labels.size < scores.size:
-            marks["no-class"] = ranged(places, (labels < 0) | (labels >= width), labels)
+            flags["no-class"] = ranged(record_ids, (labels < 0) | (labels >= width), labels)
             keep = ((labels >= 0) & (labels < width)).ravel()
             ids = labels.ravel()[keep].astype(np.int64)
             sums["classes"] = np.bincount(ids, minlength=width)
@@ -82,10 +86,12 @@ def _together(labels: np.ndarray, scores: np.ndarray, top: np.ndarray, places: n
         height = max(1, min(width, _CONFUSION_CELLS // width))  # the first classes stand for a wide output
         cells = (ids * width + top[keep])[ids < height]
         sums["confusion"] = np.bincount(cells, minlength=height * width).reshape(height, width)
-    return Pair(label=Profile(marks=found_marks(marks)), sums={(name, width): total for name, total in sums.items()})
+    return OutputProfile(
+        label=Profile(flags=found_flags(flags)), sums={(name, width): total for name, total in sums.items()}
+    )
 
 
-def agreement(label: Column, prediction: Column) -> float:
+def correlation(label: Column, prediction: Column) -> float:
     """How well the scores follow the labels: their correlation, with each class centred on its own mean."""
     labels, scores = label.dense, prediction.dense
     if labels is None or scores is None or "string" in (label.dtype, prediction.dtype):

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from tfx_dtype_guard.evidence.counts import SAMPLES, Histogram, RecordId, RowCount
 from tfx_dtype_guard.evidence.plan import KeyKind
-from tfx_dtype_guard.evidence.scan import TEXTS, Mark, Profile
-from tfx_dtype_guard.evidence.tally import SAMPLES, Histogram, Place, Tally
+from tfx_dtype_guard.evidence.scan import TEXTS, Profile, ValueFlag
 from tfx_dtype_guard.profiling.column import Column, as_numbers, strings
 from tfx_dtype_guard.words import clip, printable
 
@@ -18,31 +18,31 @@ _SLACK = 1e-4  # for rounding in a model's arithmetic
 _SUM_SLACK = 0.05  # half-precision scores and rounded soft labels add up no better
 
 
-def tally(places: np.ndarray, cells: np.ndarray, values: np.ndarray | None = None) -> Tally:
+def tally(record_ids: np.ndarray, cells: np.ndarray, values: np.ndarray | None = None) -> RowCount:
     """Counts the rows that have a true cell. `values`, where given, are shown in the samples."""
-    cells = cells.reshape(len(places), -1)
+    cells = cells.reshape(len(record_ids), -1)
     hits = np.flatnonzero(cells[:, 0] if cells.shape[1] == 1 else cells.any(axis=1))
     if len(hits) > 1:  # the steps of a sequence share their row's place
-        hits = hits[np.append(True, np.diff(packed(places[hits])) != 0)]
+        hits = hits[np.append(True, np.diff(packed(record_ids[hits])) != 0)]
     if values is None or not len(hits):
-        return Tally(len(hits), tuple((_place(places, i), "") for i in hits[:SAMPLES]))
-    values = values.reshape(len(places), -1)
+        return RowCount(len(hits), tuple((_place(record_ids, i), "") for i in hits[:SAMPLES]))
+    values = values.reshape(len(record_ids), -1)
     shown = [values[i][cells[i]] if values.shape == cells.shape else values[i] for i in hits[:SAMPLES]]
-    return Tally(len(hits), tuple((_place(places, i), _show(row)) for i, row in zip(hits, shown, strict=False)))
+    return RowCount(len(hits), tuple((_place(record_ids, i), _show(row)) for i, row in zip(hits, shown, strict=False)))
 
 
-def ranged(places: np.ndarray, cells: np.ndarray, values: np.ndarray) -> Tally:
-    found = tally(places, cells, values)
+def ranged(record_ids: np.ndarray, cells: np.ndarray, values: np.ndarray) -> RowCount:
+    found = tally(record_ids, cells, values)
     return replace(found, low=float(values[cells].min()), high=float(values[cells].max())) if found else found
 
 
-def packed(places: np.ndarray) -> np.ndarray:
+def packed(record_ids: np.ndarray) -> np.ndarray:
     """Each place as one integer."""
-    return places[:, 0] << 40 | places[:, 1]
+    return record_ids[:, 0] << 40 | record_ids[:, 1]
 
 
-def _place(places: np.ndarray, row: Any) -> Place:
-    return int(places[row, 0]), int(places[row, 1])
+def _place(record_ids: np.ndarray, row: Any) -> RecordId:
+    return int(record_ids[row, 0]), int(record_ids[row, 1])
 
 
 def _text(value: Any) -> str:
@@ -57,81 +57,81 @@ def _show(row: np.ndarray) -> str:
     return parts[0] if len(row) == 1 else "[" + ", ".join(parts + ["..."] * (len(row) > 5)) + "]"
 
 
-def profile(column: Column, places: np.ndarray, kind: KeyKind) -> Profile:
-    parts = [_profile(values, places[at], column.dtype, kind) for at, values in column.groups()]
+def profile(column: Column, record_ids: np.ndarray, kind: KeyKind) -> Profile:
+    parts = [_profile(values, record_ids[at], column.dtype, kind) for at, values in column.groups()]
     return sum(parts[1:], parts[0])
 
 
-def _profile(values: np.ndarray, places: np.ndarray, dtype: str, kind: KeyKind) -> Profile:
-    everywhere = np.ones(len(places), bool)
+def _profile(values: np.ndarray, record_ids: np.ndarray, dtype: str, kind: KeyKind) -> Profile:
+    everywhere = np.ones(len(record_ids), bool)
     if not values.size:
-        return Profile(marks={"missing": tally(places, everywhere)})
-    seen = Profile(frozenset([dtype]), {values.shape[1:]: tally(places, everywhere, values)})
+        return Profile(flags={"missing": tally(record_ids, everywhere)})
+    seen = Profile(frozenset([dtype]), {values.shape[1:]: tally(record_ids, everywhere, values)})
     if dtype != "string":
-        return _numbers(seen, values, places, kind)
+        return _numbers(seen, values, record_ids, kind)
     counts = pc.value_counts(strings(values))
     first = counts.take(pc.sort_indices(counts.field("values"))[:TEXTS]).to_pylist()
     numbers = as_numbers(values)
     text = np.isnan(numbers)
     seen = replace(seen, texts={each["values"][:200]: each["counts"] for each in first})
-    if not (usable := ~text.reshape(len(places), -1).any(axis=1)).all():
-        seen = replace(seen, marks={"text": tally(places, text, values)})
-    return seen + _numbers(Profile(), numbers[usable], places[usable], kind) if usable.any() else seen
+    if not (usable := ~text.reshape(len(record_ids), -1).any(axis=1)).all():
+        seen = replace(seen, flags={"text": tally(record_ids, text, values)})
+    return seen + _numbers(Profile(), numbers[usable], record_ids[usable], kind) if usable.any() else seen
 
 
-def _numbers(seen: Profile, values: np.ndarray, places: np.ndarray, kind: KeyKind) -> Profile:
+def _numbers(seen: Profile, values: np.ndarray, record_ids: np.ndarray, kind: KeyKind) -> Profile:
     if values.dtype.kind not in "if" or values.dtype == np.float16:
         values = values.astype(np.float64)
-    marks: dict[Mark, Tally] = {}
+    flags: dict[ValueFlag, RowCount] = {}
     width = values.shape[-1]
     lowest, highest = values.argmin(), values.argmax()  # either stops at a NaN
     low, high = values.flat[lowest], values.flat[highest]
     if not (np.isfinite(low) and np.isfinite(high)):
         bad = ~np.isfinite(values)
         masked = np.isneginf(values) & (kind == "prediction" and width > 1)  # a class that the model rules out
-        marks["not-finite"] = tally(places, bad & ~masked, values)
-        usable = ~(bad & ~masked).reshape(len(places), -1).any(axis=1)
+        flags["not-finite"] = tally(record_ids, bad & ~masked, values)
+        usable = ~(bad & ~masked).reshape(len(record_ids), -1).any(axis=1)
         rest = (
-            _numbers(Profile(), np.nan_to_num(values[usable], neginf=-1e30), places[usable], kind)
+            _numbers(Profile(), np.nan_to_num(values[usable], neginf=-1e30), record_ids[usable], kind)
             if usable.any()
             else Profile()
         )
-        return replace(seen, marks=found_marks(marks)) + rest
+        return replace(seen, flags=found_flags(flags)) + rest
 
     if low < -_SLACK * (kind == "prediction") or high > 1 + _SLACK * (kind == "prediction"):
         slack = _SLACK * (kind == "prediction")
         outside = (values < -slack) | (values > 1 + slack)
-        marks["outside-0-1"] = (ranged if kind == "label" else tally)(places, outside, values)
+        flags["outside-0-1"] = (ranged if kind == "label" else tally)(record_ids, outside, values)
     if values.dtype.kind == "f":
-        flat = values.reshape(len(places), -1)
+        flat = values.reshape(len(record_ids), -1)
         fractional = flat[:, 0] != np.rint(flat[:, 0])
         if flat.shape[1] > 1:  # most wide rows are settled by their first cell
             fractional[~fractional] = (flat[~fractional] != np.rint(flat[~fractional])).any(axis=1)
-        marks["fractional"] = tally(places, fractional, values)
+        flags["fractional"] = tally(record_ids, fractional, values)
     if kind == "example_weight" and low < 0:
-        marks["negative"] = tally(places, values < 0, values)
+        flags["negative"] = tally(record_ids, values < 0, values)
     if kind == "prediction" and low < 0 and width > 1:
         ranked = np.count_nonzero(values >= 0, axis=-1)
-        marks["negative"] = ranged(places, ranked < width, ranked)
+        flags["negative"] = ranged(record_ids, ranked < width, ranked)
     if kind == "label" and low <= 0 <= high:
-        marks["zero"] = tally(places, values == 0, values)
+        flags["zero"] = tally(record_ids, values == 0, values)
     if width > 1 and kind != "example_weight":
         sums = np.einsum("...k->...", values)
-        marks["sum-below-1"] = tally(places, sums < 1 - _SUM_SLACK, values)
-        marks["sum-above-1"] = tally(places, sums > 1 + _SUM_SLACK, values)
+        flags["sum-below-1"] = tally(record_ids, sums < 1 - _SUM_SLACK, values)
+        flags["sum-above-1"] = tally(record_ids, sums > 1 + _SUM_SLACK, values)
 
     row_size = values[0].size
     return replace(
         seen,
-        marks=found_marks(marks),
-        lowest=(float(low), _place(places, lowest // row_size)),
-        negated_highest=(-float(high), _place(places, highest // row_size)),
+        flags=found_flags(flags),
+        lowest=(float(low), _place(record_ids, lowest // row_size)),
+        negated_highest=(-float(high), _place(record_ids, highest // row_size)),
         histogram=_histogram(values, float(low), float(high)) if width == 1 else Histogram(),
     )
 
 
-def found_marks(marks: Mapping[Mark, Tally]) -> dict[Mark, Tally]:
-    return {mark: found for mark, found in marks.items() if found}
+def found_flags(flags: Mapping[ValueFlag, RowCount]) -> dict[ValueFlag, RowCount]:
+    return {mark: found for mark, found in flags.items() if found}
 
 
 def _histogram(values: np.ndarray, low: float, high: float) -> Histogram:

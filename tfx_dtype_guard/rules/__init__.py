@@ -93,7 +93,7 @@ def judge(ev: Evidence, severities: Severities) -> list[Verdict]:
         for v in verdicts
         if (v.rule.code, v.problem.model) not in explained and not (v.problem.model is None and v.rule.code in anywhere)
     ]
-    return sorted(_once(verdicts), key=lambda verdict: (not verdict.blocks, not verdict.rule.early))
+    return sorted(_once(verdicts), key=lambda verdict: (not verdict.blocks, not verdict.rule.proved_by_sample))
 
 
 def _verdict(rule: Rule, problem: Problem, severities: Severities) -> Verdict:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tfx_dtype_guard.evidence import Evidence
+from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.plan import Metric, Path, spelled
-from tfx_dtype_guard.evidence.tally import Tally
 from tfx_dtype_guard.report import Role, Sample, Severity, StepKind
 from tfx_dtype_guard.words import count
 
@@ -57,13 +57,13 @@ class Problem:
     edits: tuple[Edit, ...] = ()
 
 
-def located(ev: Evidence, tally: Tally) -> dict[str, Any]:
+def located(ev: Evidence, tally: RowCount) -> dict[str, Any]:
     """A Problem's `rows` and `samples`."""
     samples = tuple(Sample(file=ev.files[file], record=record, value=value) for (file, record), value in tally.samples)
     return {"rows": tally.rows, "samples": samples}
 
 
-def share(ev: Evidence, tally: Tally) -> str:
+def share(ev: Evidence, tally: RowCount) -> str:
     return f"{tally.rows:,} of {count(ev.scan.rows, 'example')}"
 
 
@@ -77,7 +77,7 @@ class Rule:
     summary: str
     explanation: str
     find: Find
-    early: bool  # the first rows prove it, so an error from it makes the full scan needless
+    proved_by_sample: bool  # the first rows prove it, so an error from it makes the full scan needless
     waivable: bool
 
     @property
@@ -89,13 +89,13 @@ RULES: dict[str, Rule] = {}
 
 
 def rule(
-    code: str, severity: Severity = "error", *, early: bool = False, waivable: bool = True
+    code: str, severity: Severity = "error", *, proved_by_sample: bool = False, waivable: bool = True
 ) -> Callable[[Find], Find]:
     """Registers a rule. Its docstring is its manual: a summary line, why it matters, then `Bad:` and `Good:` lines."""
 
     def register(find: Find) -> Find:
         summary, _, explanation = inspect.cleandoc(find.__doc__ or "").partition("\n\n")
-        RULES[code] = Rule(code, severity, summary, explanation, find, early, waivable)
+        RULES[code] = Rule(code, severity, summary, explanation, find, proved_by_sample, waivable)
         return find
 
     return register

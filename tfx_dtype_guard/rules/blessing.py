@@ -14,7 +14,7 @@ def _where(threshold: Threshold) -> dict[str, str]:
     return {"config": spelled(threshold.path)}
 
 
-@rule("no-threshold", early=True)
+@rule("no-threshold", proved_by_sample=True)
 def no_threshold(ev: Evidence) -> Iterator[Problem]:
     """A Pusher waits for a blessing, but the config has no threshold.
 
@@ -35,7 +35,7 @@ def no_threshold(ev: Evidence) -> Iterator[Problem]:
         )
 
 
-@rule("threshold-without-bound", early=True)
+@rule("threshold-without-bound", proved_by_sample=True)
 def threshold_without_bound(ev: Evidence) -> Iterator[Problem]:
     """A threshold has no bound, and so blesses any model.
 
@@ -58,7 +58,7 @@ def threshold_without_bound(ev: Evidence) -> Iterator[Problem]:
             )
 
 
-@rule("threshold-impossible", early=True)
+@rule("threshold-impossible", proved_by_sample=True)
 def threshold_impossible(ev: Evidence) -> Iterator[Problem]:
     """No value can pass a threshold.
 
@@ -79,7 +79,7 @@ def threshold_impossible(ev: Evidence) -> Iterator[Problem]:
             yield Problem(f"{headline}: its lower bound is above its upper bound", "swap the bounds", _where(threshold))
 
 
-@rule("threshold-without-metric", early=True)
+@rule("threshold-without-metric", proved_by_sample=True)
 def threshold_without_metric(ev: Evidence) -> Iterator[Problem]:
     """A threshold matches none of the Evaluator's results, so every model fails with "Metric not found."
 
@@ -143,7 +143,7 @@ def _with_metric(ev: Evidence, threshold: Threshold) -> tuple[str, tuple[Edit, .
     )
 
 
-@rule("threshold-on-array", early=True)
+@rule("threshold-on-array", proved_by_sample=True)
 def threshold_on_array(ev: Evidence) -> Iterator[Problem]:
     """A threshold is set on a metric whose result is not one number.
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfx_dtype_guard.evidence import Evidence
+from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.plan import spelled
-from tfx_dtype_guard.evidence.scan import Cause
-from tfx_dtype_guard.evidence.tally import Tally
+from tfx_dtype_guard.evidence.scan import RowFailure
 from tfx_dtype_guard.rules.base import Change, Edit, Problem, located, rule, setting, share
 from tfx_dtype_guard.rules.examples import failures
 from tfx_dtype_guard.rules.keys import EXPORT
@@ -18,7 +18,7 @@ _HOLDS_ADVICE = {
 }
 
 
-def _at(ev: Evidence, cause: Cause, tally: Tally | None = None) -> dict[str, Any]:
+def _at(ev: Evidence, cause: RowFailure, tally: RowCount | None = None) -> dict[str, Any]:
     """Where a call failed, and the other signatures that might do in its place."""
     model = next((model for model in ev.plan.models if model.name == cause.model), None)
     if model is None or cause.function not in (ev.models[model.name].predicts_with, ""):
@@ -28,11 +28,11 @@ def _at(ev: Evidence, cause: Cause, tally: Tally | None = None) -> dict[str, Any
     return {"model": model.role, "step": "prediction", "edits": edits, **(located(ev, tally) if tally else {})}
 
 
-def _called(cause: Cause) -> str:
+def _called(cause: RowFailure) -> str:
     return cause.function if " " in cause.function else f"`{cause.function}`"
 
 
-@rule("model-unloadable", early=True, waivable=False)
+@rule("model-unloadable", proved_by_sample=True, waivable=False)
 def model_unloadable(ev: Evidence) -> Iterator[Problem]:
     """The Evaluator cannot load a model.
 
@@ -65,7 +65,7 @@ def model_unloadable(ev: Evidence) -> Iterator[Problem]:
         )
 
 
-@rule("function-not-found", early=True)
+@rule("function-not-found", proved_by_sample=True)
 def function_not_found(ev: Evidence) -> Iterator[Problem]:
     """The config names a signature or a preprocessing function that the model doesn't have.
 
@@ -105,7 +105,7 @@ def function_not_found(ev: Evidence) -> Iterator[Problem]:
             )
 
 
-@rule("input-not-a-feature", early=True)
+@rule("input-not-a-feature", proved_by_sample=True)
 def input_not_a_feature(ev: Evidence) -> Iterator[Problem]:
     """A signature's input is named like no feature of the examples.
 
@@ -116,7 +116,9 @@ def input_not_a_feature(ev: Evidence) -> Iterator[Problem]:
     Good: a signature that takes serialized examples and applies the Transform layer.
     """
     unfed = [(cause, tally) for cause, tally in failures(ev, "unfed") if not set(cause.features) <= ev.features]
-    unfed += [(Cause("unfed", "", name, "tflite", m.unfed), Tally()) for name, m in ev.models.items() if m.unfed]
+    unfed += [
+        (RowFailure("unfed", "", name, "tflite", m.unfed), RowCount()) for name, m in ev.models.items() if m.unfed
+    ]
     for cause, tally in unfed:
         transformed = set(cause.features) & (ev.graph_outputs | set(ev.models[cause.model].transformed))
         advice = "export a signature that takes serialized examples, or name the inputs after the features"
@@ -153,7 +155,7 @@ def input_mismatch(ev: Evidence) -> Iterator[Problem]:
         headline = f"{_called(cause)} cannot parse {share(ev, tally)}: {names(cause.features)} {cause.detail}"
         yield Problem(headline, advice, **_at(ev, cause, tally))
     lacking = [
-        (Cause("input", "needs a value, but the feature is missing", c.model, c.function, c.features), t)
+        (RowFailure("input", "needs a value, but the feature is missing", c.model, c.function, c.features), t)
         for c, t in failures(ev, "unfed")
         if set(c.features) <= ev.features
     ]
@@ -165,7 +167,7 @@ def input_mismatch(ev: Evidence) -> Iterator[Problem]:
         )
 
 
-@rule("no-raw-records", early=True)
+@rule("no-raw-records", proved_by_sample=True)
 def no_raw_records(ev: Evidence) -> Iterator[Problem]:
     """The examples are Parquet, and the Evaluator needs serialized records.
 
@@ -185,7 +187,7 @@ def no_raw_records(ev: Evidence) -> Iterator[Problem]:
         )
 
 
-@rule("fixed-batch-size", early=True)
+@rule("fixed-batch-size", proved_by_sample=True)
 def fixed_batch_size(ev: Evidence) -> Iterator[Problem]:
     """A signature takes batches of one fixed size.
 
@@ -199,7 +201,7 @@ def fixed_batch_size(ev: Evidence) -> Iterator[Problem]:
         yield Problem(headline, "export it with None as the first dimension", **_at(ev, cause))
 
 
-@rule("batch-of-one", early=True)
+@rule("batch-of-one", proved_by_sample=True)
 def batch_of_one(ev: Evidence) -> Iterator[Problem]:
     """A function works on batches, but not on a single row.
 
@@ -218,7 +220,7 @@ def batch_of_one(ev: Evidence) -> Iterator[Problem]:
         )
 
 
-@rule("no-batch-axis", early=True)
+@rule("no-batch-axis", proved_by_sample=True)
 def no_batch_axis(ev: Evidence) -> Iterator[Problem]:
     """An output is not a tensor with one entry for each row.
 
@@ -237,7 +239,7 @@ def no_batch_axis(ev: Evidence) -> Iterator[Problem]:
         )
 
 
-@rule("unknown-rank-input", early=True)
+@rule("unknown-rank-input", proved_by_sample=True)
 def unknown_rank_input(ev: Evidence) -> Iterator[Problem]:
     """A function fails, and has an input of unknown rank.
 
@@ -290,9 +292,9 @@ def signature_bypassed(ev: Evidence) -> Iterator[Problem]:
         model = ev.models.get(plan.name)
         if (
             model
-            and model.served_agreement
-            and model.served_agreement > model.agreement + 0.05
-            and ev.agrees(model.served_agreement)
+            and model.served_correlation
+            and model.served_correlation > model.correlation + 0.05
+            and ev.agrees(model.served_correlation)
         ):
             path = (*plan.path, "signature_name")
             called = model.predicts_with if " " in model.predicts_with else f"`{model.predicts_with}`"
@@ -302,7 +304,7 @@ def signature_bypassed(ev: Evidence) -> Iterator[Problem]:
                 {
                     "config": spelled(path),
                     "correlation": (
-                        f"with the label: {model.agreement:.2f}, and {model.served_agreement:.2f} when served"
+                        f"with the label: {model.correlation:.2f}, and {model.served_correlation:.2f} when served"
                     ),
                 },
                 model=plan.role,

@@ -8,7 +8,7 @@ from tfx_dtype_guard.rules.base import Problem, rule, setting
 from tfx_dtype_guard.words import did_you_mean, nearest
 
 
-@rule("config-rejected", early=True, waivable=False)
+@rule("config-rejected", proved_by_sample=True, waivable=False)
 def config_rejected(ev: Evidence) -> Iterator[Problem]:
     """The Evaluator refuses the EvalConfig.
 
@@ -22,7 +22,7 @@ def config_rejected(ev: Evidence) -> Iterator[Problem]:
             yield Problem(f"the Evaluator refuses this config: {fault.detail}", "correct the EvalConfig")
 
 
-@rule("split-function-name", early=True)
+@rule("split-function-name", proved_by_sample=True)
 def split_function_name(ev: Evidence) -> Iterator[Problem]:
     """`preprocessing_function_names` was given a string, and became one name for each letter.
 
@@ -51,7 +51,7 @@ def split_function_name(ev: Evidence) -> Iterator[Problem]:
             )
 
 
-@rule("unknown-metric", early=True)
+@rule("unknown-metric", proved_by_sample=True)
 def unknown_metric(ev: Evidence) -> Iterator[Problem]:
     """A `class_name` is no metric of TFMA or Keras, or its `module` can't be imported.
 
@@ -77,7 +77,7 @@ def unknown_metric(ev: Evidence) -> Iterator[Problem]:
             )
 
 
-@rule("bad-metric-config", early=True)
+@rule("bad-metric-config", proved_by_sample=True)
 def bad_metric_config(ev: Evidence) -> Iterator[Problem]:
     """TFMA cannot build a metric from its `config` and its MetricsSpec.
 

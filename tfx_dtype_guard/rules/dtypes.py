@@ -1,16 +1,16 @@
 """Dtypes"""
 
-from tfx_dtype_guard.evidence.tally import Tally
+from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.rules.base import Problem, located
 from tfx_dtype_guard.rules.keys import EXPORT, export_help
 from tfx_dtype_guard.rules.metric_rule import metric_rule
-from tfx_dtype_guard.rules.use import Use
+from tfx_dtype_guard.rules.use import MetricInputs
 
 _WANTS = {"ids": "class ids", "class": "class ids", "one-hot": "one-hot vectors"}
 
 
-@metric_rule("string-label", early=True)
-def string_label(use: Use) -> Problem | None:
+@metric_rule("string-label", proved_by_sample=True)
+def string_label(use: MetricInputs) -> Problem | None:
     """The label holds strings, and the metric needs numbers.
 
     Transform turned the strings into the numbers that the model learned, but the Evaluator reads the raw feature. It
@@ -21,7 +21,7 @@ def string_label(use: Use) -> Problem | None:
     """
     if not (use.has_strings and use.reads_label) or use.needs.pairing == "exact":
         return None
-    rows = use.label["text"] or sum(use.label.shapes.values(), Tally())
+    rows = use.label["text"] or sum(use.label.shapes.values(), RowCount())
     in_graph = next((option.key for option in use.options[:1] if option.in_graph_only), None)
     advice = (
         "make the label a number in Transform, export that as a signature, "
@@ -44,8 +44,8 @@ def string_label(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("string-prediction", early=True)
-def string_prediction(use: Use) -> Problem | None:
+@metric_rule("string-prediction", proved_by_sample=True)
+def string_prediction(use: MetricInputs) -> Problem | None:
     """The prediction holds strings, and the metric needs numbers.
 
     Only ExactMatch and the text metrics compare strings.
@@ -68,8 +68,8 @@ def string_prediction(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("exact-match-types", early=True, silent=True)
-def exact_match_types(use: Use) -> Problem | None:
+@metric_rule("exact-match-types", proved_by_sample=True, never_crashes=True)
+def exact_match_types(use: MetricInputs) -> Problem | None:
     """ExactMatch compares strings with numbers, or labels with scores.
 
     They are never equal, so it gives 0 for any model.

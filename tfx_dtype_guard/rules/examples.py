@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from tfx_dtype_guard.evidence import Evidence
-from tfx_dtype_guard.evidence.scan import Cause, FailureKind
-from tfx_dtype_guard.evidence.tally import Tally
+from tfx_dtype_guard.evidence.counts import RowCount
+from tfx_dtype_guard.evidence.scan import FailureKind, RowFailure
 from tfx_dtype_guard.rules.base import Problem, located, rule, share
 from tfx_dtype_guard.words import did_you_mean, names
 
 
-def failures(ev: Evidence, kind: FailureKind) -> list[tuple[Cause, Tally]]:
+def failures(ev: Evidence, kind: FailureKind) -> list[tuple[RowFailure, RowCount]]:
     return [(cause, ev.scan.failures[cause]) for cause in sorted(ev.scan.failures) if cause.kind == kind]
 
 
-@rule("no-examples", early=True, waivable=False)
+@rule("no-examples", proved_by_sample=True, waivable=False)
 def no_examples(ev: Evidence) -> Iterator[Problem]:
     """There are no examples to check, or a split is missing.
 
@@ -70,7 +70,7 @@ def not_an_example(ev: Evidence) -> Iterator[Problem]:
         )
 
 
-@rule("too-large", early=True, waivable=False)
+@rule("too-large", proved_by_sample=True, waivable=False)
 def too_large(ev: Evidence) -> Iterator[Problem]:
     """A record, or one row of a model's output, is larger than the guard reads.
 

@@ -48,7 +48,7 @@ def _unloadable(headline: str, advice: str) -> Problem:
     return Problem(headline, advice, model="candidate", step="prediction", explains=("model-unloadable",))
 
 
-@rule("python-callback", early=True)
+@rule("python-callback", proved_by_sample=True)
 def python_callback(ev: Evidence) -> Iterator[Problem]:
     """A signature or the Transform graph calls back into Python.
 
@@ -59,10 +59,12 @@ def python_callback(ev: Evidence) -> Iterator[Problem]:
     Good: `tf.strings.lower`
     """
     if faults := _faults(ev, "callback"):
-        places = dict.fromkeys("the TransformGraph" if fault.in_transform else f"`{fault.where}`" for fault in faults)
+        record_ids = dict.fromkeys(
+            "the TransformGraph" if fault.in_transform else f"`{fault.where}`" for fault in faults
+        )
         yield Problem(
             f"a Python callback ({names(sorted({fault.name for fault in faults}))}) is in "
-            f"{' and '.join(places)}, and works in no other process",
+            f"{' and '.join(record_ids)}, and works in no other process",
             "replace tf.py_function, tf.numpy_function and tft.apply_pyfunc with TensorFlow ops",
             model="candidate",
             step="function",
@@ -70,7 +72,7 @@ def python_callback(ev: Evidence) -> Iterator[Problem]:
         )
 
 
-@rule("broken-graph", early=True)
+@rule("broken-graph", proved_by_sample=True)
 def broken_graph(ev: Evidence) -> Iterator[Problem]:
     """The saved graph has an edge of the wrong dtype, or two functions of one name.
 
@@ -90,7 +92,7 @@ def broken_graph(ev: Evidence) -> Iterator[Problem]:
         )
 
 
-@rule("unregistered-op", early=True)
+@rule("unregistered-op", proved_by_sample=True)
 def unregistered_op(ev: Evidence) -> Iterator[Problem]:
     """The model uses an op from a library that this process hasn't loaded.
 
@@ -108,7 +110,7 @@ def unregistered_op(ev: Evidence) -> Iterator[Problem]:
         yield _unloadable(f"the model does not load: the op `{fault.name}` ({fault.where}) is not registered", advice)
 
 
-@rule("damaged-export", early=True)
+@rule("damaged-export", proved_by_sample=True)
 def damaged_export(ev: Evidence) -> Iterator[Problem]:
     """An asset of the model is missing, or its variables can't be read.
 
@@ -122,7 +124,7 @@ def damaged_export(ev: Evidence) -> Iterator[Problem]:
         yield _unloadable(f"the model's `{fault.name}` {state}", "copy the whole export, or export the model again")
 
 
-@rule("asset-outside-export", early=True)
+@rule("asset-outside-export", proved_by_sample=True)
 def asset_outside_export(ev: Evidence) -> Iterator[Problem]:
     """The model reads a file that is not part of its export.
 
@@ -141,7 +143,7 @@ def asset_outside_export(ev: Evidence) -> Iterator[Problem]:
         )
 
 
-@rule("keras-reload", "warning", early=True)
+@rule("keras-reload", "warning", proved_by_sample=True)
 def keras_reload(ev: Evidence) -> Iterator[Problem]:
     """A Keras model doesn't come back as it was saved.
 

@@ -3,7 +3,7 @@
 from tfx_dtype_guard.evidence.plan import spelled
 from tfx_dtype_guard.rules.base import Change, Edit, Problem, located, setting, share
 from tfx_dtype_guard.rules.metric_rule import metric_rule
-from tfx_dtype_guard.rules.use import Use
+from tfx_dtype_guard.rules.use import MetricInputs
 from tfx_dtype_guard.words import did_you_mean, names, nearest
 
 EXPORT = (
@@ -15,14 +15,14 @@ EXPORT = (
 )
 
 
-def export_help(use: Use, key: str) -> str:
+def export_help(use: MetricInputs, key: str) -> str:
     label = setting(use.model.key_path("label", use.metric.output), key).says
     return (
         f'export a signature that returns `{key}`, then {label} and preprocessing_function_names=["transform_features"]'
     )
 
 
-def _lost(use: Use) -> str:
+def _lost(use: MetricInputs) -> str:
     """Why no example has the label. Empty if some do, or if another fault comes first."""
     if use.label or not use.key or not use.label["missing"] or use.loaded.absent or use.pair.lookup_fault:
         return ""
@@ -42,18 +42,18 @@ def _lost(use: Use) -> str:
     )
 
 
-def _looks_transformed(use: Use) -> bool:
+def _looks_transformed(use: MetricInputs) -> bool:
     return any(use.key.startswith(raw) or use.key.endswith(raw) for raw in use.ev.features)
 
 
-def _makers(use: Use) -> list[str]:
+def _makers(use: MetricInputs) -> list[str]:
     signatures = [name for name, outputs in use.loaded.signatures.items() if use.key in outputs]
     layers = [o.function for o in use.options if o.key == use.key and o.function in use.loaded.layers]
     return [name for name in signatures + layers if name not in (use.loaded.predicts_with, *use.model.functions)]
 
 
-@metric_rule("label-key-unset", early=True)
-def label_key_unset(use: Use) -> Problem | None:
+@metric_rule("label-key-unset", proved_by_sample=True)
+def label_key_unset(use: MetricInputs) -> Problem | None:
     """A metric needs a label, but the config names none for its output.
 
     There is no default label key. With `label_keys`, each metric needs `output_names`, and each output a key.
@@ -81,8 +81,8 @@ def label_key_unset(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("preprocessing-not-called", early=True)
-def preprocessing_not_called(use: Use) -> Problem | None:
+@metric_rule("preprocessing-not-called", proved_by_sample=True)
+def preprocessing_not_called(use: MetricInputs) -> Problem | None:
     """The label is made by a function of the model that the config never calls.
 
     The Evaluator doesn't see the TransformGraph. Unasked, it calls only signatures named `transformed_features` and
@@ -105,8 +105,8 @@ def preprocessing_not_called(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("label-not-exported", early=True)
-def label_not_exported(use: Use) -> Problem | None:
+@metric_rule("label-not-exported", proved_by_sample=True)
+def label_not_exported(use: MetricInputs) -> Problem | None:
     """Transform makes the label, but the preprocessing function was traced without it, or there is none.
 
     The Evaluator gets `None` for the label. A layer such as `tft_layer` is saved with the features of its first
@@ -134,8 +134,8 @@ def label_not_exported(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("label-not-found", early=True)
-def label_not_found(use: Use) -> Problem | None:
+@metric_rule("label-not-found", proved_by_sample=True)
+def label_not_found(use: MetricInputs) -> Problem | None:
     """The label key is neither a feature nor an output of the preprocessing.
 
     Most metrics crash on it, and MeanLabel and Calibration give 0. A feature that the Evaluator's schema leaves out
@@ -167,8 +167,8 @@ def label_not_found(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("output-not-found", early=True)
-def output_not_found(use: Use) -> Problem | None:
+@metric_rule("output-not-found", proved_by_sample=True)
+def output_not_found(use: MetricInputs) -> Problem | None:
     """`output_names` has a name that the model doesn't return.
 
     The Evaluator drops the name of a model's only output, so such a model takes no `output_names`.
@@ -203,7 +203,7 @@ def output_not_found(use: Use) -> Problem | None:
     return Problem(headline, advice, step="prediction", explains=("label-key-unset",), edits=edits)
 
 
-def _rename_output(use: Use, listed: list[str], new: str) -> Edit:
+def _rename_output(use: MetricInputs, listed: list[str], new: str) -> Edit:
     old = use.metric.output
     edit = setting((*use.metric.path[:2], "output_names"), listed)
     changes = list(edit.changes)
@@ -216,8 +216,8 @@ def _rename_output(use: Use, listed: list[str], new: str) -> Edit:
     )
 
 
-@metric_rule("prediction-not-found", early=True)
-def prediction_not_found(use: Use) -> Problem | None:
+@metric_rule("prediction-not-found", proved_by_sample=True)
+def prediction_not_found(use: MetricInputs) -> Problem | None:
     """The Evaluator cannot tell which tensor or feature is the prediction.
 
     From a dict it takes `prediction_key`, or else the first of `scores`, `outputs`, `predictions`, `logistic`,
@@ -248,8 +248,8 @@ def prediction_not_found(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("label-as-prediction", early=True, silent=True)
-def label_as_prediction(use: Use) -> Problem | None:
+@metric_rule("label-as-prediction", proved_by_sample=True, never_crashes=True)
+def label_as_prediction(use: MetricInputs) -> Problem | None:
     """The config scores the label against itself.
 
     Every model is then perfect.
@@ -270,7 +270,7 @@ def label_as_prediction(use: Use) -> Problem | None:
 
 
 @metric_rule("missing-label")
-def missing_label(use: Use) -> Problem | None:
+def missing_label(use: MetricInputs) -> Problem | None:
     """Some examples have no label.
 
     Depending on how they fall into batches, the Evaluator crashes or counts them as class 0, as negatives or as
@@ -292,7 +292,7 @@ def missing_label(use: Use) -> Problem | None:
 
 
 @metric_rule("missing-prediction")
-def missing_prediction(use: Use) -> Problem | None:
+def missing_prediction(use: MetricInputs) -> Problem | None:
     """Some examples have no stored prediction.
 
     Depending on how they fall into batches, the Evaluator crashes or counts them as zeros.

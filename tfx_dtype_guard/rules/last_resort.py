@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.rules.base import Problem, rule, setting
 from tfx_dtype_guard.rules.metric_rule import metric_rule
-from tfx_dtype_guard.rules.use import Use
+from tfx_dtype_guard.rules.use import MetricInputs
 
 CRASH, BUG = "metric-crashes", "guard-bug"
 
 
 @metric_rule(CRASH)
-def metric_crashes(use: Use) -> Problem | None:
+def metric_crashes(use: MetricInputs) -> Problem | None:
     """A metric crashes on these labels and predictions, and no other rule says why.
 
     The guard runs TFMA's own code for every metric, yours too, on a few rows that show each shape and extreme.
@@ -33,7 +33,7 @@ def metric_crashes(use: Use) -> Problem | None:
     return Problem(f"{who} crashes on these examples", advice, step="metric", edits=edits)
 
 
-@rule(BUG, early=True, waivable=False)
+@rule(BUG, proved_by_sample=True, waivable=False)
 def guard_bug(ev: Evidence) -> Iterator[Problem]:
     """One of the guard's own rules raised an exception.
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from tfx_dtype_guard.rules.base import Problem
 from tfx_dtype_guard.rules.metric_rule import metric_rule
-from tfx_dtype_guard.rules.use import Use
+from tfx_dtype_guard.rules.use import MetricInputs
 
 _ENOUGH = 20  # rows
 
 
-def _moments(use: Use) -> tuple[int, float, float, float, float, float] | None:
+def _moments(use: MetricInputs) -> tuple[int, float, float, float, float, float] | None:
     """Rows, the means and deviations of labels and predictions, and their correlation."""
     sums = use.scored.sum("moments")
     if sums is None or sums[0] < _ENOUGH or not use.fits:
@@ -36,8 +36,8 @@ def _renumbering(confusion: np.ndarray) -> tuple[dict[int, int], float, float] |
     return dict(zip(labels[own].tolist(), best[own].tolist(), strict=True)), now / rows, (now + gain) / rows
 
 
-@metric_rule("label-order", "warning", silent=True)
-def label_order(use: Use) -> Problem | None:
+@metric_rule("label-order", "warning", never_crashes=True)
+def label_order(use: MetricInputs) -> Problem | None:
     """The labels seem to number the classes otherwise than the model does.
 
     Dtypes and shapes agree, and a good model scores badly. It happens when two vocabularies order the classes
@@ -75,8 +75,8 @@ def label_order(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("label-scale", "warning", silent=True)
-def label_scale(use: Use) -> Problem | None:
+@metric_rule("label-scale", "warning", never_crashes=True)
+def label_scale(use: MetricInputs) -> Problem | None:
     """The labels seem to be on another scale than the predictions.
 
     If Transform scaled the label, the model predicts scaled values, and an error against the raw label means nothing.
@@ -102,8 +102,8 @@ def label_scale(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("label-of-another-output", "warning", silent=True)
-def label_of_another_output(use: Use) -> Problem | None:
+@metric_rule("label-of-another-output", "warning", never_crashes=True)
+def label_of_another_output(use: MetricInputs) -> Problem | None:
     """One of several outputs follows another label far better than its own.
 
     A single `label_key` serves every output, and `label_keys` can be crossed.
@@ -111,14 +111,14 @@ def label_of_another_output(use: Use) -> Problem | None:
     Bad: `label_key: "price"`, for the outputs `price` and `days`.
     Good: `label_keys` with an entry for each.
     """
-    own = use.ev.agreement.get((use.metric.model, use.metric.output), 1)
-    better = [o for o in use.options if o.agreement > max(0.8, own + 0.3) and use.belongs_to_an_output(o)]
-    if not (use.metric.output and use.fits and better and use.ev.agrees(better[0].agreement - own)):
+    own = use.ev.correlation.get((use.metric.model, use.metric.output), 1)
+    better = [o for o in use.options if o.correlation > max(0.8, own + 0.3) and use.belongs_to_an_output(o)]
+    if not (use.metric.output and use.fits and better and use.ev.agrees(better[0].correlation - own)):
         return None
     return Problem(
         f"the output `{use.metric.output}` is scored against `{use.key}`, but seems to predict `{better[0].key}`",
         "give each output its own label in `label_keys`",
-        use.label_config() | {"correlation": f"{own:.2f} with the first, {better[0].agreement:.2f} with the second"},
+        use.label_config() | {"correlation": f"{own:.2f} with the first, {better[0].correlation:.2f} with the second"},
         step="label",
         explains=("label-scale", "label-order"),
         edits=use.label_edits(),

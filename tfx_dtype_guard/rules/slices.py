@@ -75,7 +75,7 @@ def empty_slice(ev: Evidence) -> Iterator[Problem]:
             )
 
 
-@rule("threshold-slice-not-computed", early=True)
+@rule("threshold-slice-not-computed", proved_by_sample=True)
 def threshold_slice_not_computed(ev: Evidence) -> Iterator[Problem]:
     """A threshold is for a slice that the config doesn't compute, so no model can be blessed.
 
@@ -99,7 +99,7 @@ def threshold_slice_not_computed(ev: Evidence) -> Iterator[Problem]:
             )
 
 
-@rule("sql-slice-dropped", early=True)
+@rule("sql-slice-dropped", proved_by_sample=True)
 def sql_slice_dropped(ev: Evidence) -> Iterator[Problem]:
     """The config has `slice_keys_sql`, which this release of TFX drops without a word.
 

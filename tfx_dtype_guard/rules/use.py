@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from tfx_dtype_guard.evidence import Evidence, LabelOption, Loaded
-from tfx_dtype_guard.evidence.needs import Needs
+from tfx_dtype_guard.evidence import Evidence, LabelCandidate, ModelInfo
+from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.plan import Metric, ModelPlan, spelled
-from tfx_dtype_guard.evidence.scan import Pair, Profile, Shape
-from tfx_dtype_guard.evidence.tally import Tally
+from tfx_dtype_guard.evidence.requirements import MetricRequirements
+from tfx_dtype_guard.evidence.scan import OutputProfile, Profile, Shape
 from tfx_dtype_guard.report import Severity
 from tfx_dtype_guard.rules.base import Change, Edit, setting, share
 from tfx_dtype_guard.words import batch_shape, nearest
@@ -29,7 +29,7 @@ def typed(profile: Profile) -> str:
 
 
 @dataclass(frozen=True)
-class Use:
+class MetricInputs:
     ev: Evidence
     metric: Metric
 
@@ -38,23 +38,23 @@ class Use:
         return self.metric.class_name
 
     @property
-    def needs(self) -> Needs:
-        return self.metric.needs or Needs("none")
+    def needs(self) -> MetricRequirements:
+        return self.metric.needs or MetricRequirements("none")
 
     @property
     def model(self) -> ModelPlan:
         return self.ev.plan.model(self.metric.model)
 
     @property
-    def loaded(self) -> Loaded:
-        return self.ev.models.get(self.metric.model, Loaded())
+    def loaded(self) -> ModelInfo:
+        return self.ev.models.get(self.metric.model, ModelInfo())
 
     @property
-    def pair(self) -> Pair:
-        return self.ev.scan.pairs.get((self.metric.model, self.metric.output), Pair())
+    def pair(self) -> OutputProfile:
+        return self.ev.scan.pairs.get((self.metric.model, self.metric.output), OutputProfile())
 
     @property
-    def scored(self) -> Pair:
+    def scored(self) -> OutputProfile:
         """A weight of 0 hides a row from a weighted metric, unless that crashes on it all the same."""
         return self.pair.unmasked if self.pair.unmasked and self.metric.weighted and not self.crashes else self.pair
 
@@ -135,10 +135,10 @@ class Use:
     def block_if(self, condition: object) -> Severity:
         return "error" if condition or self.crashes else "warning"
 
-    def rare(self, tally: Tally) -> bool:
+    def rare(self, tally: RowCount) -> bool:
         return tally.rows < RARE * self.ev.scan.rows
 
-    def label_fact(self, tally: Tally | None = None) -> str:
+    def label_fact(self, tally: RowCount | None = None) -> str:
         function = self.loaded.transformed.get(self.key)
         origin = f"from `{function}`" if function else "raw feature"
         if tally:
@@ -161,7 +161,7 @@ class Use:
         return {"config": spelled(self.model.key_path("label", self.metric.output))}
 
     @property
-    def options(self) -> list[LabelOption]:
+    def options(self) -> list[LabelCandidate]:
         """The other columns that could be the label, best first."""
         found = self.ev.options.get((self.metric.model, self.metric.output), ())
         current = (self.key, self.loaded.transformed.get(self.key, "")) if self.label else None
@@ -172,10 +172,10 @@ class Use:
             and not option.profile.is_string
             and (option.key == self.key or self.key in option.sources or not option.is_input)
             # A stranger that agrees is the label only if it holds classes: numbers may be some model's stored scores.
-            and (self._related(option) or (option.agreement > _STRONG and not option.profile["fractional"]))
+            and (self._related(option) or (option.correlation > _STRONG and not option.profile["fractional"]))
         ]
 
-    def _related(self, option: LabelOption) -> bool:
+    def _related(self, option: LabelCandidate) -> bool:
         """Made from the configured label, or named like it."""
         made_from = option.sources & {self.key, *self.ev.label_sources.get(self.key, ())}
         shorter, longer = sorted((self.key, option.key), key=len)
@@ -183,7 +183,7 @@ class Use:
             made_from or nearest(self.key, [option.key]) or (shorter and shorter in longer.split("_"))
         )
 
-    def belongs_to_an_output(self, option: LabelOption) -> bool:
+    def belongs_to_an_output(self, option: LabelCandidate) -> bool:
         output = self.metric.output
         return bool(output) and (option.key in self.model.all_keys("label") or option.key in (output, f"{output}_xf"))
 
@@ -208,7 +208,7 @@ class Use:
     def label_edits(self) -> tuple[Edit, ...]:
         return tuple(self._relabel(option) for option in self.options if not option.in_graph_only)[:4]
 
-    def _relabel(self, option: LabelOption) -> Edit:
+    def _relabel(self, option: LabelCandidate) -> Edit:
         edits = [self._label_setting(option.key)] if option.key != self.key else []
         if option.function and self.loaded.transformed.get(option.key) != option.function:
             called = [

@@ -2,25 +2,25 @@
 
 import math
 
+from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.plan import spelled
-from tfx_dtype_guard.evidence.tally import Tally
 from tfx_dtype_guard.rules.base import Problem, located, setting, share
 from tfx_dtype_guard.rules.metric_rule import metric_rule
-from tfx_dtype_guard.rules.use import Use, typed
+from tfx_dtype_guard.rules.use import MetricInputs, typed
 from tfx_dtype_guard.words import did_you_mean, names, nearest
 
 
-def _key(use: Use) -> str:
+def _key(use: MetricInputs) -> str:
     return use.model.key("example_weight", use.metric.output) if use.metric.weighted else ""
 
 
-def _facts(use: Use) -> dict[str, str]:
+def _facts(use: MetricInputs) -> dict[str, str]:
     facts = {"config": spelled(use.model.key_path("example_weight", use.metric.output))}
     return facts | ({"weight": typed(use.pair.weight)} if use.pair.weight else {})
 
 
-@metric_rule("weight-not-found", early=True, silent=True)
-def weight_not_found(use: Use) -> Problem | None:
+@metric_rule("weight-not-found", proved_by_sample=True, never_crashes=True)
+def weight_not_found(use: MetricInputs) -> Problem | None:
     """The weight key is neither a feature nor an output of the preprocessing.
 
     The Evaluator weighs every row as 1, and reports the result as weighted.
@@ -48,8 +48,8 @@ def weight_not_found(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("output-without-weight", early=True)
-def output_without_weight(use: Use) -> Problem | None:
+@metric_rule("output-without-weight", proved_by_sample=True)
+def output_without_weight(use: MetricInputs) -> Problem | None:
     """`example_weight_keys` leaves an output out, or names one that the model doesn't have.
 
     The metrics of that output then go unweighted. Those that were compiled into a Keras model crash.
@@ -73,8 +73,8 @@ def output_without_weight(use: Use) -> Problem | None:
     )
 
 
-@metric_rule("string-weight", early=True)
-def string_weight(use: Use) -> Problem | None:
+@metric_rule("string-weight", proved_by_sample=True)
+def string_weight(use: MetricInputs) -> Problem | None:
     """The weight holds strings.
 
     The Evaluator crashes when it multiplies by one.
@@ -87,8 +87,8 @@ def string_weight(use: Use) -> Problem | None:
     return Problem(f"the weight `{_key(use)}` holds strings", "store it as a float", _facts(use))
 
 
-@metric_rule("bad-weight", silent=True)
-def bad_weight(use: Use) -> Problem | None:
+@metric_rule("bad-weight", never_crashes=True)
+def bad_weight(use: MetricInputs) -> Problem | None:
     """Some weights are missing, NaN or negative.
 
     A negative weight can lift an accuracy above 1. A missing one crashes the Evaluator or counts as 1, depending on its
@@ -99,14 +99,14 @@ def bad_weight(use: Use) -> Problem | None:
     """
     weight, key = use.pair.weight, _key(use)
     faults = {"missing": weight["missing"], "NaN or infinite": weight["not-finite"], "negative": weight["negative"]}
-    if not (key and weight and (found := sum(faults.values(), Tally()))):
+    if not (key and weight and (found := sum(faults.values(), RowCount()))):
         return None
     headline = f"the weight `{key}` is {' or '.join(name for name in faults if faults[name])} in {share(use.ev, found)}"
     return Problem(headline, "give every example a weight of 0 or more", _facts(use), **located(use.ev, found))
 
 
-@metric_rule("zero-weights", silent=True)
-def zero_weights(use: Use) -> Problem | None:
+@metric_rule("zero-weights", never_crashes=True)
+def zero_weights(use: MetricInputs) -> Problem | None:
     """Every weight is 0.
 
     A loss is then 0, which passes any upper bound.
@@ -121,7 +121,7 @@ def zero_weights(use: Use) -> Problem | None:
 
 
 @metric_rule("weight-shape")
-def weight_shape(use: Use) -> Problem | None:
+def weight_shape(use: MetricInputs) -> Problem | None:
     """A row has several weights, and they don't fit its label or its prediction.
 
     A metric takes one weight a row, or one for each value that it scores.

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from tfx_dtype_guard.evaluator.extractor import Extracted, Session
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch
 from tfx_dtype_guard.evaluator.functions import Uneven
-from tfx_dtype_guard.evidence.scan import Cause, Scan
-from tfx_dtype_guard.evidence.tally import Tally
+from tfx_dtype_guard.evidence.counts import RowCount
+from tfx_dtype_guard.evidence.scan import RowFailure, Scan
 from tfx_dtype_guard.examples import rows as reading
 from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, RowError, Rows
-from tfx_dtype_guard.profiling.pairing import profile_pair
+from tfx_dtype_guard.profiling.pairing import profile_output
 from tfx_dtype_guard.profiling.profile import packed, tally
 from tfx_dtype_guard.scan.slices import count_slices
 
@@ -26,7 +26,7 @@ def by_length(rows: Rows, uneven: Uneven) -> list[Rows]:
 
 
 class Scanner:
-    def __init__(self, session: Session, batch_rows: int) -> None:
+    def __init__(self, session: BatchExtractor, batch_rows: int) -> None:
         self._session, self.batch_rows = session, batch_rows
         self.bad: set[tuple[int, int]] = set()
         self._budget = LOCATED_ROWS if session.custom is None else 3  # a custom extractor's every call is slow
@@ -42,7 +42,7 @@ class Scanner:
                     if len(pending) > _THREADS:
                         total += pending.popleft().result()
             except ReadError as error:
-                total += Scan(failures={error.cause: Tally(1, ((error.place, ""),))})
+                total += Scan(failures={error.cause: RowCount(1, ((error.place, ""),))})
             return sum((future.result() for future in pending), total)
 
     def scan(self, rows: Rows) -> Scan:
@@ -57,16 +57,16 @@ class Scanner:
             return self._narrow(rows, error)
         return _with_records(self._profile(done), done.rows) + Scan(rows=len(rows))
 
-    def _profile(self, done: Extracted) -> Scan:
-        session, places = self._session, done.rows.places
-        if not len(places):
+    def _profile(self, done: ExtractedBatch) -> Scan:
+        session, record_ids = self._session, done.rows.record_ids
+        if not len(record_ids):
             return Scan()
         pairs = {}
         for key in session.pairs:
             label, prediction, weight, how = session.columns(done, key)
-            pairs[key] = profile_pair(label, prediction, weight, places) + how
+            pairs[key] = profile_output(label, prediction, weight, record_ids) + how
         transformed = [done.transformed(name) for name in session.models]
-        return replace(count_slices(session.plan, done.features, transformed, places), pairs=pairs)
+        return replace(count_slices(session.plan, done.features, transformed, record_ids), pairs=pairs)
 
     def _narrow(self, rows: Rows, error: RowError) -> Scan:
         if len(self.bad) >= self._budget:
@@ -80,7 +80,7 @@ class Scanner:
         self.batch_rows = min(self.batch_rows, (len(rows) + 1) // 2)  # out of memory, or made for single rows
         return total if error.retried else total + self._failed(rows.take([0]), error.cause)
 
-    def _alone(self, row: Rows, cause: Cause) -> Cause:
+    def _alone(self, row: Rows, cause: RowFailure) -> RowFailure:
         """Tells a bad row from a function that fails on any batch of one."""
         if cause.kind in ("raises", "batch-axis", "unknown-rank") and self._session.custom is None:
             try:
@@ -91,11 +91,11 @@ class Scanner:
                 pass
         return cause
 
-    def _failed(self, row: Rows, cause: Cause) -> Scan:
-        return _with_records(Scan(failures={cause: tally(row.places, np.ones(1, bool))}), row)
+    def _failed(self, row: Rows, cause: RowFailure) -> Scan:
+        return _with_records(Scan(failures={cause: tally(row.record_ids, np.ones(1, bool))}), row)
 
 
 def _with_records(scan: Scan, rows: Rows) -> Scan:
     wanted = np.array(scan.witnesses(), np.int64).reshape(-1, 2)
-    at = np.flatnonzero(np.isin(packed(rows.places), packed(wanted), kind="sort"))
+    at = np.flatnonzero(np.isin(packed(rows.record_ids), packed(wanted), kind="sort"))
     return replace(scan, records=rows.take(at).by_place())

@@ -11,22 +11,22 @@ from apache_beam.options.pipeline_options import GoogleCloudOptions
 
 from tfx_dtype_guard import files
 from tfx_dtype_guard.evaluator import beam_runner
-from tfx_dtype_guard.evaluator.extractor import Session, load_models
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor, load_models
 from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples.decode import Kinds
-from tfx_dtype_guard.request import Job
+from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.scan.batch import Scanner
 
 Progress = Callable[[int], None]
 
-_sessions: dict[str, tuple[Session, Progress]] = {}  # by job: a process loads each model once
+_sessions: dict[str, tuple[BatchExtractor, Progress]] = {}  # by job: a process loads each model once
 _loading = threading.Lock()
 
 
 @dataclass(frozen=True)
 class _Task:
-    job: Job
+    job: CheckRequest
     plan: Plan
     types: Mapping[str, str]
     kinds: Kinds
@@ -38,7 +38,7 @@ def _no_progress(rows: int) -> None:
     pass
 
 
-def _session(task: _Task) -> tuple[Session, Progress]:
+def _session(task: _Task) -> tuple[BatchExtractor, Progress]:
     with _loading:
         if task.job.token not in _sessions:
             for token in [token for token, (_, progress) in _sessions.items() if progress is _no_progress]:
@@ -46,7 +46,7 @@ def _session(task: _Task) -> tuple[Session, Progress]:
             models = load_models(task.job, task.types)
             if errors := [model.error for model in models.values() if model.error]:
                 raise RuntimeError(f"a Beam worker cannot load the model: {errors[0]}")
-            session = Session(task.job, task.plan, models, task.kinds)
+            session = BatchExtractor(task.job, task.plan, models, task.kinds)
             session.unseen = task.unseen
             _sessions[task.job.token] = session, _no_progress
         return _sessions[task.job.token]
@@ -71,7 +71,7 @@ def _write(scan: Scan, path: str) -> None:
 
 
 def scan_all(
-    session: Session, batch_rows: int, arguments: Sequence[str], scratch: str | None, progress: Progress
+    session: BatchExtractor, batch_rows: int, arguments: Sequence[str], scratch: str | None, progress: Progress
 ) -> Scan:
     """`scratch` is a folder that the workers can write to. Without one, they are taken to be on this machine."""
     job = session.job

@@ -9,17 +9,17 @@ import pyarrow as pa
 
 from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evaluator.tensors import to_column
+from tfx_dtype_guard.evidence.counts import merged
 from tfx_dtype_guard.evidence.plan import Plan, Slice
-from tfx_dtype_guard.evidence.scan import SLICES, Cause, Scan
-from tfx_dtype_guard.evidence.tally import merged
+from tfx_dtype_guard.evidence.scan import SLICES, RowFailure, Scan
 from tfx_dtype_guard.profiling.column import Column, strings
 from tfx_dtype_guard.profiling.profile import tally
 
 
 def count_slices(
-    plan: Plan, raw: Mapping[str, Any], transformed: Sequence[Mapping[str, Any]], places: np.ndarray
+    plan: Plan, raw: Mapping[str, Any], transformed: Sequence[Mapping[str, Any]], record_ids: np.ndarray
 ) -> Scan:
-    rows = len(places)
+    rows = len(record_ids)
     # Each model's transformed feature counts, and hides the raw one.
     columns = {
         key: [to_column(value, rows) for value in [each[key] for each in transformed if key in each] or [raw.get(key)]]
@@ -33,12 +33,12 @@ def count_slices(
             inside &= present[key]
         for key, value in each.values:
             inside &= np.any([_has(column, value) for column in columns[key]], axis=0)
-        slices[index] = tally(places, inside)
+        slices[index] = tally(record_ids, inside)
         if plan.min_slice_size > 1 and plan.thresholds and index < plan.computed_slices:
             sizes.update({(hashed, index): size for hashed, size in _sizes(each, columns, inside).items()})
     for key in {key for each in plan.slices[: plan.computed_slices] for key in each.keys}:
-        if found := tally(places, np.any([_not_utf8(column) for column in columns[key]], axis=0)):
-            failures[Cause("slice-text", "", features=(key,))] = found
+        if found := tally(record_ids, np.any([_not_utf8(column) for column in columns[key]], axis=0)):
+            failures[RowFailure("slice-text", "", features=(key,))] = found
     queries = {metric.query_key for metric in plan.metrics} - {""}
     uneven = {key: ~present[key] for key in plan.gain_keys}
     uneven |= {key: to_column(raw.get(key), rows).row_lengths != 1 for key in queries}
@@ -48,8 +48,8 @@ def count_slices(
     }
     return Scan(
         failures=failures,
-        keys={key: tally(places, has) for key, has in present.items()},
-        uneven_keys={key: tally(places, lacking) for key, lacking in uneven.items()},
+        keys={key: tally(record_ids, has) for key, has in present.items()},
+        uneven_keys={key: tally(record_ids, lacking) for key, lacking in uneven.items()},
         query_sizes=merged({}, query_sizes, SLICES),
         slices=slices,
         slice_sizes=merged({}, sizes, SLICES),

@@ -6,13 +6,13 @@ from tfx_dtype_guard import files
 from tfx_dtype_guard.diagnose import targets
 from tfx_dtype_guard.diagnose.export import keras_reload, saved_graph
 from tfx_dtype_guard.diagnose.export.look import Look
-from tfx_dtype_guard.diagnose.sample_outputs import Survey
+from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.export import Export, GraphFault
-from tfx_dtype_guard.request import Job
+from tfx_dtype_guard.request import CheckRequest
 
 
-def inspect(job: Job, survey: Survey, evidence: Evidence) -> Export:
+def inspect(job: CheckRequest, survey: SampleOutputs, evidence: Evidence) -> Export:
     model = survey.model
     if not model.path:
         return Export(not_checked=tuple(f"the {target} target: there is no model" for target in job.targets))
@@ -36,7 +36,7 @@ def inspect(job: Job, survey: Survey, evidence: Evidence) -> Export:
     )
 
 
-def _graph_faults(job: Job, survey: Survey) -> tuple[GraphFault, ...]:
+def _graph_faults(job: CheckRequest, survey: SampleOutputs) -> tuple[GraphFault, ...]:
     model = survey.model
     faults = list(saved_graph.latent_faults(model.path, every_function=False))
     faults += saved_graph.load_faults(model.path) if model.error else []

@@ -11,7 +11,7 @@ from tfx_dtype_guard import files
 from tfx_dtype_guard.diagnose.export.saved_graph import meta_graph
 from tfx_dtype_guard.evaluator.models import KERAS, Model
 from tfx_dtype_guard.evidence.export import KerasReload
-from tfx_dtype_guard.redact import gist
+from tfx_dtype_guard.redact import first_line
 
 
 def reload(model: Model) -> tuple[Any, KerasReload | None]:
@@ -40,13 +40,13 @@ def _fault(error: Exception) -> KerasReload:
         r"Unknown [\w ]+: '?([\w>]+)|Unable to restore custom object of class \"?([\w>]+)|Could not locate \w+ '(\w+)'",
         text,
     ):
-        return KerasReload("custom-object", next(filter(None, found.groups())), gist(error))
+        return KerasReload("custom-object", next(filter(None, found.groups())), first_line(error))
     layer = re.search(r"calling layer [\"'](.+?)[\"']|'(tf_op_layer_\w+)/", text)
     mismatch = re.search(
         r"does not match type|Inconsistent values for attr|requested dtype|must have the same type", text
     )
     return KerasReload(
-        "constant" if mismatch else "other", next(filter(None, layer.groups())) if layer else "", gist(error)
+        "constant" if mismatch else "other", next(filter(None, layer.groups())) if layer else "", first_line(error)
     )
 
 

@@ -7,18 +7,18 @@ import tensorflow as tf
 
 from tfx_dtype_guard.diagnose import lineage
 from tfx_dtype_guard.diagnose.export import narrowing, saved_graph, skew
-from tfx_dtype_guard.diagnose.sample_outputs import GRAPH, SERVING, Survey
+from tfx_dtype_guard.diagnose.sample_outputs import GRAPH, SERVING, SampleOutputs
 from tfx_dtype_guard.evaluator.functions import Uneven
 from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.export import Narrowing, Skew
 from tfx_dtype_guard.examples.rows import RowError
 from tfx_dtype_guard.profiling.compare import difference, reranked
-from tfx_dtype_guard.request import Job
+from tfx_dtype_guard.request import CheckRequest
 
 
 class Look:
-    def __init__(self, job: Job, survey: Survey, evidence: Evidence, keras: Any) -> None:
+    def __init__(self, job: CheckRequest, survey: SampleOutputs, evidence: Evidence, keras: Any) -> None:
         self._job, self._survey, self._keras = job, survey, keras
         self._loaded = evidence.models[survey.name]
         self.not_checked: list[str] = []

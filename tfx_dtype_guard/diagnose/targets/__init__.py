@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfx_dtype_guard.diagnose.sample_outputs import Survey
+from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence.export import TargetRun
 from tfx_dtype_guard.profiling.compare import difference
@@ -25,7 +25,7 @@ _ROWS = 64
 _PACKAGES = {"tflite": "tensorflow", "onnx": "tf2onnx", "tvm": "apache-tvm"}
 
 
-def run(target: str, signature: str, survey: Survey, transformed: Mapping[str, Any]) -> TargetRun:
+def run(target: str, signature: str, survey: SampleOutputs, transformed: Mapping[str, Any]) -> TargetRun:
     def result(outcome: Any, detail: str = "", ops: tuple[str, ...] = (), rows: int = 0) -> TargetRun:
         return TargetRun(target, signature, outcome, detail, ops, rows, _version(target))
 
@@ -69,7 +69,9 @@ def _version(target: str) -> str:
         return _PACKAGES[target]
 
 
-def _feeds(specs: Mapping[str, Any], survey: Survey, transformed: Mapping[str, Any]) -> list[dict[str, np.ndarray]]:
+def _feeds(
+    specs: Mapping[str, Any], survey: SampleOutputs, transformed: Mapping[str, Any]
+) -> list[dict[str, np.ndarray]]:
     """Batches of equal size, from rows all over the sample."""
     columns = {}
     for name, spec in specs.items():

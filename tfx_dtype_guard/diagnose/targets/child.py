@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfx_dtype_guard.redact import bare, gist
+from tfx_dtype_guard.redact import first_line, without_data
 
 Feed = dict[str, np.ndarray]
 Runner = Callable[[Feed], Feed]
@@ -98,12 +98,12 @@ def main(folder: Path) -> None:
     try:
         run = {"tflite": _tflite, "onnx": _onnx, "tvm": _tvm}[target](model, signature, feeds, folder)
     except Exception as error:
-        return reply(error=re.sub(r"^.*?error: |\S*/model\.onnx ", "", gist(error)), ops=_ops(error))
+        return reply(error=re.sub(r"^.*?error: |\S*/model\.onnx ", "", first_line(error)), ops=_ops(error))
     reply(converted=True)
     try:
         reply(converted=True, outputs=[run(feed) for feed in feeds])
     except Exception as error:
-        reply(converted=True, error=bare(error, b""))
+        reply(converted=True, error=without_data(error, b""))
 
 
 if __name__ == "__main__":
