@@ -10,12 +10,15 @@ READY := $(VENV)/ready
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 PYTHON := $(VENV)/bin/python
 
-.PHONY: demo setup test test-all test-image differential lint bench generate kubeflow lock
+.PHONY: demo setup test-fast test test-all test-image differential lint bench generate kubeflow lock
 
 demo: $(READY)
 	@$(PYTHON) -m pipelines.demo out/demo
 
 setup: $(READY)
+
+test-fast: $(READY)
+	$(PYTHON) -m pytest -q tests/unit
 
 test: $(READY)
 	$(PYTHON) -m pytest -q -n 2 --dist loadfile
@@ -24,7 +27,7 @@ test-all: $(READY)
 	$(PYTHON) -m pytest -q -n 2 --dist loadfile -m ""
 
 differential: $(READY)
-	$(PYTHON) -m tests.differential
+	$(PYTHON) -m tests.evaluator.differential
 
 lint: $(READY)
 	$(VENV)/bin/ruff check .

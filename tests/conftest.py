@@ -1,30 +1,24 @@
-import os
+"""What all the tests share. It imports no framework, so that `tests/unit` starts at once."""
 
-os.environ["TF_USE_LEGACY_KERAS"] = "1"  # before TensorFlow loads: the Evaluator then loads Keras 2 exports as Keras
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+import sys
+from pathlib import Path
 
 import hypothesis
 import pytest
+
+FRAMEWORKS = ("tensorflow", "tensorflow_model_analysis", "apache_beam", "tfx")
+UNIT_TESTS = Path(__file__).resolve().parent / "unit"
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 hypothesis.settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session")
-def penguins(tmp_path_factory):
-    """The artifacts of a real run of the penguin pipeline, up to the Trainer."""
-    from tests import trained
-
-    return trained.penguins(tmp_path_factory)
-
-
 @pytest.fixture(autouse=True, scope="session")
-def no_runner_download():
-    """BeamDagRunner and `beam.Pipeline()` use Beam's default runner, which would try to download Prism."""
-    from apache_beam.options.pipeline_options import StandardOptions
-
-    from tfx_dtype_guard.evaluator.beam_runner import LOCAL
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(StandardOptions, "DEFAULT_RUNNER", LOCAL)
-        yield
+def no_framework_in_unit_tests(pytestconfig):
+    """Fails a run of the unit tests alone that loaded a framework. In a wider run, the other folders load them."""
+    start = pytestconfig.invocation_params.dir
+    paths = [(start / argument).resolve() for argument in pytestconfig.args]
+    yield
+    if all(path.is_relative_to(UNIT_TESTS) for path in paths):
+        imported = [name for name in FRAMEWORKS if name in sys.modules]
+        assert not imported, f"the unit tests imported {', '.join(imported)}"

@@ -1,9 +1,12 @@
 import re
-from pathlib import Path
 
 import pytest
 
-from tests import cases, support
+from tests.support import cases
+from tests.support.configs import parse_config
+from tests.support.evaluator import evaluate
+from tests.support.folders import REPOSITORY
+from tests.support.reports import claims_a_crash
 from tfx_dtype_guard import check
 from tfx_dtype_guard.rules import RULES
 
@@ -22,13 +25,13 @@ def test_one_cause_gives_one_finding_that_the_evaluator_bears_out(case):
     assert (report.suggested_eval_config is not None) == case.fix, finding.message
 
     if case.evaluator:
-        outcome = support.evaluate(**arguments)
+        outcome = evaluate(**arguments)
         assert bool(outcome.crash) == (case.evaluator == "crashes"), outcome.crash
         assert case.evaluator in ("crashes", "finishes") or outcome.blessed == (case.evaluator == "blesses")
-        assert outcome.crash or not support.claims_a_crash(report)
+        assert outcome.crash or not claims_a_crash(report)
     if case.fix:
-        mended = arguments | {"eval_config": support.parse_config(report.suggested_eval_config)}
-        outcome = support.evaluate(**mended)
+        mended = arguments | {"eval_config": parse_config(report.suggested_eval_config)}
+        outcome = evaluate(**mended)
         assert not outcome.crash
         assert outcome.blessed == ("threshold {" in report.suggested_eval_config)
         assert all(value > 0.9 for name, value in outcome.metrics.items() if name.endswith(("accuracy", "auc")))
@@ -43,7 +46,7 @@ def test_the_near_miss_is_clean(case):
 
 
 def test_every_rule_is_fired_by_some_test():
-    tests = "".join(path.read_text() for path in Path(__file__).parent.glob("*.py"))
+    tests = "".join(path.read_text() for path in REPOSITORY.glob("tests/*/*.py"))
     assert [code for code in RULES if f'"{code}"' not in tests] == []
 
 

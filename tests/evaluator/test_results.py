@@ -14,19 +14,20 @@ import pytest
 import tensorflow as tf
 from markdown_it import MarkdownIt
 
-from tests import cases, models, support
-from tests.support import codes, config
+from tests.support import cases, models
+from tests.support.configs import at_least, config
+from tests.support.examples import write_examples
+from tests.support.exporting import echo, export, parsing
+from tests.support.folders import REPOSITORY, STORED_V1
+from tests.support.reports import codes
 from tfx_dtype_guard import Blocked, UsageError, check, files, load_report, require_pass
 from tfx_dtype_guard.report import render
 from tfx_dtype_guard.rules import RULES
 
-ROOT = Path(__file__).parents[1]
-STORED = ROOT / "tests/stored/v1"
-
 
 def test_a_version_1_result_opens_whole():
-    report = load_report(STORED)
-    stored = json.loads((STORED / "validation_result.json").read_text())
+    report = load_report(STORED_V1)
+    stored = json.loads((STORED_V1 / "validation_result.json").read_text())
     assert report.model_dump(mode="json") == stored
     assert (report.passed, codes(report), len(report.waived)) == (False, ["string-label", "bad-weight"], 1)
     assert all(
@@ -35,9 +36,9 @@ def test_a_version_1_result_opens_whole():
 
 
 def test_results_follow_the_published_schema(tmp_path):
-    schema = json.loads((ROOT / "component_specs/validation_result.schema.json").read_text())
+    schema = json.loads((REPOSITORY / "component_specs/validation_result.schema.json").read_text())
     check(**cases.arguments(config(label="name")), output=tmp_path)
-    for folder in (tmp_path, STORED):
+    for folder in (tmp_path, STORED_V1):
         jsonschema.validate(json.loads((folder / "validation_result.json").read_text()), schema)
 
 
@@ -127,8 +128,8 @@ SECRET = "s3cret-Zoe"
 
 
 def lowercased():
-    return support.export(
-        serving_default=support.parsing(
+    return export(
+        serving_default=parsing(
             lambda p, note: {"outputs": p * tf.strings.to_number(tf.strings.lower(note))},
             p=models.P3,
             note=([1], tf.string),
@@ -141,12 +142,12 @@ def asserting():
         with tf.control_dependencies([tf.debugging.Assert(tf.size(p) < 0, [note])]):
             return {"outputs": tf.identity(p)}
 
-    return support.export(serving_default=support.parsing(body, p=models.P3, note=([1], tf.string)))
+    return export(serving_default=parsing(body, p=models.P3, note=([1], tf.string)))
 
 
 def gathering():
-    return support.export(
-        serving_default=support.parsing(lambda pin: {"outputs": tf.gather(tf.eye(3), pin[:, 0])}, pin=([1], tf.int64))
+    return export(
+        serving_default=parsing(lambda pin: {"outputs": tf.gather(tf.eye(3), pin[:, 0])}, pin=([1], tf.int64))
     )
 
 
@@ -162,11 +163,11 @@ def gathering():
         {"eval_config": config("Mean", inside=cases.settings('"key_path": ["features", "note"]'))},
         {
             "eval_config": config(
-                inside=support.at_least(0),
+                inside=at_least(0),
                 top='slicing_specs { feature_keys: "note" } options { min_slice_size { value: 999 } }',
             )
         },
-        {"examples": lambda: support.examples([SECRET.encode() * 9])},
+        {"examples": lambda: write_examples([SECRET.encode() * 9])},
     ],
     ids=range(9),
 )
@@ -184,8 +185,8 @@ def test_no_value_of_another_feature_gets_out(tmp_path, caplog, arguments):
 def test_many_distinct_labels_and_many_findings_leave_the_page_small():
     data = {"name": [f"{i}{'<' * 300}" for i in range(3000)], "p": np.tile(cases.SCORES, (25, 1))}
     report = check(
-        model=support.echo(3),
-        examples=support.examples(data),
+        model=echo(3),
+        examples=write_examples(data),
         eval_config=config(label="name"),
         severities={"string-label": "warning"},
     )

@@ -6,8 +6,8 @@ import numpy as np
 import tensorflow as tf
 import tf_keras
 
-from tests import support
-from tests.support import export, parsing
+from tests.support.exporting import export, parsing
+from tests.support.folders import new_folder
 
 P3, P1, FLOAT = ([3], tf.float32), ([1], tf.float32), tf.float32
 once = functools.cache
@@ -136,7 +136,7 @@ def wide(width):
 
 
 def save_keras(model, **signatures):
-    path = support.folder()
+    path = new_folder()
     model.save(str(path / "Format-Serving"), save_format="tf", signatures=signatures or None)
     return str(path)
 
@@ -203,7 +203,7 @@ def keras3():
     import keras
 
     p = keras.Input((3,), name="p")
-    path = support.folder()
+    path = new_folder()
     keras.Model(p, keras.layers.Dense(3, "softmax", kernel_initializer="identity")(p)).export(
         str(path / "Format-Serving")
     )
@@ -212,7 +212,7 @@ def keras3():
 
 @once
 def lite(name="p"):
-    path = support.folder() / "Format-Serving"
+    path = new_folder() / "Format-Serving"
     path.mkdir()
     doubled = tf.function(
         lambda p: {"outputs": tf.nn.softmax(p * 8)}, input_signature=[tf.TensorSpec([None, 3], FLOAT, name)]

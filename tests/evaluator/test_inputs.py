@@ -13,12 +13,17 @@ import pytest
 import tensorflow as tf
 from google.protobuf import json_format, text_format
 
-from tests import cases, models, support
-from tests.support import codes, config, evaluate, write
+from benchmarks.building import records, write
+from tests.support import cases, models
+from tests.support.configs import at_least, config, parse_config
+from tests.support.evaluator import RELABEL, evaluate
+from tests.support.examples import write_examples
+from tests.support.exporting import echo, export, parsing
+from tests.support.reports import codes
 from tfx_dtype_guard import UsageError, check, load_report
 
 N = cases.N
-RECORDS = support.records(cases.COLUMNS)
+RECORDS = records(cases.COLUMNS)
 
 
 def run(**more):
@@ -43,8 +48,8 @@ def test_gzip_files_that_were_joined_with_cat_are_whole(tmp_path):
 
 def test_several_splits_and_artifacts(tmp_path):
     for name in ("one", "two"):
-        for split, records in (("test", RECORDS), ("holdout", RECORDS[:30]), ("train", [b"not read"])):
-            write(tmp_path / name / f"Split-{split}/data.gz", records)
+        for split, serialized in (("test", RECORDS), ("holdout", RECORDS[:30]), ("train", [b"not read"])):
+            write(tmp_path / name / f"Split-{split}/data.gz", serialized)
     arguments = cases.arguments(
         config("ExampleCount"), examples=[tmp_path / "one", tmp_path / "two"], example_splits=["test", "holdout"]
     )
@@ -55,7 +60,7 @@ def test_several_splits_and_artifacts(tmp_path):
 def test_paths_with_spaces_and_accents_in_every_form(tmp_path, form):
     root = tmp_path / "données d'été"
     write(root / "Split-eval/data.gz", RECORDS)
-    model = shutil.copytree(Path(support.echo(3), "Format-Serving" if form else ""), tmp_path / "modèle à moi")
+    model = shutil.copytree(Path(echo(3), "Format-Serving" if form else ""), tmp_path / "modèle à moi")
     assert run(model=model, examples=root / form, output=root / "résultat").examples_checked == N
     assert load_report(root / "résultat").passed
 
@@ -84,7 +89,7 @@ def test_sequence_examples_whose_labels_must_be_in_the_context(label, expected):
 
     arguments = cases.arguments(
         config(label=label),
-        examples=support.examples(list(map(sequence, RECORDS))),
+        examples=write_examples(list(map(sequence, RECORDS))),
         payload_format="FORMAT_TF_SEQUENCE_EXAMPLE",
     )
     assert codes(check(**arguments)) == expected and bool(evaluate(**arguments).crash) == bool(expected)
@@ -93,7 +98,7 @@ def test_sequence_examples_whose_labels_must_be_in_the_context(label, expected):
 def named_throughout():
     labels = tf.function(lambda y: {"y_xf": y}, input_signature=[tf.TensorSpec([None, 1], tf.int64, "y")])
     scores = tf.function(lambda p: {"outputs": p}, input_signature=[tf.TensorSpec([None, 3], tf.float32, "p")])
-    return support.export(serving_default=scores, labels=labels)
+    return export(serving_default=scores, labels=labels)
 
 
 @pytest.mark.parametrize(
@@ -120,7 +125,7 @@ def test_a_dense_input_with_rows_of_many_lengths_is_healthy():
         input_signature=[tf.TensorSpec([None, 3], name="p"), tf.TensorSpec([None, None], name="words")],
     )
     arguments = cases.arguments(
-        model=lambda: support.export(serving_default=body), data={"words": [[1.0] * (1 + i % 7) for i in range(N)]}
+        model=lambda: export(serving_default=body), data={"words": [[1.0] * (1 + i % 7) for i in range(N)]}
     )
     report = check(**arguments)
     assert (codes(report), report.examples_checked, evaluate(**arguments).crash) == ([], N, "")
@@ -137,10 +142,10 @@ def test_a_sparse_input_needs_a_schema_that_makes_the_feature_sparse():
 
 
 def test_a_module_files_loader_and_extractors_are_used(tmp_path):
-    (tmp_path / "relabel.py").write_text(support.RELABEL)
+    (tmp_path / "relabel.py").write_text(RELABEL)
     (tmp_path / "loader.py").write_text(
         "import tensorflow_model_analysis as tfma\n\n\ndef custom_eval_shared_model(eval_saved_model_path, **more):\n"
-        f"    return tfma.default_eval_shared_model({support.echo(3) + '/Format-Serving'!r}, **more)\n"
+        f"    return tfma.default_eval_shared_model({echo(3) + '/Format-Serving'!r}, **more)\n"
     )
     for arguments in (
         cases.arguments(config(label="name"), module_file=tmp_path / "relabel.py"),
@@ -158,9 +163,7 @@ def test_a_tf_js_model_is_not_run():
 
 def test_sql_slices_block_where_tfx_drops_them():
     arguments = cases.arguments(
-        config(
-            inside=support.at_least(0), top='slicing_specs { slice_keys_sql: "SELECT STRUCT(city) FROM example.city" }'
-        )
+        config(inside=at_least(0), top='slicing_specs { slice_keys_sql: "SELECT STRUCT(city) FROM example.city" }')
     )
     dropped = evaluate(**arguments).slices < 2
     assert codes(check(**arguments)) == ["sql-slice-dropped"] * dropped
@@ -172,7 +175,7 @@ def test_the_baseline_is_named_and_held_only_to_what_the_evaluator_needs():
     assert (finding.code, finding.model) == ("prediction-not-found", "baseline") and finding.headline.startswith(
         "baseline model: "
     )
-    logits = support.export(serving_default=support.parsing(lambda p: {"outputs": tf.math.log(p)}, p=models.P3))
+    logits = export(serving_default=parsing(lambda p: {"outputs": tf.math.log(p)}, p=models.P3))
     assert codes(run(eval_config=config(cases.CE), baseline_model=logits)) == []
     (finding,) = run(eval_config=config(label="name"), baseline_model=logits).findings
     assert finding.model == "candidate" and "the baseline model has the same fault" in finding.notes
@@ -282,9 +285,9 @@ def test_a_damaged_file_among_good_ones_is_named_and_cannot_be_waived(tmp_path, 
 
 def many(last, count=50_000):
     row = {name: values[1] for name, values in cases.COLUMNS.items()} | {"text": "1"}
-    good = support.records({**cases.COLUMNS, "text": ["1"] * N})
-    return support.examples(
-        [*(good[i % N] for i in range(count - 1)), *support.records({k: [v] for k, v in (row | last).items()})]
+    good = records({**cases.COLUMNS, "text": ["1"] * N})
+    return write_examples(
+        [*(good[i % N] for i in range(count - 1)), *records({k: [v] for k, v in (row | last).items()})]
     )
 
 
@@ -343,7 +346,7 @@ def test_where_every_row_fails_there_is_no_crawl(monkeypatch, severity):
 
     calls, extract = [], BatchExtractor.extract
     monkeypatch.setattr(BatchExtractor, "extract", lambda *given: calls.append(1) or extract(*given))
-    examples = support.examples(support.records({**cases.COLUMNS, "text": ["x"] * N}) * 400)
+    examples = write_examples(records({**cases.COLUMNS, "text": ["x"] * N}) * 400)
     report = run(model=models.parsing_a_number, examples=examples, severities={"model-raises": severity})
     assert [each.code for each in report.findings + report.waived] == ["model-raises"]
     assert not report.scan_complete and len(calls) < 1500
@@ -372,21 +375,21 @@ def test_several_faults_are_mended_in_one_config_and_the_users_own_is_untouched(
     before = str(given)
     report = run(model=lambda: models.with_labels("name_xf"), eval_config=given)
     assert sorted(codes(report)) == ["slice-key-not-found", "string-label", "weight-not-found"] and str(given) == before
-    assert support.parse_config(report.suggested_eval_config) == config(
+    assert parse_config(report.suggested_eval_config) == config(
         label="name_xf", model=f"{cases.WEIGHTED} {cases.CALLS}", top='slicing_specs { feature_keys: "city" }'
     )
 
 
 def test_a_signature_that_returns_the_label_is_never_offered_for_the_predictions():
-    labels = support.parsing(lambda flag: {"flag_xf": flag}, flag=([1], tf.int64))
-    model = support.export(serving_default=models.scores(absent=models.P1), transform_features=labels)
+    labels = parsing(lambda flag: {"flag_xf": flag}, flag=([1], tf.int64))
+    model = export(serving_default=models.scores(absent=models.P1), transform_features=labels)
     report = run(model=model, eval_config=config("MeanAbsoluteError", "flag_xf", cases.CALLS))
     assert codes(report) == ["input-mismatch"] and report.suggested_eval_config is None
 
 
 def test_a_serving_signature_that_only_post_processes_is_no_fault():
     keras = tf.keras.models.load_model(f"{models.keras()}/Format-Serving")
-    top = support.parsing(lambda p: dict(zip(("scores", "ids"), tf.math.top_k(keras(p), 3), strict=True)), p=models.P3)
+    top = parsing(lambda p: dict(zip(("scores", "ids"), tf.math.top_k(keras(p), 3), strict=True)), p=models.P3)
     assert codes(run(model=models.save_keras(keras, serving_default=top))) == []
 
 
@@ -395,7 +398,7 @@ def test_soft_labels_that_were_rounded_are_no_fault():
 
 
 def test_a_folder_of_artifacts_is_told_from_an_artifact(tmp_path):
-    shutil.copytree(support.echo(3), tmp_path / "model/5")
+    shutil.copytree(echo(3), tmp_path / "model/5")
     assert run(model=tmp_path / "model").findings[0].help == "name one of those folders"
     write(tmp_path / "examples/1/Split-eval/data.gz", RECORDS)
     with pytest.raises(UsageError, match=r"such as .*examples/1"):

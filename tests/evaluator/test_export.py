@@ -15,8 +15,13 @@ from tensorflow.core.protobuf import saved_model_pb2
 from tf_keras import layers
 
 from benchmarks import building
-from tests import cases, models, support
-from tests.support import codes, config, export, parsing
+from benchmarks.building import records
+from tests.support import cases, models
+from tests.support.configs import config
+from tests.support.examples import write_examples
+from tests.support.exporting import export, parsing
+from tests.support.folders import new_folder
+from tests.support.reports import codes
 from tfx_dtype_guard import check
 
 
@@ -88,7 +93,7 @@ def test_a_callback_that_a_signature_reaches_blocks_and_one_that_none_does_is_no
 @functools.cache
 def with_files():
     """A model with a variable and a vocabulary file."""
-    (vocabulary := support.folder() / "cities.txt").write_text("Oslo\nLima\n")
+    (vocabulary := new_folder() / "cities.txt").write_text("Oslo\nLima\n")
     root = tf.Module()
     root.scale = tf.Variable(tf.ones([3]))
     root.table = tf.lookup.StaticHashTable(
@@ -102,7 +107,7 @@ def with_files():
 
 
 def damaged(damage):
-    folder = Path(shutil.copytree(with_files(), support.folder() / "copy")) / "Format-Serving"
+    folder = Path(shutil.copytree(with_files(), new_folder() / "copy")) / "Format-Serving"
     saved = saved_model_pb2.SavedModel.FromString((folder / "saved_model.pb").read_bytes())
     library = saved.meta_graphs[0].graph_def.library
     function = next(each for each in library.function if any(node.op == "Maximum" for node in each.node_def))
@@ -154,7 +159,7 @@ def test_the_undamaged_export_is_clean():
 
 
 def test_a_path_written_into_the_graph_is_outside_the_export():
-    (path := support.folder() / "scale.txt").write_text("1")
+    (path := new_folder() / "scale.txt").write_text("1")
     model = export(
         serving_default=parsing(
             lambda p: {"outputs": p * tf.strings.to_number(tf.io.read_file(str(path)))}, p=models.P3
@@ -195,8 +200,8 @@ def graph(stale=None):
         "size": DATA["size"][:6] + 10 * (stale == "statistics"),
         "user": DATA["user"][:6],
     }
-    folder = support.folder()
-    return str(folder), building.analyze(folder, preprocessing_fn, support.records(seen), SPEC)
+    folder = new_folder()
+    return str(folder), building.analyze(folder, preprocessing_fn, records(seen), SPEC)
 
 
 def behind_transform(user=None, stale=None, serve=None, library=tf_keras, dtype="float32", keep_label=False):
@@ -222,7 +227,7 @@ def behind_transform(user=None, stale=None, serve=None, library=tf_keras, dtype=
 def run_behind_transform(**building):
     return check(
         model=behind_transform(**building),
-        examples=support.examples(DATA),
+        examples=write_examples(DATA),
         eval_config=CALLED,
         transform_graph=graph()[0],
     )
@@ -311,7 +316,7 @@ def test_the_baseline_is_not_held_to_todays_graph():
     report = check(
         model=behind_transform(),
         baseline_model=behind_transform(stale="vocabulary"),
-        examples=support.examples(DATA),
+        examples=write_examples(DATA),
         eval_config=CALLED,
         transform_graph=graph()[0],
     )

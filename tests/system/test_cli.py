@@ -5,17 +5,19 @@ import resource
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from benchmarks.building import records
 from pipelines.penguins import BROKEN, MENDED
-from tests import cases, models, support
+from tests.support import cases, models
+from tests.support.configs import config
+from tests.support.examples import write_examples
+from tests.support.folders import REPOSITORY, STORED_V1
 from tfx_dtype_guard import load_report
 from tfx_dtype_guard.rules import RULES
 
-ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "tfx_dtype_guard"]
 PLAIN = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}  # tf.keras is Keras 3 here
 
@@ -88,7 +90,7 @@ def test_where_it_cannot_run_it_exits_2_with_one_message(words):
         (["--help"], "explain"),
         (["rules"], max(RULES)),
         (["explain", "string-label"], "Good:"),
-        (["show", ROOT / "tests/stored/v1"], "blocked"),
+        (["show", STORED_V1], "blocked"),
     ],
     ids=range(4),
 )
@@ -103,11 +105,9 @@ def test_past_the_limits_it_refuses_under_a_cap_on_memory_and_time(tmp_path):
         resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
         resource.setrlimit(resource.RLIMIT_CPU, (90, 90))
 
-    huge = support.examples(
-        [support.records({"s": [0.5], "photo": [b"x" * (257 << 20)]})[0], *support.records(cases.COLUMNS)]
-    )
+    huge = write_examples([records({"s": [0.5], "photo": [b"x" * (257 << 20)]})[0], *records(cases.COLUMNS)])
     run = cli(
-        *options(tmp_path, support.config("ExampleCount"), model=models.wide(20_000_001), examples=huge, format="json"),
+        *options(tmp_path, config("ExampleCount"), model=models.wide(20_000_001), examples=huge, format="json"),
         preexec_fn=cap,
     )
     findings = json.loads(run.stdout)["findings"]
@@ -118,12 +118,12 @@ def test_past_the_limits_it_refuses_under_a_cap_on_memory_and_time(tmp_path):
 def test_installed_outside_the_checkout(penguins, tmp_path, source):
     tracked = subprocess.check_output(
         ["git", "ls-files", "tfx_dtype_guard", "setup.py", "pyproject.toml", "README.md", "LICENSE"],
-        cwd=ROOT,
+        cwd=REPOSITORY,
         text=True,
     )
     for name in tracked.split():
         (tmp_path / "clone" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, tmp_path / "clone" / name)
+        shutil.copy(REPOSITORY / name, tmp_path / "clone" / name)
     if source == "git":
         subprocess.run(
             "git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm t",

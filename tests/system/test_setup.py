@@ -1,8 +1,9 @@
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
+
+from tests.support.folders import REPOSITORY
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,7 @@ def test_make_takes_the_newest_stack_that_runs_or_says_why_none_does(tmp_path, h
         (tmp_path / name).chmod(0o755)
     run = subprocess.run(
         ["make", "-n", "demo"],
-        cwd=Path(__file__).parents[1],
+        cwd=REPOSITORY,
         env={"PATH": f"{tmp_path}:{os.defpath}"},
         capture_output=True,
         text=True,

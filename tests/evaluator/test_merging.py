@@ -8,7 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests import cases, support
+from benchmarks.building import records, write
+from tests.support import cases
+from tests.support.configs import config
+from tests.support.folders import new_folder
 from tfx_dtype_guard import check
 from tfx_dtype_guard.engine import collect
 from tfx_dtype_guard.evidence.scan import OutputProfile
@@ -55,13 +58,13 @@ FAULTY = cases.COLUMNS | cases.spoil("y", -1, 3, 40) | cases.spoil("weight", -1.
 @settings(max_examples=8)
 @given(st.randoms(use_true_random=False), st.integers(1, 5), st.integers(1, 130))
 def test_order_sharding_and_batch_size_change_no_verdict_code_or_count(dice, shards, batch_rows):
-    records, folder = support.records(FAULTY), support.folder()
-    dice.shuffle(records)
+    serialized, folder = records(FAULTY), new_folder()
+    dice.shuffle(serialized)
     for shard in range(shards):
-        support.write(folder / f"{shard}.gz", itertools.islice(records, shard, None, shards))
+        write(folder / f"{shard}.gz", itertools.islice(serialized, shard, None, shards))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(collect, "MAX_BATCH_ROWS", batch_rows)
-        report = check(**cases.arguments(support.config(model=cases.WEIGHTED), examples=folder))
+        report = check(**cases.arguments(config(model=cases.WEIGHTED), examples=folder))
     assert sorted((each.code, each.rows) for each in report.findings) == [
         ("bad-weight", 1),
         ("input-mismatch", 2),

@@ -4,7 +4,10 @@ import tensorflow_model_analysis  # noqa: F401  (registers its metrics)
 import tf_keras
 from tensorflow_model_analysis.metrics import metric_specs, metric_types
 
-from tests import cases, support
+from tests.support import cases
+from tests.support.configs import config
+from tests.support.evaluator import evaluate
+from tests.support.reports import codes
 from tfx_dtype_guard import check
 from tfx_dtype_guard.evidence.requirements import CRASHES_ONLY, REQUIREMENTS
 
@@ -26,25 +29,25 @@ def test_an_unclassified_metric_is_reported_as_such():
 
 
 def with_specs(specs, label):
-    config = support.config("", label)
-    config.metrics_specs.extend(specs)
-    return config
+    eval_config = config("", label)
+    eval_config.metrics_specs.extend(specs)
+    return eval_config
 
 
 def test_tfmas_default_specs_get_no_finding_on_sound_classifiers():
     binary = with_specs(metric_specs.default_binary_classification_specs(), "flag")
     by_class = (
-        support.config(spec="binarize { class_ids { values: [0, 1, 2] } top_k_list { values: [1, 2] } }")
+        config(spec="binarize { class_ids { values: [0, 1, 2] } top_k_list { values: [1, 2] } }")
         .metrics_specs[0]
         .binarize
     )
     multi_class = with_specs(metric_specs.default_multi_class_classification_specs(binarize=by_class), "y")
     for arguments in (cases.arguments(binary, **cases.BINARY), cases.arguments(multi_class)):
-        assert check(**arguments).findings == () and not support.evaluate(**arguments).crash
+        assert check(**arguments).findings == () and not evaluate(**arguments).crash
 
 
 def test_tfmas_default_regression_specs_only_warn_of_their_accuracy():
     report = check(
         **cases.arguments(with_specs(metric_specs.default_regression_specs(), "price_scaled"), **cases.PRICED)
     )
-    assert report.passed and support.codes(report) == ["scores-for-class-ids"]
+    assert report.passed and codes(report) == ["scores-for-class-ids"]

@@ -9,7 +9,7 @@ import pytest
 from tfx import v1 as tfx
 
 from pipelines import common
-from tests.mlmd import Metadata
+from tests.support.mlmd import Metadata
 from tfx_dtype_guard import guarded, load_report
 
 

@@ -1,6 +1,6 @@
 """A matrix of labels x predictions x metrics, through the guard and through the real Evaluator.
 
-Usage: python -m tests.differential [CASES]
+Usage: python -m tests.evaluator.differential [CASES]
 """
 
 import itertools
@@ -10,7 +10,11 @@ from collections import Counter
 
 import numpy as np
 
-from tests import conftest, support  # noqa: F401
+from tests.support.configs import config
+from tests.support.evaluator import evaluate
+from tests.support.examples import write_examples
+from tests.support.exporting import echo
+from tests.support.reports import claims_a_crash, codes
 from tfx_dtype_guard import check
 
 N, CASES = 36, 400
@@ -141,23 +145,23 @@ def compare(case):
     label, prediction, metric = case
     scores = PREDICTIONS[prediction]
     arguments = {
-        "examples": support.examples({"y": list(LABELS[label]), "p": list(scores)}),
-        "model": support.echo(*scores.shape[1:]),
-        "eval_config": support.config(**METRICS[metric]),
+        "examples": write_examples({"y": list(LABELS[label]), "p": list(scores)}),
+        "model": echo(*scores.shape[1:]),
+        "eval_config": config(**METRICS[metric]),
     }
-    report, outcome = check(**arguments), support.evaluate(**arguments)
+    report, outcome = check(**arguments), evaluate(**arguments)
     faults = {
         "missed a crash": outcome.crash and report.passed,
-        "claimed a crash": support.claims_a_crash(report) and not outcome.crash,
+        "claimed a crash": claims_a_crash(report) and not outcome.crash,
         "faulted a sound case": case in SOUND and (report.findings or outcome.crash),
-        "raised in a rule": "guard-bug" in support.codes(report),
+        "raised in a rule": "guard-bug" in codes(report),
     }
     kind = "sound" if case in SOUND else "crashes" if outcome.crash else "finishes"
     verdict = "blocked" if not report.passed else "warned" if report.findings else "clean"
     return (
         kind,
         verdict,
-        [f"{fault}: {support.codes(report)} {outcome.crash[:200]}" for fault, found in faults.items() if found],
+        [f"{fault}: {codes(report)} {outcome.crash[:200]}" for fault, found in faults.items() if found],
     )
 
 

@@ -9,7 +9,10 @@ import sys
 import pytest
 import tensorflow as tf
 
-from tests import cases, models, support
+from benchmarks.building import records, write
+from tests.support import cases, models
+from tests.support.configs import config
+from tests.support.examples import write_examples
 from tfx_dtype_guard import check
 from tfx_dtype_guard.engine import collect
 from tfx_dtype_guard.evaluator import extractor
@@ -36,9 +39,9 @@ def custom_eval_shared_model(eval_saved_model_path, **more):
 
 @pytest.fixture
 def arguments(tmp_path):
-    records = support.records(cases.COLUMNS | cases.spoil("y", 9) | cases.spoil("p", None, 5))
+    serialized = records(cases.COLUMNS | cases.spoil("y", 9) | cases.spoil("p", None, 5))
     for shard in range(6):
-        support.write(tmp_path / f"Split-eval/{shard}.gz", records)
+        write(tmp_path / f"Split-eval/{shard}.gz", serialized)
     (tmp_path / "module.py").write_text(f"HERE = {str(tmp_path)!r}{MODULE}")
     return cases.arguments(examples=tmp_path, module_file=tmp_path / "module.py")
 
@@ -134,7 +137,7 @@ def sizes_seen(monkeypatch):
 def test_batches_are_bounded_in_bytes(monkeypatch):
     sizes = sizes_seen(monkeypatch)
     big = cases.arguments(data={"photo": [b"x" * 2_000_000] * cases.N})
-    wide = cases.arguments(support.config("ExampleCount"), lambda: models.wide(2_000_000))
+    wide = cases.arguments(config("ExampleCount"), lambda: models.wide(2_000_000))
     for arguments, row_bytes in ((big, 2_000_000), (wide, 8_000_000)):
         sizes.clear()
         assert check(**arguments).examples_checked == cases.N
@@ -152,6 +155,6 @@ def test_batches_shrink_when_the_model_runs_out_of_memory(monkeypatch):
         return call(self, inputs, name)
 
     monkeypatch.setattr(ModelFunction, "_call", hungry)
-    report = check(**cases.arguments(examples=support.examples(support.records(cases.COLUMNS) * 50)))
+    report = check(**cases.arguments(examples=write_examples(records(cases.COLUMNS) * 50)))
     assert (report.passed, report.examples_checked, report.scan_complete) == (True, 50 * cases.N, True)
     assert len(failures) < 20

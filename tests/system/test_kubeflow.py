@@ -104,7 +104,7 @@ def test_the_yaml_components_on_kfps_local_runner(penguins, tmp_path, passes):
 
 
 @pytest.mark.parametrize(
-    "path", [pytest.param(path, flags=[needs_new_kfp] * path.endswith(".yaml")) for path in generate.FILES]
+    "path", [pytest.param(path, marks=[needs_new_kfp] * path.endswith(".yaml")) for path in generate.FILES]
 )
 def test_generated_files_are_current(path):
     assert Path(generate.ROOT, path).read_text() == generate.FILES[path](), "run `make generate`"

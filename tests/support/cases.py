@@ -4,8 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tests import models, support
-from tests.support import at_least, config, echo, parse_config
+from benchmarks.building import records
+from tests.support import models
+from tests.support.configs import at_least, config, parse_config
+from tests.support.examples import write_examples
+from tests.support.exporting import echo
+from tests.support.folders import new_folder
 
 N = 120
 _dice = np.random.default_rng(1)
@@ -38,7 +42,7 @@ def settings(text):
 
 def schema(**features):
     text = " ".join(f'feature {{ name: "{name}" {rest} }}' for name, rest in features.items())
-    path = support.folder() / "schema.pbtxt"
+    path = new_folder() / "schema.pbtxt"
     path.write_text(text)
     return str(path.parent)
 
@@ -52,7 +56,7 @@ def arguments(eval_config=None, model=(3,), data=None, **more):
     """`model` is a shape for a model that predicts `p`, or builds a model; other values may be built late too."""
     built = {key: value() if callable(value) else value for key, value in {"model": model, **more}.items()}
     built["model"] = echo(*model) if isinstance(model, tuple) else built["model"]
-    built.setdefault("examples", support.examples({key: list(each) for key, each in (COLUMNS | (data or {})).items()}))
+    built.setdefault("examples", write_examples({key: list(each) for key, each in (COLUMNS | (data or {})).items()}))
     return {"eval_config": eval_config or config(), **built}
 
 
@@ -115,7 +119,7 @@ def slices(text, **more):
 
 
 def custom(column):
-    return _c("FirstScore", inside='module: "tests.custom_metrics" ' + settings(f'"column": {column}'))
+    return _c("FirstScore", inside='module: "tests.support.custom_metrics" ' + settings(f'"column": {column}'))
 
 
 CASES = [
@@ -305,14 +309,10 @@ CASES = [
     ),
     # Examples and calls.
     Case("no-examples", {"example_splits": ["test"]}, {"example_splits": ["eval"]}, "crashes"),
-    Case("no-examples", {"examples": lambda: support.examples([])} | _c(inside=at_least(0)), None, "rejects"),
+    Case("no-examples", {"examples": lambda: write_examples([])} | _c(inside=at_least(0)), None, "rejects"),
     Case(
         "not-an-example",
-        {
-            "examples": lambda: support.examples(
-                [*support.records({k: list(v) for k, v in COLUMNS.items()}), b'{"y": 1}']
-            )
-        },
+        {"examples": lambda: write_examples([*records({k: list(v) for k, v in COLUMNS.items()}), b'{"y": 1}'])},
         None,
         "crashes",
         rows=1,

@@ -10,15 +10,18 @@ from tfx.orchestration.beam.beam_dag_runner import BeamDagRunner
 from tfx.orchestration.portable import runtime_parameter_utils
 
 from pipelines import common
-from tests import cases, support
-from tests.mlmd import Metadata
+from tests.support import cases
+from tests.support.configs import at_least, config
+from tests.support.evaluator import RELABEL
+from tests.support.exporting import echo
+from tests.support.mlmd import Metadata
 from tfx_dtype_guard import Blocked, DtypeGate, DtypeGuard, UsageError, guarded, load_report
 from tfx_dtype_guard.pipeline import guard as guard_module
 
 TYPES = tfx.types.standard_artifacts
-GOOD, BAD = (support.config(label=label, inside=support.at_least(0.9)) for label in ("y", "name"))
+GOOD, BAD = (config(label=label, inside=at_least(0.9)) for label in ("y", "name"))
 # The Evaluator blesses this one, on a number that means nothing.
-MEANINGLESS = support.config("CategoricalAccuracy", inside=support.at_least(0.3))
+MEANINGLESS = config("CategoricalAccuracy", inside=at_least(0.3))
 
 
 class Parts:
@@ -142,16 +145,16 @@ def test_an_evaluator_inside_a_cond(parts, condition, pusher_inside, config, out
 
 
 def test_a_skipped_branch_does_not_block_the_branch_that_ran(parts):
-    for taken, config in ((True, GOOD), (False, BAD)):
+    for taken, eval_config in ((True, GOOD), (False, BAD)):
         with parts.when(taken):
-            parts.pusher(parts.evaluator(config, f"Evaluator{taken}"), f"Pusher{taken}")
+            parts.pusher(parts.evaluator(eval_config, f"Evaluator{taken}"), f"Pusher{taken}")
     parts.pusher(name="Outside")
     parts.run()
     assert parts.pushed == ["Outside", "PusherTrue"]
 
 
 def test_another_evaluators_pass_does_not_stand_in_for_a_skipped_check_of_the_pushed_model(parts):
-    parts.evaluator(support.config(model='prediction_key: "p"'), "Stored", model=None)
+    parts.evaluator(config(model='prediction_key: "p"'), "Stored", model=None)
     with parts.when(False):
         parts.pusher(parts.evaluator(GOOD), "Inside")
     parts.pusher()
@@ -210,7 +213,7 @@ def test_one_bad_evaluator_of_several_blocks_the_pusher(parts):
 
 
 def test_which_nodes_wait(parts):
-    other = parts.imported("other", support.echo(1), TYPES.Model)
+    other = parts.imported("other", echo(1), TYPES.Model)
     infra = parts.add(tfx.components.InfraValidator(model=parts.model, serving_spec=tfx.proto.ServingSpec()))
     inferrer = parts.add(tfx.components.BulkInferrer(examples=parts.examples, model=parts.model))
     waiting = [
@@ -258,14 +261,14 @@ def test_a_runtime_parameter_is_checked_when_it_has_its_value(parts):
 
 
 def test_an_evaluator_without_a_model_is_checked_on_stored_predictions(parts):
-    parts.evaluator(support.config("CategoricalAccuracy", model='prediction_key: "p"'), model=None)
+    parts.evaluator(config("CategoricalAccuracy", model='prediction_key: "p"'), model=None)
     parts.blocked(saying="class-ids-for-one-hot")
 
 
 def test_the_evaluators_module_file_is_packaged_and_used(parts):
     (parts.folder / "code").mkdir()
     module = parts.folder / "code" / "relabel_module.py"
-    module.write_text(support.RELABEL)
+    module.write_text(RELABEL)
     parts.pusher(parts.evaluator(BAD, module_file=str(module)))
     parts.run()
     assert parts.pushed == ["model"] and not load_report(Metadata(parts.folder).results()[0].uri).findings
@@ -275,11 +278,11 @@ def test_the_evaluators_module_file_is_packaged_and_used(parts):
     ("config", "saying"),
     [
         (None, "has no eval_config"),
-        (support.config("AUCC", inside=support.at_least(0)), "did you mean `AUC`"),
-        (support.config(), "no-threshold"),
-        (support.config(label="", inside=support.at_least(0)), "label-key-unset"),
+        (config("AUCC", inside=at_least(0)), "did you mean `AUC`"),
+        (config(), "no-threshold"),
+        (config(label="", inside=at_least(0)), "label-key-unset"),
         (
-            support.config("Precision", inside=cases.settings('"top_k": 1') + support.at_least(0)),
+            config("Precision", inside=cases.settings('"top_k": 1') + at_least(0)),
             "threshold-without-metric",
         ),
         (common.eval_config("AUC", 0, label_key="y", preprocessing_function_names="tft_layer"), "its 9 letters"),
@@ -295,10 +298,8 @@ def test_a_fault_in_the_config_raises_before_any_training(parts, config, saying)
 
 
 def test_severities_and_modules_that_exist_only_at_run_time_do_not_raise(parts):
-    parts.pusher(parts.evaluator(support.config(), "A"), "PushA")
-    parts.pusher(
-        parts.evaluator(support.config("Mine", inside='module: "in_the_image" ' + support.at_least(0)), "B"), "PushB"
-    )
+    parts.pusher(parts.evaluator(config(), "A"), "PushA")
+    parts.pusher(parts.evaluator(config("Mine", inside='module: "in_the_image" ' + at_least(0)), "B"), "PushB")
     assert len(guarded(parts.nodes, severities={"no-threshold": "warning"})) == len(parts.nodes) + 4
 
 

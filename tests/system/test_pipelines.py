@@ -7,8 +7,11 @@ from tfx import v1 as tfx
 
 from pipelines import common, tags
 from pipelines import penguins as example
-from tests import support, trained
-from tests.mlmd import Metadata
+from tests.support import trained
+from tests.support.configs import config, parse_config
+from tests.support.evaluator import evaluate
+from tests.support.mlmd import Metadata
+from tests.support.reports import codes
 from tfx_dtype_guard import Blocked, check, guarded, load_report
 
 Local = tfx.orchestration.LocalDagRunner
@@ -57,18 +60,18 @@ def test_the_broken_pipeline_is_blocked_and_the_mended_one_pushes(tmp_path, modu
 
 
 def test_without_the_guard_the_evaluator_crashes_on_the_same_artifacts(penguins):
-    outcome = support.evaluate(model=penguins.model, examples=penguins.examples, eval_config=example.BROKEN)
+    outcome = evaluate(model=penguins.model, examples=penguins.examples, eval_config=example.BROKEN)
     assert outcome.crash
 
 
 def run(penguins, model_spec, **more):
-    config = support.config(label="", model=model_spec)
+    eval_config = config(label="", model=model_spec)
     return check(
         **{
             "model": penguins.model,
             "examples": penguins.examples,
             "transform_graph": penguins.graph,
-            "eval_config": config,
+            "eval_config": eval_config,
         }
         | more
     )
@@ -76,10 +79,10 @@ def run(penguins, model_spec, **more):
 
 def test_a_layer_that_was_traced_for_serving_has_no_label(penguins):
     report = run(penguins, 'label_key: "species_xf" preprocessing_function_names: "tft_layer"')
-    assert support.codes(report) == ["label-not-exported"] and "tft_layer" not in report.suggested_eval_config
-    mended = support.parse_config(report.suggested_eval_config)
+    assert codes(report) == ["label-not-exported"] and "tft_layer" not in report.suggested_eval_config
+    mended = parse_config(report.suggested_eval_config)
     assert (
-        support.evaluate(model=penguins.model, examples=penguins.examples, eval_config=mended).metrics[
+        evaluate(model=penguins.model, examples=penguins.examples, eval_config=mended).metrics[
             "sparse_categorical_accuracy"
         ]
         > 0.9
@@ -97,7 +100,7 @@ def test_a_layer_that_was_traced_with_the_label_serves_as_preprocessing_function
 def test_transformed_examples_pass_where_the_keras_model_can_take_them(penguins):
     assert not run(penguins, 'label_key: "species_xf"', examples=penguins.transformed).findings
     report = run(penguins, 'label_key: "species_xf" signature_name: "serving_default"', examples=penguins.transformed)
-    assert support.codes(report) == ["input-mismatch"] and "Transform's output" in report.findings[0].help
+    assert codes(report) == ["input-mismatch"] and "Transform's output" in report.findings[0].help
 
 
 def test_the_report_names_the_classes_and_the_labels_way(penguins):

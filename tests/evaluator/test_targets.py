@@ -8,15 +8,18 @@ import pytest
 import tensorflow as tf
 import tf_keras
 
-from tests import cases, models, support
-from tests.support import codes, config
+from tests.support import cases, models
+from tests.support.configs import config
+from tests.support.exporting import export
+from tests.support.folders import new_folder
+from tests.support.reports import codes
 from tfx_dtype_guard import UsageError, check
 from tfx_dtype_guard.diagnose import targets
 
 
 def run(body, target, shape=(None, 3), name="p", dtype=tf.float32, root=None, **data):
     tensors = tf.function(lambda given: {"out": body(given)}, input_signature=[tf.TensorSpec(shape, dtype, name)])
-    model = support.export(root, serving_default=models.scores(), tensors=tensors)
+    model = export(root, serving_default=models.scores(), tensors=tensors)
     return check(**cases.arguments(config(), lambda: model, data, targets={target: "tensors"}))
 
 
@@ -59,7 +62,7 @@ def test_an_op_that_onnx_lacks_is_named():
 
 
 def test_a_vocabulary_file_converts_for_tflite_but_cannot_be_run():
-    (vocabulary := support.folder() / "cities.txt").write_text("Oslo\nLima\n")
+    (vocabulary := new_folder() / "cities.txt").write_text("Oslo\nLima\n")
     root = tf.Module()
     root.table = tf.lookup.StaticHashTable(
         tf.lookup.TextFileInitializer(str(vocabulary), tf.string, -2, tf.int64, -1), -1

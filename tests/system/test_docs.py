@@ -12,12 +12,13 @@ from tfx import v1 as tfx
 
 from pipelines import common
 from pipelines import penguins as example
-from tests import cases, support
+from tests.support import cases
+from tests.support.folders import REPOSITORY
+from tests.support.reports import codes
 from tfx_dtype_guard import DtypeGate, check
 from tfx_dtype_guard.rules import RULES
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
 
 def blocks(page, language):
@@ -30,7 +31,7 @@ def workplace(penguins, tmp_path, monkeypatch):
         "model": penguins.model,
         "examples": penguins.examples,
         "graph": penguins.graph,
-        "component_specs": ROOT / "component_specs",
+        "component_specs": REPOSITORY / "component_specs",
     }
     for name, target in links.items():
         (tmp_path / name).symlink_to(target)
@@ -66,11 +67,11 @@ def test_the_python_runs(page, workplace):
         if "pipeline" in names:
             assert any(isinstance(node, DtypeGate) for node in names["pusher"].upstream_nodes)
     if page.name == "architecture.md":
-        assert support.codes(check(**cases.arguments(data={"p": cases.SCORES * 0}))) == ["constant-prediction"]
+        assert codes(check(**cases.arguments(data={"p": cases.SCORES * 0}))) == ["constant-prediction"]
 
 
 def test_the_commands_run(workplace):
-    (commands,) = blocks(ROOT / "docs/api.md", "sh")
+    (commands,) = blocks(REPOSITORY / "docs/api.md", "sh")
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     run = subprocess.run(["sh", "-ec", commands], capture_output=True, text=True, env=os.environ | {"PATH": path})
     assert run.returncode == 0 and "passed: no findings" in run.stdout and "<testsuite" in run.stdout, run.stderr
@@ -89,5 +90,5 @@ def test_links_and_make_targets_exist(page):
     text = page.read_text()
     assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (page.parent / link).exists()] == []
     assert set(re.findall(r"(?:^|`)make ([a-z-]+)", text, re.M)) <= set(
-        re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.M)
+        re.findall(r"^([a-z-]+):", (REPOSITORY / "Makefile").read_text(), re.M)
     )

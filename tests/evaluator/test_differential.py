@@ -1,6 +1,6 @@
 import pytest
 
-from tests import differential
+from tests.evaluator import differential
 
 
 @pytest.mark.parametrize("case", differential.cases(60), ids=" / ".join)
