@@ -7,6 +7,7 @@ import itertools
 import random
 import sys
 from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def _softmax(ids, classes):
 
 
 def _spoil(values, value, at=20):
-    return [value if i == at else each for i, each in enumerate(values.tolist())]
+    return [value if i == at else sound for i, sound in enumerate(values.tolist())]
 
 
 LABELS = {
@@ -71,6 +72,7 @@ PREDICTIONS = {
     "a NaN": np.array(_spoil(_noisy(TWO), float("nan")))[:, None],
     "sequence": _softmax(STEPS, 3),
 }
+_EQUAL_WEIGHTS = "class_weights { key: 0 value: 1 } class_weights { key: 1 value: 1 }"
 METRICS = {
     **{
         name: {"metric": name}
@@ -94,13 +96,13 @@ METRICS = {
             "ExampleCount",
         )
     },
-    "AUC of class 1": {"metric": "AUC", "spec": "binarize { class_ids { values: 1 } }"},
+    "AUC of class 1": {"metric": "AUC", "metrics_spec": "binarize { class_ids { values: 1 } }"},
     "micro AUC": {
         "metric": "AUC",
-        "spec": "aggregate { micro_average: true class_weights { key: 0 value: 1 } class_weights { key: 1 value: 1 } }",
+        "metrics_spec": f"aggregate {{ micro_average: true {_EQUAL_WEIGHTS} }}",
     },
-    "top 1 precision": {"metric": "Precision", "spec": "binarize { top_k_list { values: 1 } }"},
-    "from logits": {"metric": "SparseCategoricalCrossentropy", "inside": """config: '"from_logits": true'"""},
+    "top 1 precision": {"metric": "Precision", "metrics_spec": "binarize { top_k_list { values: 1 } }"},
+    "from logits": {"metric": "SparseCategoricalCrossentropy", "metric_config": """config: '"from_logits": true'"""},
 }
 
 # What a textbook would call right, written down without regard to the guard's own tables.
@@ -140,8 +142,16 @@ def cases(count):
     return sound + dice.sample(others, len(others))[: count - len(sound)]
 
 
+@dataclass
+class Comparison:
+    """What the Evaluator and the guard did with one case, and what is wrong with the guard's answer."""
+
+    kind: str
+    verdict: str
+    faults: list[str]
+
+
 def compare(case):
-    """What the two did, and what is wrong with the guard's answer."""
     label, prediction, metric = case
     scores = PREDICTIONS[prediction]
     arguments = {
@@ -149,30 +159,43 @@ def compare(case):
         "model": echo(*scores.shape[1:]),
         "eval_config": config(**METRICS[metric]),
     }
-    report, outcome = check(**arguments), evaluate(**arguments)
+    report = check(**arguments)
+    outcome = evaluate(**arguments)
     faults = {
         "missed a crash": outcome.crash and report.passed,
         "claimed a crash": claims_a_crash(report) and not outcome.crash,
         "faulted a sound case": case in SOUND and (report.findings or outcome.crash),
         "raised in a rule": "guard-bug" in codes(report),
     }
-    kind = "sound" if case in SOUND else "crashes" if outcome.crash else "finishes"
-    verdict = "blocked" if not report.passed else "warned" if report.findings else "clean"
-    return (
-        kind,
-        verdict,
-        [f"{fault}: {codes(report)} {outcome.crash[:200]}" for fault, found in faults.items() if found],
+    return Comparison(
+        kind=_name_kind(case, outcome),
+        verdict=_name_verdict(report),
+        faults=[f"{fault}: {codes(report)} {outcome.crash[:200]}" for fault, happened in faults.items() if happened],
     )
+
+
+def _name_kind(case, outcome):
+    if case in SOUND:
+        return "sound"
+    return "crashes" if outcome.crash else "finishes"
+
+
+def _name_verdict(report):
+    if not report.passed:
+        return "blocked"
+    return "warned" if report.findings else "clean"
 
 
 if __name__ == "__main__":
     totals, wrong = Counter(), 0
     for case in cases(int(sys.argv[1]) if sys.argv[1:] else CASES):
-        kind, verdict, faults = compare(case)
-        totals[kind, verdict] += 1
-        wrong += bool(faults)
-        if faults or (kind, verdict) == ("finishes", "clean"):
-            print(case, *faults or ["finishes, and gets no finding"], flush=True)
+        comparison = compare(case)
+        totals[comparison.kind, comparison.verdict] += 1
+        if comparison.faults:
+            wrong += 1
+            print(case, *comparison.faults, flush=True)
+        elif comparison.kind == "finishes" and comparison.verdict == "clean":
+            print(case, "finishes, and gets no finding", flush=True)
     print(*(f"{kind}, {verdict}: {count}" for (kind, verdict), count in sorted(totals.items())), sep="\n")
     print(f"{totals.total()} cases, {wrong} wrong")
     sys.exit(bool(wrong))

@@ -1,54 +1,73 @@
-import re
+"""Each case, through the guard and through the real Evaluator."""
 
 import pytest
 
-from tests.support import cases
-from tests.support.configs import parse_config
+from tests.evaluator.cases import CASES
+from tests.evaluator.cases.case import Evaluator
+from tests.support.configs import config, parse_config
+from tests.support.data import ROWS, SCORES
 from tests.support.evaluator import evaluate
-from tests.support.folders import REPOSITORY
-from tests.support.reports import claims_a_crash
+from tests.support.inputs import check_arguments, run_check
+from tests.support.reports import claims_a_crash, codes, only_message
 from tfx_dtype_guard import check
-from tfx_dtype_guard.rules import RULES
-
-each_case = pytest.mark.parametrize("case", cases.CASES, ids=lambda case: case.code)
 
 
-@each_case
+@pytest.mark.parametrize("case", CASES, ids=str)
 def test_one_cause_gives_one_finding_that_the_evaluator_bears_out(case):
-    arguments = cases.arguments(**case.bad)
+    arguments = check_arguments(**case.bad)
     report = check(**arguments)
-    assert [(each.code, each.severity) for each in report.findings] == [(case.code, case.severity)], report.findings
+    assert_the_finding_is_as_described(case, report)
+    if case.evaluator is not Evaluator.NOT_RUN:
+        assert_the_evaluator_agrees(case, report, evaluate(**arguments))
+    if case.suggests_config:
+        assert_the_suggestion_works(report.suggested_eval_config, arguments)
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case.near_miss], ids=str)
+def test_the_near_miss_is_clean(case):
+    report = run_check(**case.bad | case.near_miss)
+    assert not report.findings, report.findings[0].message
+    assert report.passed
+    assert report.scan_complete
+    assert report.examples_checked == ROWS
+
+
+def test_soft_labels_that_were_rounded_are_no_fault():
+    assert codes(run_check(eval_config=config("CategoricalCrossentropy"), data={"y": SCORES.round(2)})) == []
+
+
+def test_a_warning_can_be_raised_to_an_error():
+    assert not run_check(eval_config=config("AUC"), severities={"classes-for-binary": "error"}).passed
+
+
+def assert_the_finding_is_as_described(case, report):
+    message = only_message(report, case.code, case.severity)
     (finding,) = report.findings
     assert report.passed == (case.severity == "warning")
-    assert finding.help and all(words in finding.message for words in case.says), finding.message
-    assert case.rows in (None, finding.rows)
-    assert (report.suggested_eval_config is not None) == case.fix, finding.message
-
-    if case.evaluator:
-        outcome = evaluate(**arguments)
-        assert bool(outcome.crash) == (case.evaluator == "crashes"), outcome.crash
-        assert case.evaluator in ("crashes", "finishes") or outcome.blessed == (case.evaluator == "blesses")
-        assert outcome.crash or not claims_a_crash(report)
-    if case.fix:
-        mended = arguments | {"eval_config": parse_config(report.suggested_eval_config)}
-        outcome = evaluate(**mended)
-        assert not outcome.crash
-        assert outcome.blessed == ("threshold {" in report.suggested_eval_config)
-        assert all(value > 0.9 for name, value in outcome.metrics.items() if name.endswith(("accuracy", "auc")))
-        assert not check(**mended).findings
+    assert finding.help
+    for words in case.says:
+        assert words in message
+    if case.rows is not None:
+        assert finding.rows == case.rows
+    assert (report.suggested_eval_config is not None) == case.suggests_config, message
 
 
-@pytest.mark.parametrize("case", [case for case in cases.CASES if case.near], ids=lambda case: case.code)
-def test_the_near_miss_is_clean(case):
-    report = check(**cases.arguments(**case.bad | case.near))
-    assert not report.findings, report.findings[0].message
-    assert report.passed and report.scan_complete and report.examples_checked == cases.N
+def assert_the_evaluator_agrees(case, report, outcome):
+    if case.evaluator is Evaluator.CRASHES:
+        assert case.crash_says in outcome.crash
+        return
+    assert not outcome.crash
+    assert not claims_a_crash(report)
+    if case.evaluator is not Evaluator.FINISHES:
+        assert outcome.blessed == (case.evaluator is Evaluator.BLESSES)
 
 
-def test_every_rule_is_fired_by_some_test():
-    tests = "".join(path.read_text() for path in REPOSITORY.glob("tests/*/*.py"))
-    assert [code for code in RULES if f'"{code}"' not in tests] == []
-
-
-def test_every_rule_documents_a_bad_and_a_good_example():
-    assert [code for code, rule in RULES.items() if not re.search(r"\n\nBad: .*\nGood: ", rule.explanation, re.S)] == []
+def assert_the_suggestion_works(suggestion, arguments):
+    mended = arguments | {"eval_config": parse_config(suggestion)}
+    outcome = evaluate(**mended)
+    assert not outcome.crash
+    assert outcome.blessed == ("threshold {" in suggestion)
+    for name, value in outcome.metrics.items():
+        if name.endswith(("accuracy", "auc")):
+            assert value > 0.9, name
+    assert not check(**mended).findings

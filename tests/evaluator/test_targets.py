@@ -8,10 +8,11 @@ import pytest
 import tensorflow as tf
 import tf_keras
 
-from tests.support import cases, models
+from tests.support import models
 from tests.support.configs import config
+from tests.support.data import ROWS
 from tests.support.exporting import export
-from tests.support.folders import new_folder
+from tests.support.inputs import run_check
 from tests.support.reports import codes
 from tfx_dtype_guard import UsageError, check
 from tfx_dtype_guard.diagnose import targets
@@ -20,7 +21,7 @@ from tfx_dtype_guard.diagnose import targets
 def run(body, target, shape=(None, 3), name="p", dtype=tf.float32, root=None, **data):
     tensors = tf.function(lambda given: {"out": body(given)}, input_signature=[tf.TensorSpec(shape, dtype, name)])
     model = export(root, serving_default=models.scores(), tensors=tensors)
-    return check(**cases.arguments(config(), lambda: model, data, targets={target: "tensors"}))
+    return run_check(eval_config=config(), model=lambda: model, data=data, targets={target: "tensors"})
 
 
 def matches(report, target):
@@ -34,7 +35,8 @@ def test_an_lstm_converts_for_tflite_only_with_a_fixed_batch(batch):
     if batch:
         assert matches(report, "tflite"), report
     else:
-        assert codes(report) == ["target-unconvertible"] and "`tf.TensorListReserve`" in report.findings[0].headline
+        assert codes(report) == ["target-unconvertible"]
+        assert "`tf.TensorListReserve`" in report.findings[0].headline
 
 
 def test_a_float_range_matches_on_tvm():
@@ -43,32 +45,31 @@ def test_a_float_range_matches_on_tvm():
 
 def test_a_range_of_dynamic_length_is_reported_for_tvm():
     report = run(lambda p: p * tf.range(tf.shape(p)[1], dtype=tf.float32), "tvm", (None, None))
-    assert codes(report) == ["target-unconvertible"] and "R.multiply" in report.findings[0].headline
+    assert codes(report) == ["target-unconvertible"]
+    assert "R.multiply" in report.findings[0].headline
 
 
 def test_integer_division_differs_on_onnx_only_for_negative_values():
     def halved(low):
-        return run(lambda ids: ids // 2, "onnx", (None, 1), "query", tf.int64, query=np.arange(cases.N) + low)
+        return run(lambda ids: ids // 2, "onnx", (None, 1), "query", tf.int64, query=np.arange(ROWS) + low)
 
     assert matches(halved(0), "onnx")
-    assert (
-        codes(report := halved(-60)) == ["target-differs"] and "`out` has other values" in report.findings[0].headline
-    )
+    assert codes(report := halved(-60)) == ["target-differs"]
+    assert "`out` has other values" in report.findings[0].headline
 
 
 def test_an_op_that_onnx_lacks_is_named():
-    report = check(**cases.arguments(targets={"onnx": "serving_default"}))
-    assert codes(report) == ["target-unconvertible"] and "`ParseExampleV2`" in report.findings[0].headline
+    report = run_check(targets={"onnx": "serving_default"})
+    assert codes(report) == ["target-unconvertible"]
+    assert "`ParseExampleV2`" in report.findings[0].headline
 
 
 def test_a_vocabulary_file_converts_for_tflite_but_cannot_be_run():
-    (vocabulary := new_folder() / "cities.txt").write_text("Oslo\nLima\n")
     root = tf.Module()
-    root.table = tf.lookup.StaticHashTable(
-        tf.lookup.TextFileInitializer(str(vocabulary), tf.string, -2, tf.int64, -1), -1
-    )
+    root.table = models.city_table()
     report = run(root.table.lookup, "tflite", (None, 1), "city", tf.string, root)
-    assert codes(report) == ["target-unverified"] and report.passed
+    assert codes(report) == ["target-unverified"]
+    assert report.passed
 
 
 def test_inputs_come_through_the_transform_graph(penguins):
@@ -98,7 +99,8 @@ def test_a_child_that_aborts_or_hangs_is_a_finding(monkeypatch, code, words):
     monkeypatch.setattr(targets, "CHILD", [sys.executable, "-c", code])
     monkeypatch.setattr(targets, "SECONDS", 1)
     report = run(lambda p: p, "tflite")
-    assert codes(report) == ["target-unconvertible"] and words in report.findings[0].headline
+    assert codes(report) == ["target-unconvertible"]
+    assert words in report.findings[0].headline
 
 
 @pytest.mark.skipif(not tf.__version__.startswith("2.16"), reason="only TensorFlow 2.16's converter aborts on it")
@@ -112,4 +114,4 @@ def test_the_real_converters_abort_on_a_keras_3_model_is_a_finding():
 def test_a_missing_extra_gives_the_install_command(monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(UsageError, match=r'pip install "\.\[tvm\]"'):
-        check(**cases.arguments(targets={"tvm": "serving_default"}))
+        run_check(targets={"tvm": "serving_default"})

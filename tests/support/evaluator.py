@@ -1,11 +1,17 @@
 """The real Evaluator, as the judge of what the guard says."""
 
+import os
+import traceback
 from dataclasses import dataclass, field
 
 import tensorflow_model_analysis as tfma
+from tfx.components.evaluator.executor import Executor
 
 from benchmarks.stock import run_evaluator
 from tests.support.folders import new_folder
+
+GUARD_ONLY_ARGUMENTS = ("expects_blessing", "severities")
+PATH_ARGUMENTS = ("examples", "model", "baseline_model", "schema", "module_file")
 
 # An Evaluator's module, whose extra extractor numbers the string label.
 RELABEL = """
@@ -23,6 +29,8 @@ def custom_extractors(eval_shared_model, eval_config, tensor_adapter_config):
 
 @dataclass
 class Outcome:
+    """What the Evaluator did. `metrics` are the candidate's, on the overall slice."""
+
     crash: str = ""
     blessed: bool = False
     metrics: dict = field(default_factory=dict)
@@ -30,14 +38,40 @@ class Outcome:
 
 
 def evaluate(**arguments):
-    """What the stock Evaluator does with the arguments of `check`."""
-    out = new_folder()
-    arguments = {k: v for k, v in arguments.items() if k not in ("expects_blessing", "severities")}
+    """What the stock Evaluator does with the arguments of `check`. A fault in the test's own set-up raises."""
+    _require_paths(arguments)
+    output = new_folder()
+    arguments = {name: value for name, value in arguments.items() if name not in GUARD_ONLY_ARGUMENTS}
     try:
-        blessed = run_evaluator(str(out), **arguments)
+        blessed = run_evaluator(str(output), **arguments)
     except Exception as error:
+        if not _came_from_the_executor(error):
+            raise
         return Outcome(crash=f"{type(error).__name__}: {error}")
-    slices = list(tfma.load_metrics(str(out / "evaluation")))
-    overall = [pair for each in slices if not each.slice_key.single_slice_keys for pair in each.metric_keys_and_values]
-    own = [pair for pair in overall if pair.key.model_name != "baseline" and not pair.key.is_diff]
-    return Outcome("", blessed, {pair.key.name: pair.value.double_value.value for pair in own}, len(slices))
+    slices = list(tfma.load_metrics(str(output / "evaluation")))
+    return Outcome(blessed=blessed, metrics=_read_overall_metrics(slices), slices=len(slices))
+
+
+def _require_paths(arguments):
+    """`run_evaluator` would create a missing folder, and the Evaluator would then crash on its emptiness."""
+    for name in PATH_ARGUMENTS:
+        value = arguments.get(name)
+        paths = value if isinstance(value, list) else [value]
+        for path in paths:
+            if path is not None and not os.path.exists(path):
+                raise FileNotFoundError(f"{name}: there is nothing at {path}")
+
+
+def _came_from_the_executor(error):
+    return any(frame.f_code is Executor.Do.__code__ for frame, _ in traceback.walk_tb(error.__traceback__))
+
+
+def _read_overall_metrics(slices):
+    metrics = {}
+    for metrics_for_slice in slices:
+        if metrics_for_slice.slice_key.single_slice_keys:
+            continue
+        for metric in metrics_for_slice.metric_keys_and_values:
+            if metric.key.model_name != "baseline" and not metric.key.is_diff:
+                metrics[metric.key.name] = metric.value.double_value.value
+    return metrics

@@ -9,7 +9,9 @@ import tf_keras
 from tests.support.exporting import export, parsing
 from tests.support.folders import new_folder
 
-P3, P1, FLOAT = ([3], tf.float32), ([1], tf.float32), tf.float32
+# Features of three floats and of one, as `parsing` takes them.
+P3 = ([3], tf.float32)
+P1 = ([1], tf.float32)
 once = functools.cache
 
 
@@ -61,10 +63,10 @@ def names_only(with_scores=False):
 
 
 @once
-def named(name="p", shape=(None, 3), dtype="float32", sparse=False):
+def named(name="p", shape=(None, 3), dtype="float32"):
     """Takes a named tensor, not serialized examples."""
     spec = tf.TensorSpec(shape, dtype, name)
-    return export(serving_default=tf.function(lambda p: {"outputs": tf.cast(p, FLOAT)}, input_signature=[spec]))
+    return export(serving_default=tf.function(lambda p: {"outputs": tf.cast(p, tf.float32)}, input_signature=[spec]))
 
 
 @once
@@ -74,7 +76,7 @@ def stacking(shape):
     def body(s):
         return {"outputs": tf.matmul(tf.stack([1 - s, s], axis=1), tf.eye(2))}
 
-    return export(serving_default=tf.function(body, input_signature=[tf.TensorSpec(shape, FLOAT, "s")]))
+    return export(serving_default=tf.function(body, input_signature=[tf.TensorSpec(shape, tf.float32, "s")]))
 
 
 @once
@@ -133,6 +135,15 @@ def sparse_output(order):
 @once
 def wide(width):
     return export(serving_default=parsing(lambda s: {"outputs": tf.tile(s, [1, width])}, s=P1))
+
+
+def city_table():
+    """Numbers the cities by their lines in a vocabulary file."""
+    vocabulary = new_folder() / "cities.txt"
+    vocabulary.write_text("Oslo\nLima\n")
+    index = tf.lookup.TextFileIndex
+    lines = tf.lookup.TextFileInitializer(str(vocabulary), tf.string, index.WHOLE_LINE, tf.int64, index.LINE_NUMBER)
+    return tf.lookup.StaticHashTable(lines, default_value=-1)
 
 
 def save_keras(model, **signatures):
@@ -215,7 +226,7 @@ def lite(name="p"):
     path = new_folder() / "Format-Serving"
     path.mkdir()
     doubled = tf.function(
-        lambda p: {"outputs": tf.nn.softmax(p * 8)}, input_signature=[tf.TensorSpec([None, 3], FLOAT, name)]
+        lambda p: {"outputs": tf.nn.softmax(p * 8)}, input_signature=[tf.TensorSpec([None, 3], tf.float32, name)]
     )
     (path / "tflite").write_bytes(
         tf.lite.TFLiteConverter.from_saved_model(export(serving_default=doubled) + "/Format-Serving").convert()

@@ -10,23 +10,23 @@ from tfx.orchestration.beam.beam_dag_runner import BeamDagRunner
 from tfx.orchestration.portable import runtime_parameter_utils
 
 from pipelines import common
-from tests.support import cases
-from tests.support.configs import at_least, config
+from tests.support.configs import at_least, config, metric_settings
 from tests.support.evaluator import RELABEL
 from tests.support.exporting import echo
+from tests.support.inputs import check_arguments
 from tests.support.mlmd import Metadata
 from tfx_dtype_guard import Blocked, DtypeGate, DtypeGuard, UsageError, guarded, load_report
 from tfx_dtype_guard.pipeline import guard as guard_module
 
 TYPES = tfx.types.standard_artifacts
-GOOD, BAD = (config(label=label, inside=at_least(0.9)) for label in ("y", "name"))
+GOOD, BAD = (config(label=label, metric_config=at_least(0.9)) for label in ("y", "name"))
 # The Evaluator blesses this one, on a number that means nothing.
-MEANINGLESS = config("CategoricalAccuracy", inside=at_least(0.3))
+MEANINGLESS = config("CategoricalAccuracy", metric_config=at_least(0.3))
 
 
 class Parts:
     def __init__(self, folder):
-        self.folder, self.uris = folder, cases.arguments()
+        self.folder, self.uris = folder, check_arguments()
         self.reset()
 
     def reset(self):
@@ -154,7 +154,7 @@ def test_a_skipped_branch_does_not_block_the_branch_that_ran(parts):
 
 
 def test_another_evaluators_pass_does_not_stand_in_for_a_skipped_check_of_the_pushed_model(parts):
-    parts.evaluator(config(model='prediction_key: "p"'), "Stored", model=None)
+    parts.evaluator(config(model_spec='prediction_key: "p"'), "Stored", model=None)
     with parts.when(False):
         parts.pusher(parts.evaluator(GOOD), "Inside")
     parts.pusher()
@@ -233,7 +233,8 @@ def test_applying_it_twice_adds_nothing(parts):
         evaluator = parts.evaluator(GOOD)
     parts.pusher(evaluator)
     once = guarded(parts.nodes, severities={"label-order": "error"})
-    assert guarded(once) == once == guarded(parts.nodes)
+    assert guarded(once) == guarded(parts.nodes)
+    assert once == guarded(parts.nodes)
     assert [node.id for node in once if node not in parts.nodes] == ["DtypeGuard", "DtypeGate", "DtypeGate_Pusher"]
     assert json.loads(once[2].exec_properties["severities"]) == {"label-order": "error"}
 
@@ -261,7 +262,7 @@ def test_a_runtime_parameter_is_checked_when_it_has_its_value(parts):
 
 
 def test_an_evaluator_without_a_model_is_checked_on_stored_predictions(parts):
-    parts.evaluator(config("CategoricalAccuracy", model='prediction_key: "p"'), model=None)
+    parts.evaluator(config("CategoricalAccuracy", model_spec='prediction_key: "p"'), model=None)
     parts.blocked(saying="class-ids-for-one-hot")
 
 
@@ -271,18 +272,19 @@ def test_the_evaluators_module_file_is_packaged_and_used(parts):
     module.write_text(RELABEL)
     parts.pusher(parts.evaluator(BAD, module_file=str(module)))
     parts.run()
-    assert parts.pushed == ["model"] and not load_report(Metadata(parts.folder).results()[0].uri).findings
+    assert parts.pushed == ["model"]
+    assert not load_report(Metadata(parts.folder).results()[0].uri).findings
 
 
 @pytest.mark.parametrize(
     ("config", "saying"),
     [
         (None, "has no eval_config"),
-        (config("AUCC", inside=at_least(0)), "did you mean `AUC`"),
+        (config("AUCC", metric_config=at_least(0)), "did you mean `AUC`"),
         (config(), "no-threshold"),
-        (config(label="", inside=at_least(0)), "label-key-unset"),
+        (config(label="", metric_config=at_least(0)), "label-key-unset"),
         (
-            config("Precision", inside=cases.settings('"top_k": 1') + at_least(0)),
+            config("Precision", metric_config=metric_settings('"top_k": 1') + at_least(0)),
             "threshold-without-metric",
         ),
         (common.eval_config("AUC", 0, label_key="y", preprocessing_function_names="tft_layer"), "its 9 letters"),
@@ -299,7 +301,7 @@ def test_a_fault_in_the_config_raises_before_any_training(parts, config, saying)
 
 def test_severities_and_modules_that_exist_only_at_run_time_do_not_raise(parts):
     parts.pusher(parts.evaluator(config(), "A"), "PushA")
-    parts.pusher(parts.evaluator(config("Mine", inside='module: "in_the_image" ' + at_least(0)), "B"), "PushB")
+    parts.pusher(parts.evaluator(config("Mine", metric_config='module: "in_the_image" ' + at_least(0)), "B"), "PushB")
     assert len(guarded(parts.nodes, severities={"no-threshold": "warning"})) == len(parts.nodes) + 4
 
 

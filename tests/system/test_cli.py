@@ -11,8 +11,9 @@ import pytest
 
 from benchmarks.building import records
 from pipelines.penguins import BROKEN, MENDED
-from tests.support import cases, models
+from tests.support import models
 from tests.support.configs import config
+from tests.support.data import COLUMNS
 from tests.support.examples import write_examples
 from tests.support.folders import REPOSITORY, STORED_V1
 from tfx_dtype_guard import load_report
@@ -49,14 +50,16 @@ def test_a_block_exits_1_with_no_noise_and_show_repeats_it(penguins, tmp_path):
             output=tmp_path / "out",
         )
     )
-    assert (run.returncode, run.stderr) == (1, "") and run.stdout.startswith(
-        "error[string-label]: `species` holds strings"
-    )
+    assert run.returncode == 1
+    assert run.stderr == ""
+    assert run.stdout.startswith("error[string-label]: `species` holds strings")
     assert load_report(tmp_path / "out").models[0].type == "tf_generic"
     shown = cli("show", tmp_path / "out")
-    assert (shown.returncode, shown.stdout) == (1, run.stdout)
+    assert shown.returncode == 1
+    assert shown.stdout == run.stdout
     suite = ElementTree.fromstring(cli("show", tmp_path / "out", "--format=junit").stdout)
-    assert (suite.get("failures"), suite.find("testcase").get("name")) == ("1", "string-label")
+    assert suite.get("failures") == "1"
+    assert suite.find("testcase").get("name") == "string-label"
 
 
 def test_a_pass_exits_0_with_json_on_stdout_and_progress_on_a_terminal(penguins, tmp_path):
@@ -65,39 +68,43 @@ def test_a_pass_exits_0_with_json_on_stdout_and_progress_on_a_terminal(penguins,
         *options(tmp_path, MENDED, model=penguins.model, examples=penguins.examples, format="json"), stderr=terminal
     )
     result = json.loads(run.stdout)
-    assert (run.returncode, result["passed"]) == (0, True)
+    assert run.returncode == 0
+    assert result["passed"]
     assert f"{result['examples_checked']} rows" in os.read(screen, 9999).decode()
 
 
 @pytest.mark.parametrize(
     "words",
     [
-        ["check", "--model=/no/such\x1b[0m", "--examples=.", "--eval-config=x"],
-        ["check", "--examples=.", "--eval-config=x", "--target=tflite"],
-        ["show", "."],
-        ["explain", "string-lable"],
+        pytest.param(["check", "--model=/no/such\x1b[0m", "--examples=.", "--eval-config=x"], id="no such model"),
+        pytest.param(["check", "--examples=.", "--eval-config=x", "--target=tflite"], id="target without a signature"),
+        pytest.param(["show", "."], id="no result to show"),
+        pytest.param(["explain", "string-lable"], id="no such rule"),
     ],
-    ids=range(4),
 )
 def test_where_it_cannot_run_it_exits_2_with_one_message(words):
     run = cli(*words)
-    assert (run.returncode, run.stdout) == (2, "") and run.stderr.count("Error: ") == 1 and "\x1b" not in run.stderr
+    assert run.returncode == 2
+    assert run.stdout == ""
+    assert run.stderr.count("Error: ") == 1
+    assert "\x1b" not in run.stderr
 
 
 @pytest.mark.parametrize(
     ("words", "saying"),
     [
-        (["--help"], "explain"),
-        (["rules"], max(RULES)),
-        (["explain", "string-label"], "Good:"),
-        (["show", STORED_V1], "blocked"),
+        pytest.param(["--help"], "explain", id="help"),
+        pytest.param(["rules"], max(RULES), id="rules"),
+        pytest.param(["explain", "string-label"], "Good:", id="explain"),
+        pytest.param(["show", STORED_V1], "blocked", id="show"),
     ],
-    ids=range(4),
 )
 def test_the_quick_commands_import_no_framework(words, saying):
     run = cli(*words, command=[sys.executable, "-X", "importtime", *COMMAND[1:]])
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
-    assert saying in run.stdout and "click" in imported and not imported & {"tensorflow", "tfx", "apache_beam"}
+    assert saying in run.stdout
+    assert "click" in imported
+    assert not imported & {"tensorflow", "tfx", "apache_beam"}
 
 
 def test_past_the_limits_it_refuses_under_a_cap_on_memory_and_time(tmp_path):
@@ -105,13 +112,15 @@ def test_past_the_limits_it_refuses_under_a_cap_on_memory_and_time(tmp_path):
         resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
         resource.setrlimit(resource.RLIMIT_CPU, (90, 90))
 
-    huge = write_examples([records({"s": [0.5], "photo": [b"x" * (257 << 20)]})[0], *records(cases.COLUMNS)])
+    huge = write_examples([records({"s": [0.5], "photo": [b"x" * (257 << 20)]})[0], *records(COLUMNS)])
     run = cli(
         *options(tmp_path, config("ExampleCount"), model=models.wide(20_000_001), examples=huge, format="json"),
         preexec_fn=cap,
     )
     findings = json.loads(run.stdout)["findings"]
-    assert run.returncode == 1 and [each["code"] for each in findings] == ["too-large"] * len(findings) and findings
+    assert run.returncode == 1
+    assert [each["code"] for each in findings] == ["too-large"] * len(findings)
+    assert findings
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -163,4 +172,5 @@ def test_installed_outside_the_checkout(penguins, tmp_path, source):
         command=[site / "bin/tfx-dtype-guard"],
         **elsewhere,
     )
-    assert run.returncode == 0 and "Passed" in (tmp_path / "out/report.html").read_text()
+    assert run.returncode == 0
+    assert "Passed" in (tmp_path / "out/report.html").read_text()

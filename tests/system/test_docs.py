@@ -12,8 +12,9 @@ from tfx import v1 as tfx
 
 from pipelines import common
 from pipelines import penguins as example
-from tests.support import cases
+from tests.support.data import SCORES
 from tests.support.folders import REPOSITORY
+from tests.support.inputs import run_check
 from tests.support.reports import codes
 from tfx_dtype_guard import DtypeGate, check
 from tfx_dtype_guard.rules import RULES
@@ -22,7 +23,7 @@ PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture
@@ -67,14 +68,16 @@ def test_the_python_runs(page, workplace):
         if "pipeline" in names:
             assert any(isinstance(node, DtypeGate) for node in names["pusher"].upstream_nodes)
     if page.name == "architecture.md":
-        assert codes(check(**cases.arguments(data={"p": cases.SCORES * 0}))) == ["constant-prediction"]
+        assert codes(run_check(data={"p": SCORES * 0})) == ["constant-prediction"]
 
 
 def test_the_commands_run(workplace):
     (commands,) = blocks(REPOSITORY / "docs/api.md", "sh")
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     run = subprocess.run(["sh", "-ec", commands], capture_output=True, text=True, env=os.environ | {"PATH": path})
-    assert run.returncode == 0 and "passed: no findings" in run.stdout and "<testsuite" in run.stdout, run.stderr
+    assert run.returncode == 0, run.stderr
+    assert "passed: no findings" in run.stdout, run.stderr
+    assert "<testsuite" in run.stdout, run.stderr
 
 
 def test_the_sample_finding_is_what_the_guard_says(penguins):
@@ -89,6 +92,6 @@ def test_the_sample_finding_is_what_the_guard_says(penguins):
 def test_links_and_make_targets_exist(page):
     text = page.read_text()
     assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (page.parent / link).exists()] == []
-    assert set(re.findall(r"(?:^|`)make ([a-z-]+)", text, re.M)) <= set(
-        re.findall(r"^([a-z-]+):", (REPOSITORY / "Makefile").read_text(), re.M)
+    assert set(re.findall(r"(?:^|`)make ([a-z-]+)", text, re.MULTILINE)) <= set(
+        re.findall(r"^([a-z-]+):", (REPOSITORY / "Makefile").read_text(), re.MULTILINE)
     )

@@ -78,8 +78,10 @@ def test_the_compiled_tasks_block_a_bad_model_and_push_a_good_one(tmp_path):
     spec, outputs = compiled(tmp_path, example.BROKEN), {}
     assert all("DtypeGate" in spec["root"]["dag"]["tasks"][name]["dependentTasks"] for name in ("Evaluator", "Pusher"))
     failed = run_tasks(spec, tmp_path, outputs)
-    assert list(failed) == ["DtypeGate"] and "error[string-label]" in failed["DtypeGate"], failed
-    assert "Evaluator" not in outputs and not (tmp_path / "serving").exists()
+    assert list(failed) == ["DtypeGate"], failed
+    assert "error[string-label]" in failed["DtypeGate"], failed
+    assert "Evaluator" not in outputs
+    assert not (tmp_path / "serving").exists()
 
     del outputs["DtypeGuard"]  # the tasks before it are the same for both configs
     assert run_tasks(compiled(tmp_path, example.MENDED), tmp_path, outputs) == {}
@@ -97,7 +99,8 @@ def test_the_yaml_components_on_kfps_local_runner(penguins, tmp_path, passes):
         text=True,
         cwd=generate.ROOT,
     )
-    assert (run.returncode == 0) == passes == any(tmp_path.glob("root/*/deploy/deployed")), run.stdout + run.stderr
+    assert (run.returncode == 0) == any(tmp_path.glob("root/*/deploy/deployed")), run.stdout + run.stderr
+    assert passes == any(tmp_path.glob("root/*/deploy/deployed")), run.stdout + run.stderr
     assert passes or "error[string-label]" in run.stdout + run.stderr
     for output in ("html_report", "markdown_report"):
         assert ("passed" if passes else "blocked") in next(tmp_path.glob(f"root/*/dtype-check/{output}")).read_text()

@@ -27,7 +27,9 @@ for node in (*nodes, guard):
     errors = [
         [(each.ename, each.evalue) for each in cell.outputs if each.output_type == "error"] for cell in notebook.cells
     ]
-    assert errors[:3] == [[], [], []] and errors[3][0][0] == "Blocked"
+    assert errors[:3] == [[], [], []]
+    assert errors[3][0][0] == "Blocked"
     for cell in notebook.cells[1:3]:
         html = "".join(each.get("data", {}).get("text/html", "") for each in cell.outputs)
-        assert 'class="dtype-guard"' in html and "string-label" in html
+        assert 'class="dtype-guard"' in html
+        assert "string-label" in html

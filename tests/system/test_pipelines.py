@@ -34,8 +34,10 @@ def test_the_broken_pipeline_is_blocked_and_the_mended_one_pushes(tmp_path, modu
     ):
         runner().run(module.pipeline(tmp_path, module.BROKEN))
     metadata = Metadata(tmp_path)
-    assert metadata.states("DtypeGuard") == ["COMPLETE"] and metadata.states("DtypeGate") == ["FAILED"]
-    assert metadata.states("Evaluator") == metadata.states("Pusher") == []
+    assert metadata.states("DtypeGuard") == ["COMPLETE"]
+    assert metadata.states("DtypeGate") == ["FAILED"]
+    assert metadata.states("Evaluator") == []
+    assert metadata.states("Pusher") == []
     assert not (tmp_path / "serving").exists()
     (result,) = metadata.results()
     report = load_report(result.uri)
@@ -45,16 +47,16 @@ def test_the_broken_pipeline_is_blocked_and_the_mended_one_pushes(tmp_path, modu
         "validation_result.json",
     ]
     assert result.custom_properties["passed"].WhichOneof("value") == "int_value"
-    assert (result.custom_properties["passed"].int_value, result.custom_properties["codes"].string_value) == (
-        0,
-        "string-label",
-    )
-    assert result.custom_properties["examples_checked"].int_value == report.examples_checked > 100
+    assert result.custom_properties["passed"].int_value == 0
+    assert result.custom_properties["codes"].string_value == "string-label"
+    assert result.custom_properties["examples_checked"].int_value == report.examples_checked
+    assert report.examples_checked > 100
     assert metadata.input_types("DtypeGuard") == {"Examples", "Model", "TransformGraph"}
     assert f'label_key: "{label}_xf"' in report.suggested_eval_config
 
     runner().run(module.pipeline(tmp_path, module.MENDED))
-    assert metadata.states("Evaluator") == metadata.states("Pusher") == ["COMPLETE"]
+    assert metadata.states("Evaluator") == ["COMPLETE"]
+    assert metadata.states("Pusher") == ["COMPLETE"]
     assert load_report(metadata.results()[-1].uri).findings == ()
     assert len(list(tmp_path.glob("serving/*/saved_model.pb"))) == 1
 
@@ -65,7 +67,7 @@ def test_without_the_guard_the_evaluator_crashes_on_the_same_artifacts(penguins)
 
 
 def run(penguins, model_spec, **more):
-    eval_config = config(label="", model=model_spec)
+    eval_config = config(label="", model_spec=model_spec)
     return check(
         **{
             "model": penguins.model,
@@ -79,7 +81,8 @@ def run(penguins, model_spec, **more):
 
 def test_a_layer_that_was_traced_for_serving_has_no_label(penguins):
     report = run(penguins, 'label_key: "species_xf" preprocessing_function_names: "tft_layer"')
-    assert codes(report) == ["label-not-exported"] and "tft_layer" not in report.suggested_eval_config
+    assert codes(report) == ["label-not-exported"]
+    assert "tft_layer" not in report.suggested_eval_config
     mended = parse_config(report.suggested_eval_config)
     assert (
         evaluate(model=penguins.model, examples=penguins.examples, eval_config=mended).metrics[
@@ -94,13 +97,15 @@ def test_a_layer_that_was_traced_with_the_label_serves_as_preprocessing_function
     module = variant(tmp_path, order, '"all": transform_features.get_concrete_function(), "serving_default": serve')
     built = trained.train(tmp_path, example.write_data(tmp_path), module)
     report = run(built, 'label_key: "species_xf" preprocessing_function_names: "tft_layer"', schema=built.schema)
-    assert report.passed and not report.findings
+    assert report.passed
+    assert not report.findings
 
 
 def test_transformed_examples_pass_where_the_keras_model_can_take_them(penguins):
     assert not run(penguins, 'label_key: "species_xf"', examples=penguins.transformed).findings
     report = run(penguins, 'label_key: "species_xf" signature_name: "serving_default"', examples=penguins.transformed)
-    assert codes(report) == ["input-mismatch"] and "Transform's output" in report.findings[0].help
+    assert codes(report) == ["input-mismatch"]
+    assert "Transform's output" in report.findings[0].help
 
 
 def test_the_report_names_the_classes_and_the_labels_way(penguins):
@@ -110,11 +115,8 @@ def test_the_report_names_the_classes_and_the_labels_way(penguins):
         ("transform_features", ""),
         ("species_xf", "int64"),
     ]
-    assert (
-        [name for name, _ in output.labels]
-        == [name for name, _ in output.predictions]
-        == ["Adelie", "Gentoo", "Chinstrap"]
-    )
+    assert [name for name, _ in output.labels] == ["Adelie", "Gentoo", "Chinstrap"]
+    assert [name for name, _ in output.predictions] == ["Adelie", "Gentoo", "Chinstrap"]
 
 
 def variant(folder, old, new):
@@ -133,7 +135,8 @@ def test_a_model_without_a_usable_label_is_shown_the_signature_to_export(one_lay
     (finding,) = report.findings
     assert finding.code == ("label-not-exported" if "xf" in spec else "string-label")
     assert "export a signature that returns `species_xf`" in finding.help
-    assert "def transform_features(examples)" in finding.message and report.suggested_eval_config is None
+    assert "def transform_features(examples)" in finding.message
+    assert report.suggested_eval_config is None
 
 
 @pytest.fixture(scope="module")

@@ -27,4 +27,5 @@ def test_make_takes_the_newest_stack_that_runs_or_says_why_none_does(tmp_path, h
         text=True,
     )
     assert saying in run.stdout + run.stderr
-    assert len(run.stderr.splitlines()) == bool(run.returncode) == (not saying.startswith("tfx"))
+    assert len(run.stderr.splitlines()) == (not saying.startswith("tfx"))
+    assert bool(run.returncode) == (not saying.startswith("tfx"))

@@ -1,19 +1,11 @@
-"""Order, sharding and batch size change no count, and no verdict."""
+"""Profiles merge in any order, and stay small."""
 
-import itertools
 import pickle
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.building import records, write
-from tests.support import cases
-from tests.support.configs import config
-from tests.support.folders import new_folder
-from tfx_dtype_guard import check
-from tfx_dtype_guard.engine import collect
 from tfx_dtype_guard.evidence.scan import OutputProfile
 from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.profiling.pairing import profile_output
@@ -52,22 +44,3 @@ def test_a_profile_does_not_grow_with_distinct_labels():
     assert size(300_000) < 1.2 * size(1000)
 
 
-FAULTY = cases.COLUMNS | cases.spoil("y", -1, 3, 40) | cases.spoil("weight", -1.0) | cases.spoil("p", None, 9, 100)
-
-
-@settings(max_examples=8)
-@given(st.randoms(use_true_random=False), st.integers(1, 5), st.integers(1, 130))
-def test_order_sharding_and_batch_size_change_no_verdict_code_or_count(dice, shards, batch_rows):
-    serialized, folder = records(FAULTY), new_folder()
-    dice.shuffle(serialized)
-    for shard in range(shards):
-        write(folder / f"{shard}.gz", itertools.islice(serialized, shard, None, shards))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(collect, "MAX_BATCH_ROWS", batch_rows)
-        report = check(**cases.arguments(config(model=cases.WEIGHTED), examples=folder))
-    assert sorted((each.code, each.rows) for each in report.findings) == [
-        ("bad-weight", 1),
-        ("input-mismatch", 2),
-        ("unknown-label", 2),
-    ]
-    assert (report.passed, report.examples_checked, report.scan_complete) == (False, cases.N, True)

@@ -1,0 +1,171 @@
+"""Dtypes and shapes that do not fit the metric."""
+
+import numpy as np
+
+from tests.evaluator.cases.case import Case, Evaluator
+from tests.support import models
+from tests.support.configs import MICRO_AVERAGE, binarize_class, config, metric_settings
+from tests.support.data import IDS, ONE_HOT, ROWS, SCORES, spoil
+from tests.support.inputs import ONE_SIGMOID, TWO_WAY_SOFTMAX, Inputs, binary_classifier, echoing
+
+CASES = [
+    Case(
+        code="class-ids-for-one-hot",
+        name="with Keras's accuracy",
+        bad=Inputs(eval_config=config("CategoricalAccuracy")),
+        near_miss=Inputs(data={"y": ONE_HOT}),
+        evaluator=Evaluator.FINISHES,
+        suggests_config=True,
+    ),
+    Case(
+        code="class-ids-for-one-hot",
+        name="with TFMA's cross-entropy",
+        bad=Inputs(eval_config=config("CategoricalCrossEntropy")),
+        near_miss=Inputs(data={"y": ONE_HOT}),
+        evaluator=Evaluator.FINISHES,
+        suggests_config=True,
+    ),
+    Case(
+        code="one-hot-for-class-ids",
+        name="with a sparse metric",
+        bad=Inputs(data={"y": ONE_HOT}),
+        near_miss=Inputs(data={}),
+        evaluator=Evaluator.CRASHES,
+        crash_says="TF Metric sparse_categorical_accuracy fails to update",
+        suggests_config=True,
+    ),
+    Case(
+        code="one-hot-for-class-ids",
+        name="with a compiled metric",
+        bad=Inputs(model=models.keras, data={"y": ONE_HOT}, eval_config=config(metric="")),
+        near_miss=Inputs(eval_config=config(metric="", top_level="options { include_default_metrics { } }")),
+        evaluator=Evaluator.CRASHES,
+        crash_says="Can not squeeze dim[1], expected a dimension of 1, got 3",
+        says=["compiled into the model"],
+    ),
+    Case(
+        code="label-shape",
+        name="a one-hot label that is too wide",
+        bad=Inputs(data={"y": np.eye(4)[IDS]}, eval_config=config("CategoricalCrossentropy")),
+        near_miss=Inputs(data={"y": ONE_HOT}),
+        evaluator=Evaluator.CRASHES,
+        crash_says="TF Metric categorical_crossentropy fails to update",
+        says=["width 4"],
+    ),
+    Case(
+        code="label-shape",
+        name="a flat label for a grid of steps",
+        bad=Inputs(model=echoing(2, 2, 3), data={"p": np.tile(SCORES, 4), "y": np.repeat(IDS[:, None], 4, 1)}),
+        near_miss=Inputs(model=echoing(4, 3)),
+        evaluator=Evaluator.CRASHES,
+        crash_says="TF Metric sparse_categorical_accuracy fails to update",
+        says=["[batch, 2, 2]"],
+    ),
+    Case(
+        code="label-shape",
+        name="one number against three scores",
+        bad=Inputs(eval_config=config("RootMeanSquaredError", label="x")),
+        near_miss=Inputs(data={"x": SCORES}),
+        evaluator=Evaluator.FINISHES,
+        says=["broadcast"],
+    ),
+    Case(
+        code="string-label",
+        name="with scores that have no class names",
+        bad=Inputs(
+            eval_config=config("BinaryAccuracy", label="name", metrics_spec=binarize_class(1)),
+            data={"y": np.zeros(ROWS)},
+        ),
+        near_miss=Inputs(model=lambda: models.names_only(with_scores=True)),
+        evaluator=Evaluator.FINISHES,
+    ),
+    Case(
+        code="string-prediction",
+        name="class names for AUC",
+        bad=Inputs(model=models.names_only, eval_config=config("AUC", label="flag")),
+        near_miss=Inputs(eval_config=config("ExactMatch", label="name")),
+        evaluator=Evaluator.CRASHES,
+        crash_says="_CalibrationHistogramCombiner",
+    ),
+    Case(
+        code="exact-match-types",
+        name="names against ids",
+        bad=Inputs(model=models.names_only, eval_config=config("ExactMatch")),
+        near_miss=Inputs(eval_config=config("ExactMatch", label="name")),
+        evaluator=Evaluator.FINISHES,
+    ),
+    Case(
+        code="one-score-for-classes",
+        name="with CategoricalAccuracy",
+        bad=binary_classifier("CategoricalAccuracy"),
+        near_miss=Inputs(eval_config=config("BinaryAccuracy", label="flag")),
+        evaluator=Evaluator.FINISHES,
+        suggests_config=True,
+    ),
+    Case(
+        code="one-score-for-classes",
+        name="with SparseCategoricalAccuracy",
+        bad=binary_classifier("SparseCategoricalAccuracy"),
+        near_miss=TWO_WAY_SOFTMAX,
+        evaluator=Evaluator.FINISHES,
+        suggests_config=True,
+    ),
+    Case(
+        code="classes-for-binary",
+        name="three scores for BinaryAccuracy",
+        bad=Inputs(eval_config=config("BinaryAccuracy")),
+        near_miss=Inputs(eval_config=config("BinaryAccuracy", metrics_spec=binarize_class(1))),
+        evaluator=Evaluator.FINISHES,
+        suggests_config=True,
+    ),
+    Case(
+        code="classes-for-binary",
+        name="two scores for AUC",
+        bad=TWO_WAY_SOFTMAX | Inputs(eval_config=config("AUC", label="flag")),
+        near_miss=ONE_SIGMOID,
+        evaluator=Evaluator.FINISHES,
+        suggests_config=True,
+    ),
+    Case(
+        code="classes-for-binary",
+        name="three scores for AUC",
+        bad=Inputs(eval_config=config("AUC")),
+        near_miss=Inputs(eval_config=config("AUC", metrics_spec=MICRO_AVERAGE)),
+        evaluator=Evaluator.FINISHES,
+        severity="warning",
+    ),
+    Case(
+        code="class-beyond-output",
+        name="class 3 of three",
+        bad=Inputs(eval_config=config("AUC", metrics_spec=binarize_class(3))),
+        near_miss=Inputs(eval_config=config("AUC", metrics_spec=binarize_class(2))),
+        evaluator=Evaluator.CRASHES,
+        crash_says="_CalibrationHistogramCombiner",
+    ),
+    Case(
+        code="top-k-covers-all",
+        name="the top 3 of three",
+        bad=Inputs(eval_config=config("SparseTopKCategoricalAccuracy", metric_config=metric_settings('"k": 3'))),
+        near_miss=Inputs(eval_config=config("SparseTopKCategoricalAccuracy", metric_config=metric_settings('"k": 2'))),
+        evaluator=Evaluator.FINISHES,
+    ),
+    Case(
+        code="uneven-rows",
+        name="two labels in one row",
+        bad=Inputs(data=spoil("y", [1, 2])),
+        near_miss=Inputs(data={}),
+        evaluator=Evaluator.NOT_RUN,
+    ),
+    Case(
+        code="uneven-rows",
+        name="padded lists",
+        bad=Inputs(
+            model=None,
+            data={"y": [[1.0], [0.0, 1.0]] * 60, "p": [[0.9], [0.1, 0.9]] * 60},
+            eval_config=config("BinaryCrossentropy", model_spec='prediction_key: "p" padding_options { }'),
+        ),
+        near_miss=Inputs(eval_config=config("BinaryAccuracy", model_spec='prediction_key: "p"')),
+        evaluator=Evaluator.FINISHES,
+        severity="warning",
+    ),
+]

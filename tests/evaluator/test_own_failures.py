@@ -1,0 +1,31 @@
+"""A failure of the guard itself never reads as a pass. These tests patch its internals."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.support.inputs import run_check
+from tests.support.reports import codes
+from tests.support.shards import sharded_arguments
+from tfx_dtype_guard import check
+from tfx_dtype_guard.evidence.scan import Scan
+from tfx_dtype_guard.rules import RULES
+from tfx_dtype_guard.scan.batch import Scanner
+
+
+def test_an_exception_in_a_rule_blocks_and_cannot_be_waived(monkeypatch):
+    monkeypatch.setitem(RULES, "label-order", replace(RULES["label-order"], find=lambda evidence: 1 / 0))
+    report = run_check(severities={"guard-bug": "ignore", "label-order": "ignore"})
+    assert codes(report) == ["guard-bug"]
+    assert not report.passed
+    assert "ZeroDivisionError" in report.findings[0].headline
+
+
+def test_a_job_that_loses_a_file_is_a_failed_run(tmp_path, monkeypatch):
+    arguments = sharded_arguments(tmp_path)
+    scan_file = Scanner.scan_file
+    monkeypatch.setattr(
+        Scanner, "scan_file", lambda self, index, progress: scan_file(self, index, progress) if index else Scan()
+    )
+    with pytest.raises(RuntimeError, match="5 of 6 files"):
+        check(**arguments)

@@ -1,0 +1,62 @@
+"""Users' text and large reports, in each format."""
+
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+from markdown_it import MarkdownIt
+
+from tests.support.configs import config
+from tests.support.data import ROWS, SCORES
+from tests.support.examples import write_examples
+from tests.support.exporting import echo
+from tests.support.inputs import run_check
+from tests.support.reports import codes
+from tfx_dtype_guard import check
+from tfx_dtype_guard.report import render
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text = set(), ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags |= {tag, *(name for name, _ in attributes)}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_users_text_stays_text_in_every_format():
+    key, value = "<script>x</script>`[a](b) [bold]\x1b[31m\n# h", b"<img src=x onerror=y>\xff\x1b]0;t\x07```"
+    given = config()
+    given.model_specs[0].label_key = key
+    report = run_check(eval_config=given, data={key: [value] * ROWS})
+    assert codes(report) == ["string-label"]
+    shown = r"<img src=x onerror=y>\xff\x1b]0;t\x07```"
+    for html in (render.html(report), MarkdownIt().render(render.markdown(report))):
+        page = Page(html)
+        assert not page.tags & {"script", "img", "a", "onerror", "href", "src"}
+        assert shown in page.text
+        assert "<script>x</script>" in page.text
+    assert shown in ElementTree.fromstring(render.junit(report)).find("testcase/failure").text
+    assert shown in render.text(report)
+    assert all(line.isprintable() for line in render.text(report).split("\n"))
+
+
+def test_many_distinct_labels_and_many_findings_leave_the_page_small():
+    data = {"name": [f"{i}{'<' * 300}" for i in range(3000)], "p": np.tile(SCORES, (25, 1))}
+    report = check(
+        model=echo(3),
+        examples=write_examples(data),
+        eval_config=config(label="name"),
+        severities={"string-label": "warning"},
+    )
+    assert report.examples_checked == 3000
+    assert len(report.model_dump_json()) < 10000
+    page = render.html(report.model_copy(update={"findings": report.findings * 500, "outputs": report.outputs * 50}))
+    assert len(page.encode()) < 200000
+    assert not re.search("(src|href)=|url\\(|@import", page)
