@@ -1,0 +1,55 @@
+"""Gives a function that takes `**options` a real signature, made from the declared options."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+from tfx_dtype_guard.options import FrontEnd, Option, options_of
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def takes_options(front_end: FrontEnd) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """Spells out a function's `**options` for `help()`. An unknown or missing keyword raises TypeError."""
+
+    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        signature = _spell_out(inspect.signature(function), front_end)
+
+        @functools.wraps(function)
+        def call(*positional: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+            try:
+                signature.bind_partial(*positional, **keywords)  # first, so that a misspelled keyword is named
+                signature.bind(*positional, **keywords)
+            except TypeError as error:
+                raise TypeError(f"{function.__qualname__}() {error}") from None
+            return function(*positional, **keywords)
+
+        call.__signature__ = signature  # type: ignore[attr-defined]
+        return call
+
+    return decorate
+
+
+def typed_like(
+    constructor: Callable[Arguments, Any],
+) -> Callable[[Callable[..., Result]], Callable[Arguments, Result]]:
+    """Tells type checkers that a function takes a constructor's arguments. It changes nothing at run time."""
+    return lambda function: function
+
+
+def _spell_out(signature: inspect.Signature, front_end: FrontEnd) -> inspect.Signature:
+    own = [parameter for parameter in signature.parameters.values() if parameter.kind != parameter.VAR_KEYWORD]
+    declared = [_as_keyword(option, front_end) for option in options_of(front_end)]
+    return signature.replace(parameters=[*own, *declared])
+
+
+def _as_keyword(option: Option, front_end: FrontEnd) -> inspect.Parameter:
+    is_channel = front_end is FrontEnd.TFX and option.artifact is not None
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=inspect.Parameter.empty if option.required else option.default,
+        annotation=f"Channel[{option.artifact}]" if is_channel else option.annotation,
+    )
