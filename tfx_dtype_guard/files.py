@@ -4,43 +4,60 @@ import glob
 import os
 import posixpath
 from pathlib import Path
-from typing import IO, Any
+from types import ModuleType
+from typing import IO
+
+from tfx_dtype_guard.errors import UsageError
 
 join = posixpath.join
 name = posixpath.basename
 
 
-def _gfile(path: str) -> Any:
-    if "://" not in path:
-        return None
+def _is_url(path: str) -> bool:
+    return "://" in path
+
+
+def _gfile() -> ModuleType:
     import tensorflow as tf
 
     return tf.io.gfile
 
 
 def exists(path: str) -> bool:
-    return (_gfile(path) or os.path).exists(path)
+    return _gfile().exists(path) if _is_url(path) else os.path.exists(path)
+
+
+def existing(path: str | os.PathLike[str], argument: str) -> str:
+    """The absolute form of a path that a user gave as `argument`. Raises UsageError if nothing is there."""
+    path = os.fspath(path)
+    if not exists(path):
+        raise UsageError(f"{argument}: there is nothing at {path}")
+    return path if _is_url(path) else os.path.abspath(path)
 
 
 def is_dir(path: str) -> bool:
-    return (_gfile(path) or os.path).isdir(path)
+    return _gfile().isdir(path) if _is_url(path) else os.path.isdir(path)
 
 
 def children(folder: str) -> list[str]:
-    entries = {entry.strip("/").split("/")[0] for entry in (_gfile(folder) or os).listdir(folder)}
-    return [join(folder, entry) for entry in sorted(entries) if entry]
+    """The sorted paths of the files and folders directly in `folder`."""
+    entries = _gfile().listdir(folder) if _is_url(folder) else os.listdir(folder)
+    # Some file systems end a folder's name with a slash, and some list all that lies below it.
+    names = {entry.strip("/").split("/")[0] for entry in entries}
+    return [join(folder, child) for child in sorted(names) if child]
 
 
 def match(pattern: str) -> list[str]:
-    return sorted((_gfile(pattern) or glob).glob(pattern))
+    paths = _gfile().glob(pattern) if _is_url(pattern) else glob.glob(pattern)
+    return sorted(paths)
 
 
 def size(path: str) -> int:
-    return gfile.stat(path).length if (gfile := _gfile(path)) else os.path.getsize(path)
+    return _gfile().stat(path).length if _is_url(path) else os.path.getsize(path)
 
 
 def open_bytes(path: str) -> IO[bytes]:
-    return gfile.GFile(path, "rb") if (gfile := _gfile(path)) else open(path, "rb")
+    return _gfile().GFile(path, "rb") if _is_url(path) else open(path, "rb")
 
 
 def read(path: str) -> bytes:
@@ -50,8 +67,10 @@ def read(path: str) -> bytes:
 
 def write(path: str, content: bytes) -> None:
     """Writes the whole file or none of it."""
-    folder, partial = posixpath.dirname(path), f"{path}.{os.urandom(4).hex()}.partial"
-    if gfile := _gfile(path):
+    folder = posixpath.dirname(path)
+    partial = f"{path}.{os.urandom(4).hex()}.partial"
+    if _is_url(path):
+        gfile = _gfile()
         gfile.makedirs(folder)
         with gfile.GFile(partial, "wb") as stream:
             stream.write(content)
@@ -63,9 +82,15 @@ def write(path: str, content: bytes) -> None:
 
 
 def remove(path: str) -> None:
-    if exists(path):
-        (_gfile(path) or os).remove(path)
+    """Removes a file, if it is there."""
+    if not exists(path):
+        return
+    if _is_url(path):
+        _gfile().remove(path)
+    else:
+        os.remove(path)
 
 
 def links_out_of(path: str, folder: str) -> bool:
+    """Whether `path` is a symbolic link to something outside `folder`."""
     return os.path.islink(path) and not Path(path).resolve().is_relative_to(Path(folder).resolve())

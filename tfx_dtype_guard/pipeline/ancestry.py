@@ -1,73 +1,104 @@
 """Where a pipeline's models come from."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TypeAlias
 
 from tfx import v1 as tfx
+from tfx.dsl.components.base.base_node import BaseNode
+from tfx.types import BaseChannel
 
 from tfx_dtype_guard.pipeline import tfx_private
 
-_CARRIERS = ("Model", "InfraBlessing")  # an InfraBlessing can hold a copy of the model
+Origin: TypeAlias = BaseNode | str  # the node that made a model, or the path that it was imported from
+
+_MODEL_CARRIERS = ("Model", "InfraBlessing")  # an InfraBlessing can hold a copy of the model
 
 
-def is_pusher(node: Any) -> bool:
-    """By what it gives, so that the Vertex, BigQuery and other Pushers count."""
+def is_pusher(node: BaseNode) -> bool:
+    """Judges by the node's outputs, so that the Vertex, BigQuery and other Pushers count."""
     return any(output.type_name == "PushedModel" for output in node.outputs.values())
 
 
-def model_inputs(node: Any) -> list[Any]:
-    return [source for source in node.inputs.values() if source.type_name in _CARRIERS]
+def may_push(pusher: BaseNode, evaluator: BaseNode) -> bool:
+    """Whether the Pusher may get the Evaluator's model. False only where it is provably fed by another."""
+    pushed = _trace_model(pusher)
+    evaluated = _trace_model(evaluator)
+    if pushed is None or evaluated is None:
+        return True
+    return not pushed.isdisjoint(evaluated)
 
 
-def origins(sources: list[Any]) -> set[Any] | None:
-    """The nodes that made these models, or the paths that they were imported from. None if it could be any."""
-    found: set[Any] = set()
-    for node in (node for source in sources for node in tfx_private.producers(source)):
-        if node is None:
-            return None
-        if isinstance(node, tfx.dsl.Importer):
-            if not isinstance(uri := node.exec_properties["artifact_uri"], str):
-                return None
-            found.add(uri.rstrip("/"))
-        elif isinstance(node, tfx.components.Trainer) or not model_inputs(node):
-            found.add(node)
-        elif (earlier := origins(model_inputs(node))) is None:
-            return None
-        else:
-            found |= earlier
-    return found or None
-
-
-def _model_origins(node: Any) -> set[Any] | None:
-    return origins([node.inputs["model"]] if "model" in node.inputs else model_inputs(node))
-
-
-def may_push(pusher: Any, evaluator: Any) -> bool:
-    """False only where the Pusher is provably fed by another model."""
-    pushed, evaluated = _model_origins(pusher), _model_origins(evaluator)
-    return pushed is None or evaluated is None or bool(pushed & evaluated)
-
-
-def same_model(node: Any, evaluator: Any) -> bool:
+def has_same_model(node: BaseNode, evaluator: BaseNode) -> bool:
     """True only where that is certain."""
-    return _model_origins(node) is not None and _model_origins(node) == _model_origins(evaluator)
+    origins = _trace_model(node)
+    return origins is not None and origins == _trace_model(evaluator)
 
 
-def reads(node: Any, source: Any) -> bool:
+def reads(node: BaseNode, channel: BaseChannel) -> bool:
     """Whether `node` takes this channel, directly or through a Resolver."""
-    producers = [each for given in node.inputs.values() for each in tfx_private.producers(given)]
-    resolvers = [each for each in producers if isinstance(each, tfx.dsl.Resolver)]
-    return any(given is source for given in node.inputs.values()) or any(reads(each, source) for each in resolvers)
+    for given in node.inputs.values():
+        if given is channel:
+            return True
+        for producer in tfx_private.producers(given):
+            if isinstance(producer, tfx.dsl.Resolver) and reads(producer, channel):
+                return True
+    return False
 
 
-def transform_graph(evaluator: Any) -> Any:
+def find_transform_graph(evaluator: BaseNode) -> BaseChannel | None:
     """The TransformGraph that the Evaluator's model was trained with, if that is certain."""
-    pending = [evaluator.inputs["model"]] if "model" in evaluator.inputs else []
-    while len(pending) == 1 and len(nodes := tfx_private.producers(pending[0])) == 1:
-        node = nodes[0]
-        if node is None or isinstance(node, tfx.dsl.Resolver):
-            break  # it may yield an older model, which today's graph would show as skewed
-        graphs = [source for source in node.inputs.values() if source.type_name == "TransformGraph"]
-        if graphs or isinstance(node, tfx.components.Trainer):
-            return graphs[0] if len(graphs) == 1 else None
-        pending = model_inputs(node)
-    return None
+    if "model" not in evaluator.inputs:
+        return None
+    return _find_graph_behind(evaluator.inputs["model"])
+
+
+def _find_graph_behind(model: BaseChannel) -> BaseChannel | None:
+    producers = tfx_private.producers(model)
+    if len(producers) != 1:
+        return None
+    producer = producers[0]
+    # A Resolver may yield an older model, which today's graph would show as skewed.
+    if producer is None or isinstance(producer, tfx.dsl.Resolver):
+        return None
+
+    graphs = [channel for channel in producer.inputs.values() if channel.type_name == "TransformGraph"]
+    if graphs or isinstance(producer, tfx.components.Trainer):
+        return graphs[0] if len(graphs) == 1 else None
+    earlier_models = _list_model_inputs(producer)
+    return _find_graph_behind(earlier_models[0]) if len(earlier_models) == 1 else None
+
+
+def _list_model_inputs(node: BaseNode) -> list[BaseChannel]:
+    return [channel for channel in node.inputs.values() if channel.type_name in _MODEL_CARRIERS]
+
+
+def _trace_model(node: BaseNode) -> set[Origin] | None:
+    """The origins of the model that a node takes. None, here and below, means that it could be any model."""
+    if "model" in node.inputs:
+        return _trace_channels([node.inputs["model"]])
+    return _trace_channels(_list_model_inputs(node))
+
+
+def _trace_channels(channels: Sequence[BaseChannel]) -> set[Origin] | None:
+    origins: set[Origin] = set()
+    for channel in channels:
+        for producer in tfx_private.producers(channel):
+            traced = _trace_producer(producer)
+            if traced is None:
+                return None
+            origins |= traced
+    return origins or None
+
+
+def _trace_producer(producer: BaseNode | None) -> set[Origin] | None:
+    if producer is None:
+        return None
+    if isinstance(producer, tfx.dsl.Importer):
+        uri = producer.exec_properties["artifact_uri"]
+        return {uri.rstrip("/")} if isinstance(uri, str) else None  # it may be a runtime parameter
+
+    # A Trainer makes a new model even where it starts from another. Any other node passes its model on.
+    earlier_models = _list_model_inputs(producer)
+    if isinstance(producer, tfx.components.Trainer) or not earlier_models:
+        return {producer}
+    return _trace_channels(earlier_models)

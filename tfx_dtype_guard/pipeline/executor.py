@@ -1,7 +1,7 @@
 """What a DtypeGuard runs."""
 
-import json
 import logging
+from collections.abc import Sequence
 from typing import Any
 
 from tensorflow_model_analysis.proto import config_pb2
@@ -11,54 +11,68 @@ from tfx.utils import proto_utils
 
 from tfx_dtype_guard.api import check
 from tfx_dtype_guard.errors import UsageError
-from tfx_dtype_guard.pipeline import tfx_private
-from tfx_dtype_guard.pipeline.artifact import describe
+from tfx_dtype_guard.examples.locate import ExamplesArtifact
+from tfx_dtype_guard.pipeline import parameters, tfx_private
+from tfx_dtype_guard.pipeline.artifact import Artifacts, record_verdict
 from tfx_dtype_guard.report import render
-from tfx_dtype_guard.request import ExamplesArtifact
-
-Artifacts = dict[str, list[types.Artifact]]
 
 
 class Executor(base_beam_executor.BaseBeamExecutor):
-    def __init__(self, context: Any = None) -> None:
+    """Turns the node's inputs and properties into the arguments of `check`, and publishes its report."""
+
+    def __init__(self, context: base_executor.BaseExecutor.Context | None = None) -> None:
         # TFX's Beam executor spends seconds packing TFX for the workers. That package would lack ours in any case.
         base_executor.BaseExecutor.__init__(self, context)
-        self._arguments = list(getattr(context, "beam_pipeline_args", None) or ())
+        self._beam_arguments = list(getattr(context, "beam_pipeline_args", None) or ())
 
     def Do(self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]) -> None:
-        def uri(key: str) -> str | None:
-            found = input_dict.get(key) or []
-            if len(found) > 1:
-                raise UsageError(f"{key}: expected one artifact, as the Evaluator does, but there are {len(found)}")
-            return found[0].uri if found else None
-
-        def parsed(key: str) -> Any:
-            return json.loads(exec_properties.get(key) or "null")
-
-        examples = input_dict.get("examples") or []
-        formats = sorted({tfx_private.payload_format(artifact) for artifact in examples}) or ["tf.Example"]
-        if len(formats) > 1:
-            raise UsageError(f"examples: expected one payload format, as the Evaluator does, but there are {formats}")
         (result,) = output_dict["validation_result"]
-        with tfx_private.installed(exec_properties.get("module_path")) as (module_path, shipping):
+        options = _read_inputs(input_dict) | parameters.decode_properties(exec_properties)
+        eval_config = proto_utils.json_to_proto(exec_properties["eval_config"], config_pb2.EvalConfig())
+
+        with tfx_private.install_module(options.pop("module_path", None)) as module:
             report = check(
-                examples=[
-                    ExamplesArtifact(each.uri, tuple(tfx_private.split_names(each.split_names))) for each in examples
-                ],
-                eval_config=proto_utils.json_to_proto(exec_properties["eval_config"], config_pb2.EvalConfig()),
-                model=uri("model"),
-                transform_graph=uri("transform_graph"),
-                baseline_model=uri("model") and uri("baseline_model"),
-                schema=uri("schema"),
-                example_splits=parsed("example_splits"),
-                module_file=exec_properties.get("module_file"),
-                module_path=module_path,
-                payload_format=formats[0],
-                expects_blessing=bool(exec_properties.get("expects_blessing")),
-                severities=parsed("severities"),
-                targets=parsed("targets"),
-                beam_pipeline_args=[*self._arguments, *shipping],
+                **options,
+                eval_config=eval_config,
+                module_path=module.name,
+                beam_pipeline_args=[*self._beam_arguments, *module.beam_arguments],
                 output=result.uri,
             )
-        describe(result, report)
-        logging.log(logging.WARNING if report.findings else logging.INFO, "DtypeGuard:\n%s", render.text(report))
+
+        record_verdict(result, report)
+        level = logging.WARNING if report.findings else logging.INFO
+        logging.log(level, "DtypeGuard:\n%s", render.text(report))
+
+
+def _read_inputs(input_dict: Artifacts) -> dict[str, Any]:
+    """The arguments of `check` that the input artifacts give."""
+    examples = input_dict.get("examples") or []
+    options: dict[str, Any] = {
+        "examples": [_with_splits(artifact) for artifact in examples],
+        "payload_format": _find_payload_format(examples),
+    }
+    for option in parameters.INPUT_OPTIONS:
+        if option.name == "examples":
+            continue
+        if option.name == "baseline_model" and not input_dict.get("model"):
+            continue  # there is nothing to compare it with
+        options[option.name] = _find_single_uri(input_dict, option.name)
+    return options
+
+
+def _with_splits(examples: types.Artifact) -> ExamplesArtifact:
+    return ExamplesArtifact(examples.uri, tuple(tfx_private.split_names(examples.split_names)))
+
+
+def _find_payload_format(examples: Sequence[types.Artifact]) -> str:
+    formats = sorted({tfx_private.payload_format(artifact) for artifact in examples})
+    if len(formats) > 1:
+        raise UsageError(f"examples: expected one payload format, as the Evaluator does, but there are {formats}")
+    return formats[0] if formats else "tf.Example"
+
+
+def _find_single_uri(input_dict: Artifacts, key: str) -> str | None:
+    artifacts = input_dict.get(key) or []
+    if len(artifacts) > 1:
+        raise UsageError(f"{key}: expected one artifact, as the Evaluator does, but there are {len(artifacts)}")
+    return artifacts[0].uri if artifacts else None

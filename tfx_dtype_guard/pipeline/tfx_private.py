@@ -1,14 +1,17 @@
 """The only file that uses names which TFX keeps private or calls experimental."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from tfx.components.util import examples_utils, udf_utils
+from tfx.dsl.components.base.base_component import BaseComponent
+from tfx.dsl.components.base.base_node import BaseNode
 from tfx.dsl.context_managers import dsl_context_registry
-from tfx.dsl.experimental.conditionals import conditional
+from tfx.dsl.experimental.conditionals.conditional import CondContext
+from tfx.dsl.placeholder.placeholder import Placeholder
 from tfx.orchestration.experimental.interactive import visualizations
-from tfx.types import artifact_utils, channel
+from tfx.types import Artifact, BaseChannel, artifact_utils, channel
 from tfx.utils import io_utils
 
 from tfx_dtype_guard.errors import UsageError
@@ -18,62 +21,80 @@ split_names = artifact_utils.decode_split_names
 union = channel.union
 
 
-def conditions(node: Any) -> list[Any]:
-    """The `Cond` blocks that a node stands in."""
-    registry = dsl_context_registry.get()
-    if node not in registry.all_nodes:
+def require_outside_pipeline(node: BaseNode) -> None:
+    """A Pipeline takes its nodes' conditions out of the registry, where they can no longer be read or copied."""
+    if node not in dsl_context_registry.get().all_nodes:
         raise UsageError(f"{node.id} already belongs to a Pipeline: call guarded() on the components first")
-    return [context for context in registry.get_contexts(node) if isinstance(context, conditional.CondContext)]
 
 
-def runs_whenever(node: Any, other: Any) -> bool:
+def _list_conditions(node: BaseNode) -> list[CondContext]:
+    """The `Cond` blocks that a node stands in."""
+    require_outside_pipeline(node)
+    contexts = dsl_context_registry.get().get_contexts(node)
+    return [context for context in contexts if isinstance(context, CondContext)]
+
+
+def runs_whenever(node: BaseNode, other: BaseNode) -> bool:
     """Whether every condition on `node` is on `other` too."""
-    theirs = conditions(other)
-    return all(any(mine.predicate.internal_equals(each.predicate) for each in theirs) for mine in conditions(node))
+    other_predicates = [condition.predicate for condition in _list_conditions(other)]
+    for condition in _list_conditions(node):
+        if not any(condition.predicate.internal_equals(predicate) for predicate in other_predicates):
+            return False
+    return True
 
 
-def place_beside(node: Any, neighbour: Any) -> None:
+def copy_conditions(source: BaseNode, to: BaseNode) -> None:
     """Moves a new node into exactly the `Cond` blocks of another."""
-    registry, wanted = dsl_context_registry.get(), conditions(neighbour)
-    for context in conditions(node):
-        registry._nodes_by_context[context].remove(node)
-    for context in wanted:
-        registry._nodes_by_context[context].append(node)
+    nodes_by_condition = dsl_context_registry.get()._nodes_by_context
+    for condition in _list_conditions(to):
+        nodes_by_condition[condition].remove(to)
+    for condition in _list_conditions(source):
+        nodes_by_condition[condition].append(to)
 
 
-def producers(source: Any) -> list[Any]:
+def producers(source: BaseChannel) -> list[BaseNode | None]:
     """The nodes that a channel comes from; None for one that can't be told."""
     if isinstance(source, channel.UnionChannel):
         return [node for part in source.channels for node in producers(part)]
     return [getattr(source, "producer_component", None)]
 
 
-def beam_arguments(node: Any) -> list[Any]:
-    return list(getattr(node.executor_spec, "beam_pipeline_args", ()))
+def beam_arguments(component: BaseComponent) -> list[str | Placeholder]:
+    return list(getattr(component.executor_spec, "beam_pipeline_args", ()))
 
 
-def package_module_file(node: Any) -> None:
+def package_module_file(component: BaseComponent) -> None:
+    """Has the runner build a wheel of `module_file` and name it in `module_path`, as it does for an Evaluator."""
     if udf_utils.should_package_user_modules():
-        udf_utils.add_user_module_dependency(node, "module_file", "module_path")
+        udf_utils.add_user_module_dependency(component, "module_file", "module_path")
+
+
+@dataclass(frozen=True)
+class InstalledModule:
+    """A user's module that this process can import."""
+
+    name: str | None  # None where the user has no module
+    beam_arguments: tuple[str, ...]  # they ship it to Beam's workers
 
 
 @contextlib.contextmanager
-def installed(module_path: str | None) -> Iterator[tuple[str | None, Sequence[str]]]:
-    """Installs the wheel that TFX made of a `module_file`.
-
-    Yields the module's name, and Beam arguments that ship it.
-    """
+def install_module(module_path: str | None) -> Iterator[InstalledModule]:
+    """Installs the wheel that TFX made of a `module_file`, for as long as the context lasts."""
     name, wheels = udf_utils.decode_user_module_key(module_path)
-    local = [io_utils.ensure_local(wheel) for wheel in wheels]
-    with udf_utils.TempPipInstallContext(local):
-        yield name, [f"--extra_package={wheel}" for wheel in local]
+    local_wheels = [io_utils.ensure_local(wheel) for wheel in wheels]
+    with udf_utils.TempPipInstallContext(local_wheels):
+        yield InstalledModule(name, tuple(f"--extra_package={wheel}" for wheel in local_wheels))
 
 
-def show_in_notebooks(artifact_type: Any, as_html: Callable[[Any], str]) -> None:
+def show_in_notebooks(artifact_type: type[Artifact], as_html: Callable[[Artifact], str]) -> None:
+    """Tells `InteractiveContext.show` how to draw artifacts of this type."""
+
     class View(visualizations.ArtifactVisualization):
+        """Displays what `as_html` gives."""
+
         ARTIFACT_TYPE = artifact_type
 
-        def display(self, artifact: Any) -> None:
+        def display(self, artifact: Artifact) -> None:
             from IPython import display
 
             display.display(display.HTML(as_html(artifact)))
