@@ -1,35 +1,76 @@
-"""The command line. Exit codes: 0 passed, 1 blocked, 2 could not run."""
+"""The command line. Each command imports what it needs when it runs, so that the others stay quick."""
 
-import atexit
-import contextlib
+import functools
 import os
 import sys
-import time
 import traceback
-from collections.abc import Callable, Iterator
-from typing import IO, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from tfx_dtype_guard import terminal
 from tfx_dtype_guard.errors import UsageError
+from tfx_dtype_guard.options import FrontEnd, Option, options_of
+from tfx_dtype_guard.redact import first_line
 from tfx_dtype_guard.version import __version__
 from tfx_dtype_guard.words import printable
 
-_format = click.option(
-    "--format", "form", type=click.Choice(["text", "json", "junit"]), default="text", show_default=True
-)
+if TYPE_CHECKING:
+    from tfx_dtype_guard.report import Report
+
+_EXIT_PASSED = 0
+_EXIT_BLOCKED = 1
+_EXIT_COULD_NOT_RUN = 2
 
 
 class _CouldNotRun(click.ClickException):
-    exit_code = 2
+    """Ends a command with one line on standard error."""
+
+    exit_code = _EXIT_COULD_NOT_RUN
 
 
 class _Commands(click.Group):
+    """Reports a UsageError from any command without a traceback."""
+
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)
         except UsageError as error:
             raise _CouldNotRun(printable(str(error))) from None
+
+
+def _make_flag(option: Option) -> click.Option:
+    """The command line's form of one of a check's options."""
+    hyphenated = option.name.replace("_", "-")
+    flags = option.flags or (f"--{hyphenated}",)
+    settings: dict[str, Any] = {"help": option.help, "metavar": option.metavar, "required": option.required}
+
+    if option.plain_type is bool:
+        settings.update(is_flag=True, default=option.default)
+        if option.default:
+            flags = (f"--{hyphenated}/--no-{hyphenated}",)
+    elif option.plain_type in (list, dict):
+        settings.update(multiple=True, help=f"{option.help} Repeat it for each item.")
+        if option.plain_type is dict:
+            settings.update(callback=functools.partial(_parse_pairs, option.separator))
+    else:
+        settings.update(type=option.plain_type)
+        if option.default is not None:
+            settings.update(default=option.default)
+    return click.Option([*flags, option.name], **settings)
+
+
+def _parse_pairs(
+    separator: str, context: click.Context, flag: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str]:
+    if not all(separator in pair for pair in pairs):
+        raise click.BadParameter(f"expected {flag.metavar}")
+    return dict(pair.split(separator, 1) for pair in pairs)
+
+
+_format_flag = click.option(
+    "--format", "form", type=click.Choice(["text", "json", "junit"]), default="text", show_default=True
+)
 
 
 @click.group(cls=_Commands)
@@ -41,64 +82,16 @@ def main() -> None:
     """
 
 
-def _pairs(separator: str) -> Callable[[click.Context, click.Parameter, tuple[str, ...]], dict[str, str]]:
-    def parse(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-        if not all(separator in value for value in values):
-            raise click.BadParameter(f"expected {parameter.metavar}")
-        return dict(value.split(separator, 1) for value in values)
-
-    return parse
-
-
-@main.command()
-@click.option(
-    "--model", metavar="PATH", help="A Model artifact or SavedModel folder. Leave out for stored predictions."
-)
-@click.option(
-    "--examples",
-    metavar="PATH",
-    required=True,
-    multiple=True,
-    help="An Examples artifact, a split's folder or a quoted file pattern.",
-)
-@click.option("--eval-config", metavar="FILE", required=True, help="The EvalConfig, in text format or JSON.")
-@click.option("--transform-graph", metavar="PATH", help="Explains faults and finds skew.")
-@click.option("--baseline-model", metavar="PATH")
-@click.option("--schema", metavar="PATH", help="If the Evaluator is given one.")
-@click.option("--example-splits", metavar="NAME", multiple=True, help="Once for each split.  [default: eval]")
-@click.option("--module-file", metavar="FILE", help="The Evaluator's module.")
-@click.option("--module-path", metavar="NAME", help="The same, by its import name.")
-@click.option(
-    "--payload-format",
-    metavar="NAME",
-    default="tf.Example",
-    help="tf.Example (the default), tf.SequenceExample or parquet.",
-)
-@click.option("--expects-blessing", is_flag=True, help="A Pusher waits for the blessing.")
-@click.option(
-    "--severity",
-    "--severities",
-    "severities",
-    metavar="CODE=LEVEL",
-    multiple=True,
-    callback=_pairs("="),
-    help="error, warning or ignore.",
-)
-@click.option(
-    "--target", "targets", metavar="TARGET:SIGNATURE", multiple=True, callback=_pairs(":"), help="tflite, onnx or tvm."
-)
-@click.option("--beam-pipeline-args", metavar="ARG", multiple=True, help="Once for each argument.")
-@click.option("--output", metavar="DIR", help="Where to write the result and its HTML and Markdown reports.")
-@_format
+@main.command(params=[_make_flag(option) for option in options_of(FrontEnd.CLI)])
+@_format_flag
 @click.option("--verbose", is_flag=True, help="Let TensorFlow's and Beam's logs through.")
-def check(form: str, verbose: bool, **arguments: Any) -> None:
+def check(form: str, verbose: bool, **options: Any) -> None:
     """Checks a model against its examples and EvalConfig."""
     from tfx_dtype_guard import api
-    from tfx_dtype_guard.redact import first_line
 
     try:
-        with _quiet(verbose) as terminal, _progress(terminal) as progress:
-            report = api.check(**arguments, progress=progress)
+        with terminal.divert_logs(verbose) as stderr, terminal.ProgressLine(stderr) as progress:
+            report = api.check(**options, progress=progress.advance)
     except UsageError:
         raise
     except KeyboardInterrupt:
@@ -106,22 +99,21 @@ def check(form: str, verbose: bool, **arguments: Any) -> None:
     except Exception as error:
         if verbose:
             traceback.print_exc()
-        raise _CouldNotRun(
-            printable(f"the check could not finish: {first_line(error)} (--verbose shows more)")
-        ) from None
-    if not verbose:  # TensorFlow's objects complain as the interpreter ends
-        atexit.register(os.dup2, os.open(os.devnull, os.O_WRONLY), 2)
-    _print(report, form)
+        message = f"the check could not finish: {first_line(error)} (--verbose shows more)"
+        raise _CouldNotRun(printable(message)) from None
+    if not verbose:
+        terminal.silence_exit()
+    _print_and_exit(report, form)
 
 
 @main.command()
 @click.argument("result_dir")
-@_format
+@_format_flag
 def show(result_dir: str, form: str) -> None:
     """Prints a stored result, and exits as its check did."""
     from tfx_dtype_guard.report.folder import load_report
 
-    _print(load_report(result_dir), form)
+    _print_and_exit(load_report(result_dir), form)
 
 
 @main.command()
@@ -140,55 +132,25 @@ def rules() -> None:
     """Lists the rules, with their default severities."""
     from tfx_dtype_guard.rules import RULES
 
+    code_width = max(len(code) for code in RULES)
     for code, rule in sorted(RULES.items()):
-        click.echo(f"{code:<{max(map(len, RULES))}}  {rule.severity:<7}  {rule.summary}")
+        click.echo(f"{code:<{code_width}}  {rule.severity:<7}  {rule.summary}")
 
 
-def _print(report: Any, form: str) -> None:
+def _print_and_exit(report: "Report", form: str) -> NoReturn:
     from tfx_dtype_guard.report import render
 
     if form == "json":
-        click.echo(report.model_dump_json(indent=2).encode())
+        click.echo(report.model_dump_json(indent=2).encode())  # as bytes, since JSON is UTF-8 in every locale
+    elif form == "junit":
+        click.echo(render.junit(report))
     else:
-        words = render.junit(report) if form == "junit" else render.text(report, colour="NO_COLOR" not in os.environ)
-        click.echo(
-            words.encode(sys.stdout.encoding or "utf-8", "backslashreplace").decode(sys.stdout.encoding or "utf-8")
-        )
-    sys.exit(0 if report.passed else 1)
+        text = render.text(report, colour="NO_COLOR" not in os.environ)
+        click.echo(_escape_for_stdout(text))
+    sys.exit(_EXIT_PASSED if report.passed else _EXIT_BLOCKED)
 
 
-@contextlib.contextmanager
-def _quiet(verbose: bool) -> Iterator[IO[str]]:
-    """Keeps the libraries off standard output, and off standard error too unless asked. Yields the real one."""
-    out, err = os.dup(1), os.dup(2)
-    with open(os.devnull, "w") as nowhere, open(err, "w") as terminal:
-        for stream in (1, 2):
-            os.dup2(err if verbose else nowhere.fileno(), stream)
-        try:
-            yield terminal
-        finally:
-            sys.stdout.flush()
-            sys.stderr.flush()
-            os.dup2(out, 1)
-            os.dup2(err, 2)
-            os.close(out)
-
-
-@contextlib.contextmanager
-def _progress(terminal: IO[str]) -> Iterator[Callable[[int], None]]:
-    total, started = 0, 0.0
-
-    def say(words: str) -> None:
-        if terminal.isatty():
-            print(f"\r\x1b[K{words}", end="", file=terminal, flush=True)
-
-    def advance(rows: int) -> None:
-        nonlocal total, started
-        total, started = total + rows, started or time.perf_counter()
-        say(f"{total:,} rows" + (f", {total / (time.perf_counter() - started):,.0f} a second" if total > rows else ""))
-
-    say("loading TensorFlow and the model")
-    try:
-        yield advance
-    finally:
-        say("")
+def _escape_for_stdout(text: str) -> str:
+    """Spells out the characters that standard output's encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
