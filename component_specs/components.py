@@ -1,4 +1,8 @@
-"""KFP v2 components for pipelines that don't use TFX's runner. `make generate` writes their YAML."""
+"""KFP v2 components for pipelines that don't use TFX's runner.
+
+KFP copies a function's source into its YAML, so the options must be spelled out here. `make generate` writes the marked
+lines from tfx_dtype_guard/options.py, and then the YAML.
+"""
 
 from typing import Optional
 
@@ -16,18 +20,20 @@ def dtype_check(
     validation_result: Output[Artifact],
     html_report: Output[HTML],
     markdown_report: Output[Markdown],
-    # URIs, not artifacts: KFP's local runner fails on an optional artifact that is left out.
+    # The other paths are URIs, not artifacts: KFP's local runner fails on an optional artifact that is left out.
+    # begin generated parameters
     transform_graph: str = "",
     baseline_model: str = "",
     schema: str = "",
     example_splits: Optional[list] = None,
+    payload_format: str = "tf.Example",
     module_file: str = "",
     module_path: str = "",
-    payload_format: str = "tf.Example",
     expects_blessing: bool = False,
     severities: Optional[dict] = None,
     targets: Optional[dict] = None,
     beam_pipeline_args: Optional[list] = None,
+    # end generated parameters
 ) -> None:
     """Checks labels against predictions, and succeeds whatever the verdict. eval_config is text format or JSON."""
     import shutil
@@ -42,18 +48,20 @@ def dtype_check(
             examples=examples.path,
             eval_config=config.name,
             model=model.path,
+            output=validation_result.path,
+            # begin generated arguments
             transform_graph=transform_graph or None,
             baseline_model=baseline_model or None,
             schema=schema or None,
             example_splits=example_splits,
-            module_file=module_file,
-            module_path=module_path,
             payload_format=payload_format,
+            module_file=module_file or None,
+            module_path=module_path or None,
             expects_blessing=expects_blessing,
             severities=severities,
             targets=targets,
             beam_pipeline_args=beam_pipeline_args,
-            output=validation_result.path,
+            # end generated arguments
         )
     shutil.copy(f"{validation_result.path}/report.html", html_report.path)
     shutil.copy(f"{validation_result.path}/report.md", markdown_report.path)

@@ -113,30 +113,33 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef dtype_check(\n    model: Input[Artifact],\n    examples: Input[Artifact],\n\
           \    eval_config: str,\n    validation_result: Output[Artifact],\n    html_report:\
-          \ Output[HTML],\n    markdown_report: Output[Markdown],\n    # URIs, not\
-          \ artifacts: KFP's local runner fails on an optional artifact that is left\
-          \ out.\n    transform_graph: str = \"\",\n    baseline_model: str = \"\"\
-          ,\n    schema: str = \"\",\n    example_splits: Optional[list] = None,\n\
-          \    module_file: str = \"\",\n    module_path: str = \"\",\n    payload_format:\
-          \ str = \"tf.Example\",\n    expects_blessing: bool = False,\n    severities:\
-          \ Optional[dict] = None,\n    targets: Optional[dict] = None,\n    beam_pipeline_args:\
-          \ Optional[list] = None,\n) -> None:\n    \"\"\"Checks labels against predictions,\
-          \ and succeeds whatever the verdict. eval_config is text format or JSON.\"\
-          \"\"\n    import shutil\n    import tempfile\n\n    import tfx_dtype_guard\n\
-          \n    with tempfile.NamedTemporaryFile(\"w\", encoding=\"utf-8\", suffix=\"\
-          .eval_config\") as config:\n        config.write(eval_config)\n        config.flush()\n\
-          \        report = tfx_dtype_guard.check(\n            examples=examples.path,\n\
-          \            eval_config=config.name,\n            model=model.path,\n \
-          \           transform_graph=transform_graph or None,\n            baseline_model=baseline_model\
-          \ or None,\n            schema=schema or None,\n            example_splits=example_splits,\n\
-          \            module_file=module_file,\n            module_path=module_path,\n\
-          \            payload_format=payload_format,\n            expects_blessing=expects_blessing,\n\
+          \ Output[HTML],\n    markdown_report: Output[Markdown],\n    # The other\
+          \ paths are URIs, not artifacts: KFP's local runner fails on an optional\
+          \ artifact that is left out.\n    # begin generated parameters\n    transform_graph:\
+          \ str = \"\",\n    baseline_model: str = \"\",\n    schema: str = \"\",\n\
+          \    example_splits: Optional[list] = None,\n    payload_format: str = \"\
+          tf.Example\",\n    module_file: str = \"\",\n    module_path: str = \"\"\
+          ,\n    expects_blessing: bool = False,\n    severities: Optional[dict] =\
+          \ None,\n    targets: Optional[dict] = None,\n    beam_pipeline_args: Optional[list]\
+          \ = None,\n    # end generated parameters\n) -> None:\n    \"\"\"Checks\
+          \ labels against predictions, and succeeds whatever the verdict. eval_config\
+          \ is text format or JSON.\"\"\"\n    import shutil\n    import tempfile\n\
+          \n    import tfx_dtype_guard\n\n    with tempfile.NamedTemporaryFile(\"\
+          w\", encoding=\"utf-8\", suffix=\".eval_config\") as config:\n        config.write(eval_config)\n\
+          \        config.flush()\n        report = tfx_dtype_guard.check(\n     \
+          \       examples=examples.path,\n            eval_config=config.name,\n\
+          \            model=model.path,\n            output=validation_result.path,\n\
+          \            # begin generated arguments\n            transform_graph=transform_graph\
+          \ or None,\n            baseline_model=baseline_model or None,\n       \
+          \     schema=schema or None,\n            example_splits=example_splits,\n\
+          \            payload_format=payload_format,\n            module_file=module_file\
+          \ or None,\n            module_path=module_path or None,\n            expects_blessing=expects_blessing,\n\
           \            severities=severities,\n            targets=targets,\n    \
-          \        beam_pipeline_args=beam_pipeline_args,\n            output=validation_result.path,\n\
-          \        )\n    shutil.copy(f\"{validation_result.path}/report.html\", html_report.path)\n\
-          \    shutil.copy(f\"{validation_result.path}/report.md\", markdown_report.path)\n\
-          \    validation_result.metadata.update(passed=int(report.passed), examples_checked=report.examples_checked)\n\
-          \n"
+          \        beam_pipeline_args=beam_pipeline_args,\n            # end generated\
+          \ arguments\n        )\n    shutil.copy(f\"{validation_result.path}/report.html\"\
+          , html_report.path)\n    shutil.copy(f\"{validation_result.path}/report.md\"\
+          , markdown_report.path)\n    validation_result.metadata.update(passed=int(report.passed),\
+          \ examples_checked=report.examples_checked)\n\n"
         image: tfx-dtype-guard:latest
 pipelineInfo:
   name: dtype-check

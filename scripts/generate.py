@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from scripts import option_lists
 from tfx_dtype_guard.report import Report
 from tfx_dtype_guard.rules import RULES
 
@@ -61,6 +62,11 @@ def component_yaml(name: str) -> str:
 FILES = {
     "docs/rules.md": rules_page,
     "component_specs/validation_result.schema.json": result_schema,
+    "docs/api.md": lambda: option_lists.fill_api_page((ROOT / "docs/api.md").read_text()),
+    # Before the YAML, which is compiled from it.
+    "component_specs/components.py": lambda: option_lists.fill_components(
+        (ROOT / "component_specs/components.py").read_text()
+    ),
     "component_specs/dtype_check.yaml": lambda: component_yaml("dtype_check"),
     "component_specs/dtype_gate.yaml": lambda: component_yaml("dtype_gate"),
 }
