@@ -8,7 +8,9 @@ from tfx_dtype_guard.errors import Blocked, UsageError
 from tfx_dtype_guard.report import render
 from tfx_dtype_guard.report.stored import FORMAT_VERSION, Report
 
-RESULT, HTML, MARKDOWN = "validation_result.json", "report.html", "report.md"
+RESULT = "validation_result.json"
+HTML = "report.html"
+MARKDOWN = "report.md"
 
 
 def clear(folder: str) -> None:
@@ -23,6 +25,7 @@ def clear(folder: str) -> None:
 
 
 def save(report: Report, folder: str) -> None:
+    """Writes the verdict last, so that a run which dies on the way leaves none."""
     files.write(files.join(folder, HTML), render.html(report).encode())
     files.write(files.join(folder, MARKDOWN), render.markdown(report).encode())
     files.write(files.join(folder, RESULT), report.model_dump_json(indent=2).encode())
@@ -54,7 +57,5 @@ def require_pass(folder: str | os.PathLike[str]) -> None:
     except UsageError as error:
         raise Blocked(f"the model is unchecked: {error}") from None
     if not report.passed:
-        raise Blocked(
-            f"the dtype guard blocked this model\n\n{render.text(report)}\nreport: "
-            f"{files.join(os.fspath(folder), HTML)}"
-        )
+        page = files.join(os.fspath(folder), HTML)
+        raise Blocked(f"the dtype guard blocked this model\n\n{render.text(report)}\nreport: {page}")

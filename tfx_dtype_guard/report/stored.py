@@ -1,4 +1,4 @@
-"""What we make of the evidence. These classes are the stored format: see docs/architecture.md before changing them."""
+"""The result of a check. These classes are the stored format: see docs/architecture.md before changing them."""
 
 from typing import Annotated, Literal
 
@@ -15,6 +15,8 @@ Line = Annotated[str, AfterValidator(printable)]  # one line, free of control ch
 
 
 class _Data(BaseModel):
+    """The base of the stored classes, none of which can be changed once made."""
+
     model_config = ConfigDict(frozen=True)
 
 
@@ -26,7 +28,8 @@ class Sample(_Data):
     value: Line = ""  # a label, weight or prediction; never another feature
 
     def __str__(self) -> str:
-        return f"{self.file}, record {self.record:,}" + (f": {self.value}" if self.value else "")
+        place = f"{self.file}, record {self.record:,}"
+        return f"{place}: {self.value}" if self.value else place
 
 
 class Finding(_Data):
@@ -48,10 +51,12 @@ class Finding(_Data):
     @property
     def message(self) -> str:
         """The whole finding as plain text, headline first."""
-        facts = [*self.facts, *(("at", str(sample)) for sample in self.samples)]
+        facts = list(self.facts)
+        facts += [("at", str(sample)) for sample in self.samples]
         lines = [f"{name:<11} {text}" for name, text in facts]
         lines += [f"note: {note}" for note in self.notes]
-        lines += [f"help: {self.help}"] if self.help else []
+        if self.help:
+            lines.append(f"help: {self.help}")
         lines += [f"    {line}" for line in self.snippet]
         return "\n  ".join([self.headline, *lines])
 
@@ -81,6 +86,8 @@ class Output(_Data):
 
 
 class Model(_Data):
+    """A model that was checked."""
+
     role: Role
     path: Line
     type: Line  # as TFMA names it, such as tf_keras
@@ -105,6 +112,7 @@ class Report(_Data):
     seconds: float = 0
 
     def _repr_html_(self) -> str:
-        from tfx_dtype_guard.report import render
+        """What a notebook shows for a report."""
+        from tfx_dtype_guard.report import render  # late: it imports this module
 
         return render.notebook(self)

@@ -1,0 +1,45 @@
+"""Plain text, for a terminal, a log or an exception."""
+
+import click
+
+from tfx_dtype_guard.report.stored import Finding, Report
+from tfx_dtype_guard.report.summary import config_diff, totals, verdict
+
+_COLOURS = {"error": "red", "warning": "yellow", "passed": "green", "blocked": "red", "+": "green", "-": "red"}
+
+
+def text(report: Report, colour: bool = False) -> str:
+    """The findings, then the suggested config, and the verdict on the last line."""
+    paragraphs = [_write_finding(finding) for finding in report.findings]
+    diff = config_diff(report)
+    if diff:
+        paragraphs.append(_write_diff(diff))
+    paragraphs.append(_write_ending(report))
+
+    coloured = "\n\n".join(paragraphs)
+    return coloured if colour else click.unstyle(coloured)
+
+
+def _write_finding(finding: Finding) -> str:
+    label = _highlight(f"{finding.severity}[{finding.code}]", meaning=finding.severity)
+    return f"{label}: {finding.message}"
+
+
+def _write_diff(diff: list[str]) -> str:
+    lines = [_highlight(f"  {line}", meaning=line[0]) for line in diff]
+    return "\n".join(["suggested eval_config:", *lines])
+
+
+def _write_ending(report: Report) -> str:
+    lines = [f"waived[{finding.code}]: {finding.headline}" for finding in report.waived]
+    lines += [f"verified: {line}" for line in report.verified]
+    lines += [f"not checked: {line}" for line in report.not_checked]
+    outcome = verdict(report)
+    lines.append(f"{_highlight(outcome, meaning=outcome)}: {totals(report)}")
+    return "\n".join(lines)
+
+
+def _highlight(words: str, meaning: str) -> str:
+    if meaning not in _COLOURS:
+        return words
+    return click.style(words, fg=_COLOURS[meaning], bold=True)
