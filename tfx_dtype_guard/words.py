@@ -3,27 +3,39 @@
 import difflib
 from collections.abc import Iterable, Sequence
 
+_ELLIPSIS = "..."
+_MAX_NAME_LENGTH = 80  # a name may be a user's label, of any length
+_MAX_NAMES = 8  # a longer list hides the sentence around it
+_MAX_GUESSES = 3  # more are no longer a hint
+_MIN_SIMILARITY = 0.6  # difflib's own cutoff for a close match
+
 
 def printable(text: str | bytes) -> str:
     """Spells out control characters and invalid UTF-8, so that no terminal or parser acts on them."""
     if isinstance(text, bytes):
         text = text.decode("utf-8", "backslashreplace")
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
 def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 3] + "..."
+    """The text in at most `limit` characters, ending in dots if it was cut."""
+    if len(text) <= limit:
+        return text
+    return text[: limit - len(_ELLIPSIS)] + _ELLIPSIS
 
 
-def names(items: Iterable[object], limit: int = 8) -> str:
+def names(items: Iterable[object], limit: int = _MAX_NAMES) -> str:
     """`a`, `b` and 3 more."""
-    quoted = [f"`{clip(str(item), 80)}`" for item in items]
+    quoted = [f"`{clip(str(item), _MAX_NAME_LENGTH)}`" for item in items]
+    if not quoted:
+        return "none"
     if len(quoted) > limit:
-        quoted[limit:] = [f"{len(quoted) - limit} more"]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]])) or "none"
+        quoted = [*quoted[:limit], f"{len(quoted) - limit} more"]
+    *others, last = quoted
+    return f"{', '.join(others)} and {last}" if others else last
 
 
-def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> list[str]:
+def nearest(word: str, known: Iterable[str], cutoff: float = _MIN_SIMILARITY) -> list[str]:
     """The known words that are spelled most like `word`, whatever the case; several only in a tie."""
     scores = {name: difflib.SequenceMatcher(None, word.lower(), name.lower()).ratio() for name in known}
     best = max(scores.values(), default=0)
@@ -31,14 +43,18 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> list[str]:
 
 
 def did_you_mean(word: str, known: Iterable[str], otherwise: str) -> str:
-    close = nearest(word, known)
-    return f"did you mean {' or '.join(f'`{name}`' for name in close[:3])}?" if close else otherwise
+    """A question that offers the nearest known words, or `otherwise` where none is near."""
+    guesses = [f"`{name}`" for name in nearest(word, known)[:_MAX_GUESSES]]
+    return f"did you mean {' or '.join(guesses)}?" if guesses else otherwise
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """1 row, or 1,000 rows."""
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def batch_shape(row_shape: Sequence[int | None]) -> str:
     """[batch, 3] for rows of shape (3,)."""
-    return "[" + ", ".join(["batch", *("?" if size is None else str(size) for size in row_shape)]) + "]"
+    sizes = ["?" if size is None else str(size) for size in row_shape]
+    return f"[{', '.join(['batch', *sizes])}]"
