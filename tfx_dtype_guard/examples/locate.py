@@ -60,8 +60,10 @@ def _match_pattern(pattern: str) -> LocatedExamples:
 
 def _locate_in_folder(source: PathLike, splits: Sequence[str]) -> LocatedExamples:
     entries = files.children(os.fspath(source))
-    subfolders = [entry for entry in entries if files.is_dir(entry)]
-    folders_by_split = {files.name(folder).removeprefix(_SPLIT_PREFIX): folder for folder in subfolders}
+    folders_by_split = {
+        files.name(entry).removeprefix(_SPLIT_PREFIX): entry for entry in entries if files.is_dir(entry)
+    }
+    subfolders = list(folders_by_split.values())
 
     has_splits = any(_is_split_folder(folder, splits) for folder in subfolders)
     if not has_splits:
