@@ -1,12 +1,13 @@
 """Profiles merge in any order, and stay small."""
 
 import pickle
+from dataclasses import astuple
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tfx_dtype_guard.evidence.scan import OutputProfile
+from tfx_dtype_guard.evidence.output import OutputProfile
 from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.profiling.pairing import profile_output
 
@@ -30,9 +31,10 @@ def test_profiles_merge_in_any_order(data, width):
     parts = [profiled(rows, [i for i, each in enumerate(shards) if each == shard]) for shard in set(shards)]
     whole, merged = profiled(rows, range(len(rows))), sum(data.draw(st.permutations(parts)), OutputProfile())
     assert (merged.label, merged.prediction, merged.weight) == (whole.label, whole.prediction, whole.weight)
-    assert merged.sums.keys() == whole.sums.keys()
-    for key, total in whole.sums.items():
-        np.testing.assert_allclose(merged.sums[key], total, rtol=1e-9, atol=1e-2 * (key[0] == "moments"))
+    np.testing.assert_equal(merged.label_counts_by_width, whole.label_counts_by_width)
+    np.testing.assert_equal(merged.predicted_counts_by_width, whole.predicted_counts_by_width)
+    np.testing.assert_equal(merged.confusion_by_width, whole.confusion_by_width)
+    np.testing.assert_allclose(astuple(merged.moments), astuple(whole.moments), rtol=1e-9, atol=1e-2)
 
 
 def test_a_profile_does_not_grow_with_distinct_labels():
@@ -42,5 +44,3 @@ def test_a_profile_does_not_grow_with_distinct_labels():
         return len(pickle.dumps(profile_output(Column(texts), scores, Column.missing(count), record_ids)))
 
     assert size(300_000) < 1.2 * size(1000)
-
-

@@ -14,7 +14,8 @@ from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch
 from tfx_dtype_guard.evaluator.functions import KERAS_CALL, ModelFunction, Uneven
 from tfx_dtype_guard.evaluator.tensors import dense, to_column
 from tfx_dtype_guard.evidence import LabelCandidate
-from tfx_dtype_guard.evidence.scan import OutputKey, Profile
+from tfx_dtype_guard.evidence.plan import OutputKey
+from tfx_dtype_guard.evidence.profile import Profile
 from tfx_dtype_guard.examples.decode import Decoder
 from tfx_dtype_guard.examples.rows import RowError, Rows
 from tfx_dtype_guard.profiling.column import Column

@@ -9,7 +9,7 @@ from unittest import mock
 import numpy as np
 import tensorflow as tf
 
-from tfx_dtype_guard.evidence.scan import RowFailure
+from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.rows import RowError, Rows
 
 
@@ -37,4 +37,6 @@ class TransformGraph:
             with np.printoptions(threshold=0, edgeitems=1):  # TensorFlow prints every input into an error that it drops
                 return dict(self._apply(tf.io.parse_example(rows.records, self.inputs)))
         except Exception as error:  # the graph's ops can raise anything
-            raise RowError(RowFailure("raises", type(error).__name__, function="the TransformGraph")) from None
+            raise RowError(
+                RowFailure(FailureKind.RAISES, type(error).__name__, function="the TransformGraph")
+            ) from None

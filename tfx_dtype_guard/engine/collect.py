@@ -16,6 +16,7 @@ from tfx_dtype_guard.evaluator.models import LITE
 from tfx_dtype_guard.evaluator.replay import replay
 from tfx_dtype_guard.evidence import Evidence, ModelInfo
 from tfx_dtype_guard.evidence.counts import RecordId
+from tfx_dtype_guard.evidence.failure import FailureKind
 from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples.decode import infer_kinds
@@ -76,7 +77,7 @@ class Probe:
         scan += Scan(failures=alone)  # what only a batch of one shows
         self._failing = dict(scan.records)
         same_rows = scan.records.keys() == first.scan.records.keys()
-        complete = not scan.skipped and not any(cause.kind == "read" for cause in scan.failures)
+        complete = not scan.skipped and not any(cause.kind == FailureKind.UNREADABLE_FILE for cause in scan.failures)
         replayed = first.replay if same_rows else replay(session, self._witnesses(session, scan))
         return replace(first, scan=replace(scan, records={}), complete=complete, replay=replayed)
 

@@ -57,7 +57,7 @@ def _run(
     probe = Probe(request, plan)
     ev = probe.first_look
     verdicts = rules.judge(ev, severities)
-    hopeless = ev.scan.skipped or (ev.scan.failures and not ev.scan.pairs)  # the sample's rows fail wholesale
+    hopeless = ev.scan.skipped or (ev.scan.failures and not ev.scan.outputs)  # the sample's rows fail wholesale
     if not any(verdict.blocks and (verdict.rule.proved_by_sample or hopeless) for verdict in verdicts):
         ev = probe.full_scan(beam_arguments, scratch, progress)
         verdicts = rules.judge(ev, severities)

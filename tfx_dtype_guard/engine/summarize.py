@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from tfx_dtype_guard.evidence import Evidence
-from tfx_dtype_guard.evidence.counts import BINS
-from tfx_dtype_guard.evidence.scan import Profile
+from tfx_dtype_guard.evidence.counts import MAX_BINS
+from tfx_dtype_guard.evidence.failure import FailureKind
+from tfx_dtype_guard.evidence.profile import Profile, ValueFlag
 from tfx_dtype_guard.report import Model, Output, Step, StepKind
 from tfx_dtype_guard.rules import Verdict
 from tfx_dtype_guard.rules.use import MetricInputs
@@ -33,13 +34,17 @@ def verified(ev: Evidence) -> tuple[str, ...]:
 def not_checked(ev: Evidence) -> Iterator[str]:
     if not ev.complete:
         skipped = f"{count(ev.scan.skipped, 'example')} in failing batches" if ev.scan.skipped else ""
-        damaged = "the rest of each damaged file" if any(cause.kind == "read" for cause in ev.scan.failures) else ""
+        damaged = (
+            "the rest of each damaged file"
+            if any(cause.kind == FailureKind.UNREADABLE_FILE for cause in ev.scan.failures)
+            else ""
+        )
         yield skipped or damaged or f"{'the other' if ev.scan.rows else 'the'} examples: an error ended the scan"
     if any(model.type == "tf_js" for model in ev.models.values()):
         yield "the predictions of a tf_js model: TFMA would download a program to compute them"
     elif not ev.replay.ran and ev.metrics:
         yield "the metrics: the model gave no predictions"
-    if unclassified := sorted({metric.class_name for metric in ev.metrics if metric.needs is None}):
+    if unclassified := sorted({metric.class_name for metric in ev.metrics if metric.requirements is None}):
         yield f"{names(unclassified, 20)}: checked for crashes only"
     if ev.plan.sql_works and any(each.sql for each in ev.plan.slices):
         yield "the SQL in `slice_keys_sql`"
@@ -49,7 +54,7 @@ def not_checked(ev: Evidence) -> Iterator[str]:
 def outputs(ev: Evidence, verdicts: list[Verdict]) -> tuple[Output, ...]:
     uses: dict[tuple[str, str], list[MetricInputs]] = {}
     for use in (MetricInputs(ev, metric) for metric in ev.metrics if ev.models):
-        uses.setdefault((use.metric.model, use.metric.output), []).append(use)
+        uses.setdefault(use.metric.output_key, []).append(use)
     scored = [group for group in uses.values() if any(use.reads_label or use.prediction for use in group)]
     scored.sort(key=lambda group: group[0].model.role == "baseline")
     return tuple(_output(group, verdicts) for group in scored[:_OUTPUTS])
@@ -80,10 +85,10 @@ def _output(uses: list[MetricInputs], verdicts: list[Verdict]) -> Output:
     metrics = dict.fromkeys(each.name for each in uses if each.reads_label) or [use.name]
     path += [step("label", use.key or "unset", use.label), step("metric", ", ".join(metrics))]
 
-    classes = dict(enumerate(use.pair.class_names)) or ev.class_names.get(use.key, {})
-    is_vector_of_numbers = all(each.needs.magnitudes or not each.reads_label for each in uses)
-    by_class = [None if is_vector_of_numbers else use.pair.sum(name) for name in ("classes", "predicted")]
-    origin = " / ".join(filter(None, [use.loaded.predicts_with, use.pair.chosen])) or use.model.key(
+    classes = dict(enumerate(use.pair.lookup.class_names)) or ev.class_names.get(use.key, {})
+    is_vector_of_numbers = all(each.requirements.same_scale or not each.reads_label for each in uses)
+    by_class = [None, None] if is_vector_of_numbers else [use.pair.label_counts, use.pair.predicted_counts]
+    origin = " / ".join(filter(None, [use.loaded.predicts_with, use.pair.lookup.chosen])) or use.model.key(
         "prediction", use.metric.output
     )
     return Output(
@@ -91,7 +96,7 @@ def _output(uses: list[MetricInputs], verdicts: list[Verdict]) -> Output:
         name=use.metric.output,
         label_path=tuple(path),
         prediction=step("prediction", origin or "the model", use.prediction),
-        labels=_bars(use.label, None if use.label["no-class"] else by_class[0], classes),
+        labels=_bars(use.label, None if use.label[ValueFlag.NO_CLASS] else by_class[0], classes),
         predictions=_bars(use.prediction, by_class[1], classes if use.classes > 1 else {}),
     )
 
@@ -100,10 +105,10 @@ def _bars(seen: Profile, by_class: np.ndarray | None, classes: Mapping[int, str]
     if seen.is_string:
         return tuple((clip(printable(text), 60), rows) for text, rows in sorted(seen.texts.items()))
     if by_class is not None:
-        shown = sorted(np.argsort(-by_class, kind="stable")[:BINS].tolist())
+        shown = sorted(np.argsort(-by_class, kind="stable")[:MAX_BINS].tolist())
         return tuple((classes.get(i, str(i)), int(by_class[i])) for i in shown)
     width, counts = math.ldexp(1, seen.histogram.exponent), seen.histogram.counts
-    if seen.low == seen.high or (width <= 1 and not seen["fractional"]):
+    if seen.low == seen.high or (width <= 1 and not seen[ValueFlag.FRACTIONAL]):
         values = {seen.low if seen.low == seen.high else index * width: rows for index, rows in sorted(counts.items())}
         return tuple((classes.get(int(value), f"{value:g}"), rows) for value, rows in values.items())
     every = range(min(counts, default=0), max(counts, default=-1) + 1)

@@ -13,8 +13,18 @@ import tf_keras
 from tensorflow_model_analysis.metrics import metric_specs, metric_types
 from tensorflow_model_analysis.proto import config_pb2
 
-from tfx_dtype_guard.evidence.plan import ConfigFault, KeyKind, Metric, ModelPlan, Path, Plan, Slice, Threshold
-from tfx_dtype_guard.evidence.requirements import REQUIREMENTS, MetricRequirements
+from tfx_dtype_guard.evidence.plan import (
+    ConfigFault,
+    ConfigFaultKind,
+    KeyKind,
+    Metric,
+    ModelPlan,
+    Path,
+    Plan,
+    Slice,
+    Threshold,
+)
+from tfx_dtype_guard.evidence.requirements import requirements_of
 from tfx_dtype_guard.redact import first_line
 from tfx_dtype_guard.words import names
 
@@ -45,7 +55,7 @@ def make_plan(given: Any, has_model: bool, has_baseline: bool, expects_blessing:
         for spec in config.slicing_specs:
             tfma.slicer.SingleSliceSpec(spec=spec)
     except (ValueError, RuntimeError) as error:
-        return Plan(faults=(ConfigFault("rejected", first_line(error)),))
+        return Plan(faults=(ConfigFault(ConfigFaultKind.REJECTED, first_line(error)),))
 
     metrics: list[Metric] = []
     thresholds: list[Threshold] = []
@@ -64,7 +74,7 @@ def make_plan(given: Any, has_model: bool, has_baseline: bool, expects_blessing:
                 unknown = not known or isinstance(error, ImportError) or _lacks_class(entry)
                 faults.append(
                     ConfigFault(
-                        "unknown-metric" if unknown else "bad-metric",
+                        ConfigFaultKind.UNKNOWN_METRIC if unknown else ConfigFaultKind.BAD_METRIC,
                         first_line(error),
                         path,
                         entry.class_name,
@@ -84,10 +94,12 @@ def make_plan(given: Any, has_model: bool, has_baseline: bool, expects_blessing:
         models=tuple(_model(spec, given, index) for index, spec in enumerate(config.model_specs)),
         metrics=tuple(metrics),
         thresholds=tuple(thresholds),
-        slices=(*computed, *dict.fromkeys(named)),
-        computed_slices=len(computed),
+        computed_slices=tuple(computed),
+        threshold_only_slices=tuple(dict.fromkeys(named)),
         min_slice_size=options.min_slice_size.value,
-        compiled_metrics=(options.include_default_metrics.value or not options.HasField("include_default_metrics"))
+        includes_compiled_metrics=(
+            options.include_default_metrics.value or not options.HasField("include_default_metrics")
+        )
         and not (config.metrics_specs and all(spec.query_key for spec in config.metrics_specs)),
         sql_works=_sql_works(),
         faults=tuple(faults),
@@ -107,14 +119,6 @@ def single_metric(config: Any, path: Path) -> Any:
 
 def result_key(key: Any) -> str:
     return repr((type(key).__name__, *key))
-
-
-def requirements_of(class_name: str, settings: dict[str, Any]) -> MetricRequirements | None:
-    if class_name in ("IoU", "MeanIoU") and not settings.get("sparse_y_pred", True):
-        return MetricRequirements("ids" if settings.get("sparse_y_true", True) else "one-hot")
-    if settings.get("preprocessors") or settings.get("axis", -1) != -1:
-        return None
-    return REQUIREMENTS.get(class_name)
 
 
 def _is_stock(instance: Any) -> bool:
@@ -174,7 +178,7 @@ def _metrics(config: Any, spec: Any, instance: Any, path: Path) -> Iterator[Metr
             output=output,
             class_name=entry.class_name,
             name=instance.name,
-            needs=requirements_of(entry.class_name, settings) if _is_stock(instance) else None,
+            requirements=requirements_of(entry.class_name, settings) if _is_stock(instance) else None,
             path=path,
             settings=settings,
             keras=not isinstance(instance, metric_types.Metric),

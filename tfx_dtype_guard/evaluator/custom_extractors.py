@@ -14,7 +14,7 @@ from tensorflow_model_analysis.utils import util
 from tfx_bsl.tfxio import record_based_tfxio, tensor_adapter
 
 from tfx_dtype_guard.evaluator import beam_runner
-from tfx_dtype_guard.evidence.scan import RowFailure
+from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.decode import Decoder
 from tfx_dtype_guard.examples.rows import RowError, Rows
 from tfx_dtype_guard.redact import without_data
@@ -60,7 +60,9 @@ class CustomExtractors:
             return found[0], rows.take(found[0].pop(_ROW, np.arange(len(rows))).ravel())
         except Exception as error:  # the user's code can raise anything
             record = b"" if rows.records is None else rows.records[0].numpy()
-            raise RowError(RowFailure("raises", without_data(error, record), function="custom_extractors")) from None
+            raise RowError(
+                RowFailure(FailureKind.RAISES, without_data(error, record), function="custom_extractors")
+            ) from None
         finally:
             del _COLLECTED[token]
 

@@ -18,8 +18,9 @@ from tfx_dtype_guard.evaluator.config import resolve
 from tfx_dtype_guard.evaluator.custom_extractors import CustomExtractors
 from tfx_dtype_guard.evaluator.functions import ModelFunction
 from tfx_dtype_guard.evaluator.tensors import dense, to_column
-from tfx_dtype_guard.evidence.plan import Plan
-from tfx_dtype_guard.evidence.scan import OutputKey, OutputProfile, RowFailure
+from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
+from tfx_dtype_guard.evidence.output import LookupFault, PredictionLookup
+from tfx_dtype_guard.evidence.plan import OutputKey, Plan
 from tfx_dtype_guard.examples.decode import Decoder, Kinds
 from tfx_dtype_guard.examples.rows import RowError, Rows
 from tfx_dtype_guard.profiling.column import Column, as_ids
@@ -84,14 +85,14 @@ class BatchExtractor:
         if len(working) == len(models) and all(model.type == loading.LITE for model in models.values()):
             self.lite = tfma_private.LitePredictor(self.config, {name: m.shared for name, m in models.items()})
 
-        self.keys = plan.row_keys.union(*(m.all_keys(k) for m in plan.models for k in ("label", "example_weight")))
+        self.keys = plan.grouping_keys.union(*(m.all_keys(k) for m in plan.models for k in ("label", "example_weight")))
         self.keys |= {key for m in plan.models for key in m.all_keys("prediction") if self.stored}
         functions = [*self.prediction.values(), *(f for each in self.preprocessing.values() for f in each)]
         self._wanted = self.keys.union(*(function.wanted for function in functions))
         self._wanted |= {key for name in models for key in self.lite.inputs(name)} if self.lite else set()
 
         self.compiled = {
-            name: loading.compiled_computations(name, model, self.config) if plan.compiled_metrics else []
+            name: loading.compiled_computations(name, model, self.config) if plan.includes_compiled_metrics else []
             for name, model in models.items()
         }
         self.compiled_metrics = tuple(
@@ -99,7 +100,7 @@ class BatchExtractor:
             for name, model in models.items()
             for metric in loading.compiled_metrics(name, model, self.compiled[name])
         )
-        self.pairs = list(dict.fromkeys((m.model, m.output) for m in plan.metrics + self.compiled_metrics))
+        self.pairs = list(dict.fromkeys(m.output_key for m in plan.metrics + self.compiled_metrics))
 
     def _find_functions(self, name: str, model: loading.Model) -> None:
         spec, has_schema = self.plan.model(name), self.job.schema is not None
@@ -142,7 +143,9 @@ class BatchExtractor:
         transformed: dict[str, dict[str, np.ndarray]] = {}
         for name, functions in self.preprocessing.items():
             if done.rows.records is None and not self.plan.model(name).functions and len(functions) < len(IMPLICIT):
-                raise RowError(RowFailure("no-records", "", name))  # TFMA wants them before it looks for the function
+                raise RowError(
+                    RowFailure(FailureKind.NO_RECORDS, "", name)
+                )  # TFMA wants them before it looks for the function
             for function in functions:
                 outputs = function(done.features, done.rows)
                 done.origins.setdefault(name, {}).update(dict.fromkeys(outputs, function.name))
@@ -165,7 +168,7 @@ class BatchExtractor:
                     done.extracts = self.lite(done.extracts)
             except Exception as error:
                 raise RowError(
-                    RowFailure("raises", without_data(error, b""), next(iter(self.models)), "tflite")
+                    RowFailure(FailureKind.RAISES, without_data(error, b""), next(iter(self.models)), "tflite")
                 ) from None
         predictions = {}
         for name, function in self.prediction.items():
@@ -175,7 +178,7 @@ class BatchExtractor:
         if predictions:
             done.extracts[constants.PREDICTIONS_KEY] = predictions.get("", predictions)
 
-    def columns(self, done: ExtractedBatch, key: OutputKey) -> tuple[Column, Column, Column, OutputProfile]:
+    def columns(self, done: ExtractedBatch, key: OutputKey) -> tuple[Column, Column, Column, PredictionLookup]:
         """An output's label, prediction and weight, picked as TFMA picks them for each row."""
         count = len(done.rows)
         label, weight = (
@@ -190,20 +193,20 @@ class BatchExtractor:
             labels = Column(as_ids(labels.values, vocabulary), labels.lengths)
         return labels, scores, to_column(weight, count), how
 
-    def _pick(self, prediction: Any, key: OutputKey) -> tuple[Any, np.ndarray | None, OutputProfile]:
+    def _pick(self, prediction: Any, key: OutputKey) -> tuple[Any, np.ndarray | None, PredictionLookup]:
         model, output = key
         if model:
             prediction = (prediction or {}).get(model)
         if prediction is None:
-            return None, None, OutputProfile()
+            return None, None, PredictionLookup()
         offered = tuple(sorted(prediction)) if isinstance(prediction, Mapping) else ()
         if (
             output
             and (prediction := util.get_by_keys(prediction, [output], optional=True) if offered else None) is None
         ):
-            return None, None, OutputProfile(lookup_fault="output", offered=offered)
+            return None, None, PredictionLookup(fault=LookupFault.UNKNOWN_OUTPUT, offered=offered)
         if not isinstance(prediction, Mapping):
-            return prediction, None, OutputProfile(offered=offered)
+            return prediction, None, PredictionLookup(offered=offered)
         offered = tuple(sorted(prediction))
         try:
             single = self.plan.model(model).keys["prediction"]
@@ -211,12 +214,12 @@ class BatchExtractor:
                 None, prediction, single if isinstance(single, str) else ""
             )[1]
         except ValueError:
-            return None, None, OutputProfile(lookup_fault="key", offered=offered)
+            return None, None, PredictionLookup(fault=LookupFault.UNKNOWN_KEY, offered=offered)
         classes = prediction.get("all_classes", prediction.get("classes") if "scores" in prediction else None)
         vocabulary = None if classes is None or classes.dtype != object else classes.reshape(-1, classes.shape[-1])[0]
         shown = () if vocabulary is None else tuple(clip(printable(name), 60) for name in vocabulary[:1000])
         chosen = next((name for name, value in prediction.items() if value is picked), "")
-        return picked, vocabulary, OutputProfile(offered=offered, chosen=chosen, class_names=shown)
+        return picked, vocabulary, PredictionLookup(offered=offered, chosen=chosen, class_names=shown)
 
 
 def _narrow(value: Any, key: OutputKey) -> Any:

@@ -11,7 +11,7 @@ from tensorflow_model_analysis.experimental import preprocessing_functions
 from tensorflow_model_analysis.utils import model_util, util
 
 from tfx_dtype_guard.evaluator.tensors import to_column
-from tfx_dtype_guard.evidence.scan import FailureKind, RowFailure
+from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.decode import parse_fault
 from tfx_dtype_guard.examples.rows import RowError, Rows
 from tfx_dtype_guard.redact import without_data
@@ -66,7 +66,7 @@ class ModelFunction:
         name, count = self.target(features), len(rows)
         named = bool(self.specs) and not self.unfed(features)
         if not named and rows.records is None:
-            raise RowError(RowFailure("no-records", "", self._model_name, name))
+            raise RowError(RowFailure(FailureKind.NO_RECORDS, "", self._model_name, name))
         try:
             outputs = self._on_features(features, count, name) if named else self._call(rows.records, name)
         except Uneven:
@@ -77,18 +77,25 @@ class ModelFunction:
             shape = getattr(value, "shape", None)
             if shape is None or not shape.rank or shape[0] != count:
                 if sizes := self._batch_sizes(name) - {1}:
-                    raise RowError(RowFailure("fixed-batch", str(min(sizes)), self._model_name, name))
+                    raise RowError(RowFailure(FailureKind.FIXED_BATCH_SIZE, str(min(sizes)), self._model_name, name))
                 seen = f"a {type(value).__name__}" if shape is None else f"of shape {list(shape)}"
                 raise RowError(
-                    RowFailure("batch-axis", seen, self._model_name, name, (key,)), bool(shape and shape.rank)
+                    RowFailure(FailureKind.NO_BATCH_AXIS, seen, self._model_name, name, output=key),
+                    bool(shape and shape.rank),
                 )
             if isinstance(value, tf.SparseTensor) and not _in_order(value):
                 raise RowError(
-                    RowFailure("raises", f"the sparse output `{key}` needs tf.sparse.reorder", self._model_name, name)
+                    RowFailure(
+                        FailureKind.RAISES, f"the sparse output `{key}` needs tf.sparse.reorder", self._model_name, name
+                    )
                 )
             if (shape.num_elements() or 0) > MAX_ROW_VALUES * count:
                 raise RowError(
-                    RowFailure("too-large", f"`{key}` has more than {MAX_ROW_VALUES:,} values a row", self._model_name)
+                    RowFailure(
+                        FailureKind.TOO_LARGE,
+                        f"`{key}` has more than {MAX_ROW_VALUES:,} values a row",
+                        self._model_name,
+                    )
                 )
         return outputs
 
@@ -136,20 +143,20 @@ class ModelFunction:
         takes_records = len(specs) == 1 and next(iter(specs.values())).dtype == tf.string
         unfed = self.unfed(features)
         if unfed and not takes_records:
-            return cause("unfed", "", *sorted(set(unfed) & set(specs) or unfed))
+            return cause(FailureKind.UNFED_INPUT, "", *sorted(set(unfed) & set(specs) or unfed))
         if sizes := self._batch_sizes(name) - {1}:
-            return cause("fixed-batch", str(min(sizes)))
+            return cause(FailureKind.FIXED_BATCH_SIZE, str(min(sizes)))
         for key, spec in specs.items() if not unfed else ():
             if misfit := _misfit(_feature(features, key), spec, len(rows)):
-                return cause("input", misfit, key)
+                return cause(FailureKind.INPUT_MISMATCH, misfit, key)
         if fault := parse_fault(error):
-            return cause("parse", fault[1], fault[0])
+            return cause(FailureKind.PARSE_ERROR, fault[1], fault[0])
         words = without_data(
             error, repr(rows.data[:1].to_pydict()).encode() if rows.records is None else rows.records[0].numpy()
         )
         if unranked := [key for key, spec in specs.items() if spec.shape.rank is None and not unfed]:
-            return cause("unknown-rank", words, *unranked)
-        return cause("raises", words)
+            return cause(FailureKind.UNKNOWN_RANK, words, *unranked)
+        return cause(FailureKind.RAISES, words)
 
 
 def _feature(features: Mapping[str, Any], key: str) -> Any:

@@ -15,8 +15,8 @@ from tensorflow_model_analysis.utils import model_util
 
 from tfx_dtype_guard import files
 from tfx_dtype_guard.errors import UsageError
-from tfx_dtype_guard.evaluator.config import requirements_of
 from tfx_dtype_guard.evidence.plan import Metric
+from tfx_dtype_guard.evidence.requirements import requirements_of
 from tfx_dtype_guard.redact import first_line
 from tfx_dtype_guard.request import CheckRequest
 
@@ -174,5 +174,14 @@ def _compiled(model: str, output: str, name: str, instance: Any, weighted: bool)
     own = {key: (settings[key],) if settings.get(key) is not None else () for key in ("class_id", "top_k")}
     needs = requirements_of(class_name, settings) if stock else None
     return Metric(
-        model, output, class_name, name, needs, (), settings, True, own["class_id"], (), own["top_k"], weighted=weighted
+        model=model,
+        output=output,
+        class_name=class_name,
+        name=name,
+        requirements=needs,
+        settings=settings,
+        keras=True,
+        class_ids=own["class_id"],
+        top_k=own["top_k"],
+        weighted=weighted,
     )

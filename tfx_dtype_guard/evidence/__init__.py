@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tfx_dtype_guard.evidence.export import Export
-from tfx_dtype_guard.evidence.plan import Metric, ModelPlan, Plan
-from tfx_dtype_guard.evidence.scan import OutputKey, Profile, Scan
+from tfx_dtype_guard.evidence.plan import Metric, ModelPlan, OutputKey, Plan
+from tfx_dtype_guard.evidence.profile import Profile
+from tfx_dtype_guard.evidence.scan import Scan
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,42 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-RecordId = tuple[int, int]  # file index, record number
-K = TypeVar("K", bound=Any)
-V = TypeVar("V", bound=Any)
+Key = TypeVar("Key", bound=Any)
+Count = TypeVar("Count", bound=Any)
 
-SAMPLES = 3
-BINS = 40
+MAX_SAMPLES = 3  # rows that a finding points at
+MAX_BINS = 40  # bars that a report can draw side by side
+_FINEST_EXPONENT = -30  # bins of about 1e-9, finer than a report prints
+_MANTISSA_BITS = 52  # of a float64
 
 
-def merged(a: Mapping[K, V], b: Mapping[K, V], keep: int | None = None) -> dict[K, V]:
-    """Adds two tables. Keeping the smallest keys leaves their counts exact, whatever the order of merging."""
-    total = {**a, **{key: a[key] + value if key in a else value for key, value in b.items()}}
-    return total if keep is None or len(total) <= keep else {key: total[key] for key in sorted(total)[:keep]}
+class RecordId(NamedTuple):
+    """Where a row is."""
+
+    file: int  # an index into the files of the check
+    record: int  # counts from 1
+
+
+class RowSample(NamedTuple):
+    """One row that a finding can point at."""
+
+    record_id: RecordId
+    value: str = ""  # a label, weight or prediction; never another feature
+
+
+def merged(first: Mapping[Key, Count], second: Mapping[Key, Count], keep: int | None = None) -> dict[Key, Count]:
+    """Adds two tables, key by key.
+
+    Only the `keep` smallest keys stay. That leaves their counts exact, whatever the order of merging.
+    """
+    total = dict(first)
+    for key, count in second.items():
+        total[key] = total[key] + count if key in total else count
+    if keep is None or len(total) <= keep:
+        return total
+    return {key: total[key] for key in sorted(total)[:keep]}
 
 
 @dataclass(frozen=True)
@@ -25,7 +47,7 @@ class RowCount:
     """The rows that have some property: how many, the first few, and the range of the values concerned."""
 
     rows: int = 0
-    samples: tuple[tuple[RecordId, str], ...] = ()
+    samples: tuple[RowSample, ...] = ()
     low: float = math.inf
     high: float = -math.inf
 
@@ -33,31 +55,37 @@ class RowCount:
         return self.rows > 0
 
     def __add__(self, other: "RowCount") -> "RowCount":
-        samples = tuple(sorted(self.samples + other.samples)[:SAMPLES])
-        return RowCount(self.rows + other.rows, samples, min(self.low, other.low), max(self.high, other.high))
+        return RowCount(
+            rows=self.rows + other.rows,
+            samples=tuple(sorted(self.samples + other.samples)[:MAX_SAMPLES]),
+            low=min(self.low, other.low),
+            high=max(self.high, other.high),
+        )
 
 
 @dataclass(frozen=True)
 class Histogram:
     """Bins of width 2**exponent, aligned to zero, so that finer bins add up to coarser ones exactly."""
 
-    exponent: int = -30
-    counts: Mapping[int, int] = field(default_factory=dict)
+    exponent: int = _FINEST_EXPONENT
+    counts: Mapping[int, int] = field(default_factory=dict)  # by the bin's index; bin 0 starts at zero
 
-    @classmethod
-    def exponent_for(cls, low: float, high: float) -> int:
-        exponent = max(cls.exponent, math.frexp(max(-low, high))[1] - 52)  # finer bins would lose integer precision
-        while math.floor(math.ldexp(high, -exponent)) - math.floor(math.ldexp(low, -exponent)) >= BINS:
+    @staticmethod
+    def exponent_for(low: float, high: float) -> int:
+        """The finest bins of which `MAX_BINS` cover the range."""
+        _, magnitude = math.frexp(max(-low, high))
+        exponent = max(_FINEST_EXPONENT, magnitude - _MANTISSA_BITS)  # with finer bins, an index would be inexact
+        while math.floor(math.ldexp(high, -exponent)) - math.floor(math.ldexp(low, -exponent)) >= MAX_BINS:
             exponent += 1
         return exponent
 
     def __add__(self, other: "Histogram") -> "Histogram":
-        bins = [(h.exponent, index, count) for h in (self, other) for index, count in h.counts.items()]
-        if not bins:
+        edges = [math.ldexp(index, part.exponent) for part in (self, other) for index in part.counts]
+        if not edges:
             return self
-        edges = [math.ldexp(index, exponent) for exponent, index, _ in bins]
-        coarse = max(self.exponent, other.exponent, self.exponent_for(min(edges), max(edges)))
+        exponent = max(self.exponent, other.exponent, self.exponent_for(min(edges), max(edges)))
         counts: Counter[int] = Counter()
-        for exponent, index, count in bins:
-            counts[index >> (coarse - exponent)] += count
-        return Histogram(coarse, dict(counts))
+        for part in (self, other):
+            for index, count in part.counts.items():
+                counts[index >> (exponent - part.exponent)] += count
+        return Histogram(exponent, dict(counts))

@@ -1,64 +1,96 @@
-"""An EvalConfig as the Evaluator will understand it."""
+"""An EvalConfig as the Evaluator will understand it, with TFMA's defaults filled in."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from enum import Enum, auto
+from typing import Any, Literal, NamedTuple
 
 from tfx_dtype_guard.evidence.requirements import MetricRequirements
 from tfx_dtype_guard.report import Role
 
-Path = tuple[str | int, ...]  # of a field in the config as the user wrote it
-KeyKind = Literal["label", "prediction", "example_weight"]
+Path = tuple[str | int, ...]  # of a field in the config as the user wrote it, such as ("model_specs", 0, "label_key")
+KeyKind = Literal["label", "prediction", "example_weight"]  # a ModelSpec has `<kind>_key` and `<kind>_keys`
+
+_SPEC_DEPTH = 2  # the path of a spec is its list's name and an index
 
 
 def spelled(path: Path) -> str:
-    """model_specs[0].label_key"""
+    """The path as Python spells it: model_specs[0].label_key"""
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
+
+
+def spec_of(path: Path) -> Path:
+    """The ModelSpec or MetricsSpec that a field is in."""
+    return path[:_SPEC_DEPTH]
+
+
+def within_spec(path: Path) -> Path:
+    """The rest of the path, from that spec on."""
+    return path[_SPEC_DEPTH:]
+
+
+class OutputKey(NamedTuple):
+    """One output of one model. TFMA leaves the name of an only model, or of an only output, empty."""
+
+    model: str
+    output: str
 
 
 @dataclass(frozen=True)
 class ModelPlan:
+    """One ModelSpec."""
+
     name: str
     role: Role
     path: Path
     signature: str = ""
-    functions: tuple[str, ...] = ()
-    keys: Mapping[KeyKind, str | Mapping[str, str]] = field(default_factory=dict)  # one key, or one an output
+    functions: tuple[str, ...] = ()  # preprocessing_function_names
+    keys: Mapping[KeyKind, str | Mapping[str, str]] = field(default_factory=dict)  # one key, or one for each output
     model_type: str = ""
-    pads: bool = False
+    pads: bool = False  # it has padding_options
+
+    def keys_by_output(self, kind: KeyKind) -> Mapping[str, str]:
+        """Empty where one key serves every output."""
+        keys = self.keys.get(kind, "")
+        return {} if isinstance(keys, str) else keys
 
     def key(self, kind: KeyKind, output: str) -> str:
         keys = self.keys.get(kind, "")
         return keys if isinstance(keys, str) else keys.get(output, "")
 
     def key_path(self, kind: KeyKind, output: str) -> Path:
-        single = isinstance(self.keys.get(kind, ""), str)
-        return (*self.path, f"{kind}_key") if single else (*self.path, f"{kind}_keys", output)
+        if self.keys_by_output(kind):
+            return (*self.path, f"{kind}_keys", output)
+        return (*self.path, f"{kind}_key")
 
     def all_keys(self, kind: KeyKind) -> set[str]:
         keys = self.keys.get(kind, "")
         return {keys} - {""} if isinstance(keys, str) else set(keys.values())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Metric:
     """One metric on one output of one model."""
 
     model: str
     output: str
     class_name: str
-    name: str
-    needs: MetricRequirements | None  # None: checked for crashes only
+    name: str  # of its result
+    requirements: MetricRequirements | None  # None: it is checked for crashes only
     path: Path = ()  # empty for a metric that is compiled into the model
-    settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    keras: bool = False
-    class_ids: tuple[int, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict, hash=False)  # its `config`
+    keras: bool = False  # Keras's class, not TFMA's
+    class_ids: tuple[int, ...] = ()  # from `binarize`, or its own `class_id`
     ranks: tuple[int, ...] = ()  # binarize.k_list
-    top_k: tuple[int, ...] = ()
+    top_k: tuple[int, ...] = ()  # from `binarize`, `aggregate`, or its own `top_k`
     aggregated: bool = False
+    averaged_ids: tuple[int, ...] = ()  # the classes of a macro average
     weighted: bool = False
     query_key: str = ""
-    averaged_ids: tuple[int, ...] = ()  # the classes of a macro average
+
+    @property
+    def output_key(self) -> OutputKey:
+        return OutputKey(self.model, self.output)
 
     @property
     def compiled(self) -> bool:
@@ -74,10 +106,12 @@ class Metric:
         return self.one_class_at_a_time or bool(self.top_k) or self.aggregated
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Slice:
-    keys: tuple[str, ...] = ()
-    values: tuple[tuple[str, str], ...] = ()
+    """One SlicingSpec."""
+
+    keys: tuple[str, ...] = ()  # feature_keys
+    values: tuple[tuple[str, str], ...] = ()  # the items of feature_values
     sql: bool = False
     path: Path = field(default=(), compare=False)
 
@@ -89,62 +123,109 @@ class Slice:
         return " x ".join([*self.keys, *(f"{key}={value}" for key, value in self.values)]) or "overall"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Threshold:
-    key: str  # identifies the metric's result: see `Replay.results`
+    """One value or change threshold, on one result of the candidate model."""
+
+    key: str  # identifies the result among `Replay.results`
     name: str
     model: str
     output: str
-    path: Path
+    path: Path  # of its metric, or of its entry in one of the MetricsSpec's maps
     slices: tuple[Slice, ...] = ()  # none: every slice
     change: bool = False
-    bounds: Mapping[str, float] = field(default_factory=dict)
+    bounds: Mapping[str, float] = field(default_factory=dict)  # by field, such as lower_bound or absolute
     directed: bool = False
     producible: bool | None = None  # whether the config's own metrics give `key`; None where only a run can tell
 
     @property
+    def output_key(self) -> OutputKey:
+        return OutputKey(self.model, self.output)
+
+    @property
+    def spec_field(self) -> str | int:
+        """The field of the MetricsSpec that it stands in."""
+        return within_spec(self.path)[0]
+
+    @property
     def by_name(self) -> bool:
         """Whether it stands in one of the MetricsSpec's maps, and not with its metric."""
-        return self.path[2] != "metrics"
+        return self.spec_field != "metrics"
+
+    def applies_to(self, metric: Metric) -> bool:
+        if self.output_key != metric.output_key:
+            return False
+        if metric.compiled:
+            return self.by_name and self.name == metric.name
+        return self.path == metric.path
+
+
+class ConfigFaultKind(Enum):
+    """How TFMA refuses a config."""
+
+    REJECTED = auto()  # as a whole
+    UNKNOWN_METRIC = auto()
+    BAD_METRIC = auto()  # the class exists, but not with these settings
 
 
 @dataclass(frozen=True)
 class ConfigFault:
-    kind: Literal["rejected", "unknown-metric", "bad-metric"]
+    """What TFMA said when it refused the config, or one of its metrics."""
+
+    kind: ConfigFaultKind
     detail: str
     path: Path = ()
-    name: str = ""
+    class_name: str = ""
     module: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan:
+    """All that is known before a model or an example is opened."""
+
     models: tuple[ModelPlan, ...] = ()
     metrics: tuple[Metric, ...] = ()
     thresholds: tuple[Threshold, ...] = ()
-    slices: tuple[Slice, ...] = ()  # those that the Evaluator computes, then those that only a threshold names
-    computed_slices: int = 0
+    computed_slices: tuple[Slice, ...] = ()
+    threshold_only_slices: tuple[Slice, ...] = ()  # a threshold names them, and no slicing spec does
     min_slice_size: int = 0
-    compiled_metrics: bool = True
-    sql_works: bool = True
+    includes_compiled_metrics: bool = True
+    lost_change_thresholds: bool = False  # TFMA dropped them, as on a first run, which has no baseline
     faults: tuple[ConfigFault, ...] = ()
-    known_metrics: tuple[str, ...] = ()
-    lost_change_thresholds: bool = False  # as on a first run, which has no baseline
+    # What stands around the config.
     expects_blessing: bool = False
+    has_module: bool = False  # whose extractors may supply what the config leaves out
+    known_metrics: tuple[str, ...] = ()  # the class names of this TFMA and Keras
+    sql_works: bool = True  # in this release of TFX
 
     def model(self, name: str) -> ModelPlan:
         return next(model for model in self.models if model.name == name)
 
     @property
+    def candidate(self) -> ModelPlan:
+        return next(model for model in self.models if model.role == "candidate")
+
+    def faults_of(self, kind: ConfigFaultKind) -> list[ConfigFault]:
+        return [fault for fault in self.faults if fault.kind is kind]
+
+    @property
     def usable(self) -> bool:
-        return not any(fault.kind == "rejected" for fault in self.faults)
+        return not self.faults_of(ConfigFaultKind.REJECTED)
+
+    @property
+    def slices(self) -> tuple[Slice, ...]:
+        return self.computed_slices + self.threshold_only_slices
+
+    @property
+    def query_keys(self) -> set[str]:
+        return {metric.query_key for metric in self.metrics} - {""}
 
     @property
     def gain_keys(self) -> set[str]:
         return {metric.settings.get("gain_key", "") for metric in self.metrics if metric.class_name == "NDCG"} - {""}
 
     @property
-    def row_keys(self) -> set[str]:
+    def grouping_keys(self) -> set[str]:
         """The features that rows are sliced, grouped or ranked by."""
-        queries = {metric.query_key for metric in self.metrics} - {""}
-        return queries.union(self.gain_keys, *(each.features for each in self.slices))
+        slicing_keys = {key for spec in self.slices for key in spec.features}
+        return slicing_keys | self.query_keys | self.gain_keys

@@ -16,7 +16,7 @@ from tfx_bsl.coders import example_coder, sequence_example_coder
 from tfx_bsl.tfxio import tensor_representation_util
 
 from tfx_dtype_guard import tfma_private
-from tfx_dtype_guard.evidence.scan import RowFailure
+from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.rows import MAX_RECORD_BYTES, RowError, Rows
 from tfx_dtype_guard.request import CheckRequest
 
@@ -75,7 +75,7 @@ class Decoder:
     ) -> dict[str, Any]:
         """`unseen` names wanted features whose type is not known, since the sample had none of them."""
         if rows.sizes.max() > MAX_RECORD_BYTES:
-            raise RowError(RowFailure("too-large", f"a record is larger than {MAX_RECORD_BYTES >> 20} MiB"))
+            raise RowError(RowFailure(FailureKind.TOO_LARGE, f"a record is larger than {MAX_RECORD_BYTES >> 20} MiB"))
         if self._payload == "example":
             columns = self._parse(rows, wanted)
             if unseen and self._serialized_schema is None:
@@ -89,7 +89,9 @@ class Decoder:
         except ValueError:
             raise RowError(
                 RowFailure(
-                    "decode", "has another number of values than the schema gives", features=self._misshapen(batch)
+                    FailureKind.INCONSISTENT_FEATURE,
+                    "has another number of values than the schema gives",
+                    features=self._misshapen(batch),
                 )
             ) from None
 
@@ -111,9 +113,11 @@ class Decoder:
             return decoder.DecodeBatch(rows.records.numpy().tolist())
         except RuntimeError as error:
             if named := re.search(r'feature "(.+?)"', str(error)):
-                cause = RowFailure("decode", "has another type than is expected", features=(named[1],))
+                cause = RowFailure(
+                    FailureKind.INCONSISTENT_FEATURE, "has another type than is expected", features=(named[1],)
+                )
                 raise RowError(cause, retried=False) from None
-            raise RowError(RowFailure("not-example", self._payload)) from None
+            raise RowError(RowFailure(FailureKind.NOT_AN_EXAMPLE, self._payload)) from None
 
     def _misshapen(self, batch: pa.RecordBatch) -> tuple[str, ...]:
         faulty = set(batch.schema.names) & set(self.representations)
@@ -153,8 +157,8 @@ class Decoder:
             )
         except tf.errors.InvalidArgumentError as error:
             if "Could not parse example input" not in str(error) and (fault := parse_fault(error)):
-                raise RowError(RowFailure("decode", fault[1], features=fault[:1])) from None
-            raise RowError(RowFailure("not-example", self._payload)) from None
+                raise RowError(RowFailure(FailureKind.INCONSISTENT_FEATURE, fault[1], features=fault[:1])) from None
+            raise RowError(RowFailure(FailureKind.NOT_AN_EXAMPLE, self._payload)) from None
 
         keep = set(self.kinds) if wanted is None else self._columns(wanted)
         columns = {}

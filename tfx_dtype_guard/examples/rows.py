@@ -14,7 +14,7 @@ import tensorflow as tf
 
 from tfx_dtype_guard import files
 from tfx_dtype_guard.evidence.counts import RecordId
-from tfx_dtype_guard.evidence.scan import RowFailure
+from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.request import CheckRequest
 
 MAX_BATCH_ROWS = 16_384
@@ -74,7 +74,10 @@ class Rows:
 
     def by_place(self) -> dict[RecordId, Any]:
         values = [self.data.take([i]) for i in range(len(self))] if self.records is None else self.data.numpy()
-        return {(file, number): value for (file, number), value in zip(self.record_ids.tolist(), values, strict=True)}
+        return {
+            RecordId(file, number): value
+            for (file, number), value in zip(self.record_ids.tolist(), values, strict=True)
+        }
 
 
 def read(job: CheckRequest, index: int, batch_rows: int) -> Iterator[Rows]:
@@ -86,7 +89,9 @@ def read(job: CheckRequest, index: int, batch_rows: int) -> Iterator[Rows]:
             yield Rows(np.stack([np.full_like(numbers, index), numbers], axis=1), data)
             done += len(numbers)
     except (tf.errors.OpError, pa.ArrowException, OSError, EOFError, zlib.error) as error:
-        raise ReadError(RowFailure("read", _damage(job, path, error)), (index, done + 1)) from None
+        raise ReadError(
+            RowFailure(FailureKind.UNREADABLE_FILE, _damage(job, path, error)), RecordId(index, done + 1)
+        ) from None
 
 
 def head(job: CheckRequest, rows: int) -> tuple[Rows, bool]:

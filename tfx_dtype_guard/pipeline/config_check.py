@@ -10,6 +10,7 @@ from tfx_dtype_guard import protos, rules
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.evaluator.config import make_plan
 from tfx_dtype_guard.evidence import Evidence
+from tfx_dtype_guard.evidence.plan import ConfigFaultKind
 from tfx_dtype_guard.report import Finding
 
 
@@ -36,7 +37,9 @@ def _find_errors(
     plan = make_plan(config, "model" in evaluator.inputs, "baseline_model" in evaluator.inputs, expects_blessing)
 
     # A metric's module may exist only where the pipeline runs, and the Evaluator's module may register metrics.
-    excused = [fault for fault in plan.faults if fault.kind == "unknown-metric" and (fault.module or has_module)]
+    excused = [
+        fault for fault in plan.faults if fault.kind is ConfigFaultKind.UNKNOWN_METRIC and (fault.module or has_module)
+    ]
     if excused:
         faults = tuple(fault for fault in plan.faults if fault not in excused)
         plan = replace(plan, faults=faults, expects_blessing=False)  # such a metric may hold the only threshold

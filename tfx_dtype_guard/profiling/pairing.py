@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from tfx_dtype_guard.evidence.counts import RowCount
-from tfx_dtype_guard.evidence.scan import OutputProfile, Profile, ValueFlag
+from tfx_dtype_guard.evidence.output import Moments, OutputProfile
+from tfx_dtype_guard.evidence.profile import Profile, ValueFlag
 from tfx_dtype_guard.profiling.column import Column, as_numbers
 from tfx_dtype_guard.profiling.profile import found_flags, profile, ranged, tally
 
@@ -46,7 +47,7 @@ def _pair(label: Column, prediction: Column, record_ids: np.ndarray) -> OutputPr
         width = scores.shape[-1]
         top = scores.argmax(axis=-1) if width > 1 else np.zeros(scores.shape[:-1], np.int64)
         pair += OutputProfile(
-            sums={("predicted", width): np.bincount(top.ravel(), minlength=width)} if width > 1 else {}
+            predicted_counts_by_width={width: np.bincount(top.ravel(), minlength=width)} if width > 1 else {}
         )
         for at, labels in label.groups() if has_numbers else ():
             own = at
@@ -64,30 +65,33 @@ def _together(labels: np.ndarray, scores: np.ndarray, top: np.ndarray, record_id
     """What takes both sides to see: ids without a class, the confusion matrix, and moments."""
     width = scores.shape[-1]
     flags: dict[ValueFlag, RowCount] = {}
-    sums = {}
+    label_counts, confusion, moments = {}, {}, Moments()
     if scores.size not in (labels.size, labels.size * width):
-        flags["unpaired"] = tally(record_ids, np.ones(len(record_ids), bool), labels)
+        flags[ValueFlag.UNPAIRED] = tally(record_ids, np.ones(len(record_ids), bool), labels)
     elif width == 1:
         x, y = labels.ravel().astype(np.float64), scores.ravel().astype(np.float64)
         keep = np.isfinite(x) & np.isfinite(y)
         x, y = x[keep], y[keep]
-        sums["moments"] = np.array([len(x), x.sum(), y.sum(), (x * x).sum(), (y * y).sum(), (x * y).sum()])
+        moments = Moments(len(x), x.sum(), y.sum(), (x * x).sum(), (y * y).sum(), (x * y).sum())
     else:
         if labels.size < scores.size:
-            flags["no-class"] = ranged(record_ids, (labels < 0) | (labels >= width), labels)
+            flags[ValueFlag.NO_CLASS] = ranged(record_ids, (labels < 0) | (labels >= width), labels)
             keep = ((labels >= 0) & (labels < width)).ravel()
             ids = labels.ravel()[keep].astype(np.int64)
-            sums["classes"] = np.bincount(ids, minlength=width)
+            label_counts[width] = np.bincount(ids, minlength=width)
         else:
             hot = labels.reshape(-1, width) > 0.5
-            sums["classes"] = np.count_nonzero(hot, axis=0)
+            label_counts[width] = np.count_nonzero(hot, axis=0)
             keep = np.count_nonzero(hot, axis=1) == 1
             ids = hot.argmax(axis=1)[keep]
         height = max(1, min(width, _CONFUSION_CELLS // width))  # the first classes stand for a wide output
         cells = (ids * width + top[keep])[ids < height]
-        sums["confusion"] = np.bincount(cells, minlength=height * width).reshape(height, width)
+        confusion[width] = np.bincount(cells, minlength=height * width).reshape(height, width)
     return OutputProfile(
-        label=Profile(flags=found_flags(flags)), sums={(name, width): total for name, total in sums.items()}
+        label=Profile(flags=found_flags(flags)),
+        moments=moments,
+        label_counts_by_width=label_counts,
+        confusion_by_width=confusion,
     )
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from tfx_dtype_guard.evidence.counts import SAMPLES, Histogram, RecordId, RowCount
+from tfx_dtype_guard.evidence.counts import MAX_SAMPLES, Histogram, RecordId, RowCount, RowSample
 from tfx_dtype_guard.evidence.plan import KeyKind
-from tfx_dtype_guard.evidence.scan import TEXTS, Profile, ValueFlag
+from tfx_dtype_guard.evidence.profile import MAX_TEXTS, Extreme, Profile, ValueFlag
 from tfx_dtype_guard.profiling.column import Column, as_numbers, strings
 from tfx_dtype_guard.words import clip, printable
 
@@ -25,10 +25,12 @@ def tally(record_ids: np.ndarray, cells: np.ndarray, values: np.ndarray | None =
     if len(hits) > 1:  # the steps of a sequence share their row's place
         hits = hits[np.append(True, np.diff(packed(record_ids[hits])) != 0)]
     if values is None or not len(hits):
-        return RowCount(len(hits), tuple((_place(record_ids, i), "") for i in hits[:SAMPLES]))
+        return RowCount(len(hits), tuple(RowSample(_place(record_ids, i)) for i in hits[:MAX_SAMPLES]))
     values = values.reshape(len(record_ids), -1)
-    shown = [values[i][cells[i]] if values.shape == cells.shape else values[i] for i in hits[:SAMPLES]]
-    return RowCount(len(hits), tuple((_place(record_ids, i), _show(row)) for i, row in zip(hits, shown, strict=False)))
+    shown = [values[i][cells[i]] if values.shape == cells.shape else values[i] for i in hits[:MAX_SAMPLES]]
+    return RowCount(
+        len(hits), tuple(RowSample(_place(record_ids, i), _show(row)) for i, row in zip(hits, shown, strict=False))
+    )
 
 
 def ranged(record_ids: np.ndarray, cells: np.ndarray, values: np.ndarray) -> RowCount:
@@ -42,7 +44,7 @@ def packed(record_ids: np.ndarray) -> np.ndarray:
 
 
 def _place(record_ids: np.ndarray, row: Any) -> RecordId:
-    return int(record_ids[row, 0]), int(record_ids[row, 1])
+    return RecordId(int(record_ids[row, 0]), int(record_ids[row, 1]))
 
 
 def _text(value: Any) -> str:
@@ -65,17 +67,17 @@ def profile(column: Column, record_ids: np.ndarray, kind: KeyKind) -> Profile:
 def _profile(values: np.ndarray, record_ids: np.ndarray, dtype: str, kind: KeyKind) -> Profile:
     everywhere = np.ones(len(record_ids), bool)
     if not values.size:
-        return Profile(flags={"missing": tally(record_ids, everywhere)})
+        return Profile(flags={ValueFlag.MISSING: tally(record_ids, everywhere)})
     seen = Profile(frozenset([dtype]), {values.shape[1:]: tally(record_ids, everywhere, values)})
     if dtype != "string":
         return _numbers(seen, values, record_ids, kind)
     counts = pc.value_counts(strings(values))
-    first = counts.take(pc.sort_indices(counts.field("values"))[:TEXTS]).to_pylist()
+    first = counts.take(pc.sort_indices(counts.field("values"))[:MAX_TEXTS]).to_pylist()
     numbers = as_numbers(values)
     text = np.isnan(numbers)
     seen = replace(seen, texts={each["values"][:200]: each["counts"] for each in first})
     if not (usable := ~text.reshape(len(record_ids), -1).any(axis=1)).all():
-        seen = replace(seen, flags={"text": tally(record_ids, text, values)})
+        seen = replace(seen, flags={ValueFlag.TEXT: tally(record_ids, text, values)})
     return seen + _numbers(Profile(), numbers[usable], record_ids[usable], kind) if usable.any() else seen
 
 
@@ -89,7 +91,7 @@ def _numbers(seen: Profile, values: np.ndarray, record_ids: np.ndarray, kind: Ke
     if not (np.isfinite(low) and np.isfinite(high)):
         bad = ~np.isfinite(values)
         masked = np.isneginf(values) & (kind == "prediction" and width > 1)  # a class that the model rules out
-        flags["not-finite"] = tally(record_ids, bad & ~masked, values)
+        flags[ValueFlag.NOT_FINITE] = tally(record_ids, bad & ~masked, values)
         usable = ~(bad & ~masked).reshape(len(record_ids), -1).any(axis=1)
         rest = (
             _numbers(Profile(), np.nan_to_num(values[usable], neginf=-1e30), record_ids[usable], kind)
@@ -101,31 +103,31 @@ def _numbers(seen: Profile, values: np.ndarray, record_ids: np.ndarray, kind: Ke
     if low < -_SLACK * (kind == "prediction") or high > 1 + _SLACK * (kind == "prediction"):
         slack = _SLACK * (kind == "prediction")
         outside = (values < -slack) | (values > 1 + slack)
-        flags["outside-0-1"] = (ranged if kind == "label" else tally)(record_ids, outside, values)
+        flags[ValueFlag.OUTSIDE_0_1] = (ranged if kind == "label" else tally)(record_ids, outside, values)
     if values.dtype.kind == "f":
         flat = values.reshape(len(record_ids), -1)
         fractional = flat[:, 0] != np.rint(flat[:, 0])
         if flat.shape[1] > 1:  # most wide rows are settled by their first cell
             fractional[~fractional] = (flat[~fractional] != np.rint(flat[~fractional])).any(axis=1)
-        flags["fractional"] = tally(record_ids, fractional, values)
+        flags[ValueFlag.FRACTIONAL] = tally(record_ids, fractional, values)
     if kind == "example_weight" and low < 0:
-        flags["negative"] = tally(record_ids, values < 0, values)
+        flags[ValueFlag.NEGATIVE] = tally(record_ids, values < 0, values)
     if kind == "prediction" and low < 0 and width > 1:
         ranked = np.count_nonzero(values >= 0, axis=-1)
-        flags["negative"] = ranged(record_ids, ranked < width, ranked)
+        flags[ValueFlag.NEGATIVE] = ranged(record_ids, ranked < width, ranked)
     if kind == "label" and low <= 0 <= high:
-        flags["zero"] = tally(record_ids, values == 0, values)
+        flags[ValueFlag.ZERO] = tally(record_ids, values == 0, values)
     if width > 1 and kind != "example_weight":
         sums = np.einsum("...k->...", values)
-        flags["sum-below-1"] = tally(record_ids, sums < 1 - _SUM_SLACK, values)
-        flags["sum-above-1"] = tally(record_ids, sums > 1 + _SUM_SLACK, values)
+        flags[ValueFlag.SUM_BELOW_1] = tally(record_ids, sums < 1 - _SUM_SLACK, values)
+        flags[ValueFlag.SUM_ABOVE_1] = tally(record_ids, sums > 1 + _SUM_SLACK, values)
 
     row_size = values[0].size
     return replace(
         seen,
         flags=found_flags(flags),
-        lowest=(float(low), _place(record_ids, lowest // row_size)),
-        negated_highest=(-float(high), _place(record_ids, highest // row_size)),
+        lowest=Extreme(float(low), _place(record_ids, lowest // row_size)),
+        highest=Extreme(float(high), _place(record_ids, highest // row_size)),
         histogram=_histogram(values, float(low), float(high)) if width == 1 else Histogram(),
     )
 

@@ -89,7 +89,7 @@ def threshold_without_metric(ev: Evidence) -> Iterator[Problem]:
     Bad: `metrics { class_name: "AUC" } thresholds { key: "auc" ... }`
     Good: `metrics { class_name: "AUC" threshold { ... } }`
     """
-    no_compiled = not ev.plan.compiled_metrics
+    no_compiled = not ev.plan.includes_compiled_metrics
     for threshold in ev.plan.thresholds:
         mine = [m for m in ev.metrics if (m.compiled if threshold.by_name else m.path == threshold.path)]
         if ev.replay.ran and not any(metric in ev.replay.crashes for metric in mine):

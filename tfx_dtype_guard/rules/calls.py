@@ -5,10 +5,9 @@ from typing import Any
 
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.counts import RowCount
+from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.plan import spelled
-from tfx_dtype_guard.evidence.scan import RowFailure
 from tfx_dtype_guard.rules.base import Change, Edit, Problem, located, rule, setting, share
-from tfx_dtype_guard.rules.examples import failures
 from tfx_dtype_guard.rules.keys import EXPORT
 from tfx_dtype_guard.words import did_you_mean, names, nearest
 
@@ -23,7 +22,11 @@ def _at(ev: Evidence, cause: RowFailure, tally: RowCount | None = None) -> dict[
     model = next((model for model in ev.plan.models if model.name == cause.model), None)
     if model is None or cause.function not in (ev.models[model.name].predicts_with, ""):
         return {"model": model and model.role, "step": "function", **(located(ev, tally) if tally else {})}
-    others = ev.models[model.name].other_predictors(model) if cause.kind not in ("batch-of-one", "raises") else []
+    others = (
+        ev.models[model.name].other_predictors(model)
+        if cause.kind not in (FailureKind.BATCH_OF_ONE, FailureKind.RAISES)
+        else []
+    )
     edits = tuple(setting((*model.path, "signature_name"), name, guess=True) for name in others[:4])
     return {"model": model.role, "step": "prediction", "edits": edits, **(located(ev, tally) if tally else {})}
 
@@ -115,9 +118,15 @@ def input_not_a_feature(ev: Evidence) -> Iterator[Problem]:
     Bad: a signature that takes `bill_length_xf`, evaluated on raw examples.
     Good: a signature that takes serialized examples and applies the Transform layer.
     """
-    unfed = [(cause, tally) for cause, tally in failures(ev, "unfed") if not set(cause.features) <= ev.features]
+    unfed = [
+        (cause, tally)
+        for cause, tally in ev.scan.failures_of(FailureKind.UNFED_INPUT)
+        if not set(cause.features) <= ev.features
+    ]
     unfed += [
-        (RowFailure("unfed", "", name, "tflite", m.unfed), RowCount()) for name, m in ev.models.items() if m.unfed
+        (RowFailure(FailureKind.UNFED_INPUT, "", name, "tflite", m.unfed), RowCount())
+        for name, m in ev.models.items()
+        if m.unfed
     ]
     for cause, tally in unfed:
         transformed = set(cause.features) & (ev.graph_outputs | set(ev.models[cause.model].transformed))
@@ -143,7 +152,7 @@ def input_mismatch(ev: Evidence) -> Iterator[Problem]:
     Bad: a signature that parses raw features, evaluated on Transform's `transformed_examples`.
     Good: the same signature on ExampleGen's `examples`.
     """
-    for cause, tally in failures(ev, "parse"):
+    for cause, tally in ev.scan.failures_of(FailureKind.PARSE_ERROR):
         advice = "make the examples and the signature's feature spec agree; give an optional feature a default"
         if ev.graph_outputs and ev.graph_outputs <= ev.features:
             advice = "these examples are Transform's output: evaluate the raw ones, from the ExampleGen"
@@ -155,11 +164,16 @@ def input_mismatch(ev: Evidence) -> Iterator[Problem]:
         headline = f"{_called(cause)} cannot parse {share(ev, tally)}: {names(cause.features)} {cause.detail}"
         yield Problem(headline, advice, **_at(ev, cause, tally))
     lacking = [
-        (RowFailure("input", "needs a value, but the feature is missing", c.model, c.function, c.features), t)
-        for c, t in failures(ev, "unfed")
+        (
+            RowFailure(
+                FailureKind.INPUT_MISMATCH, "needs a value, but the feature is missing", c.model, c.function, c.features
+            ),
+            t,
+        )
+        for c, t in ev.scan.failures_of(FailureKind.UNFED_INPUT)
         if set(c.features) <= ev.features
     ]
-    for cause, tally in failures(ev, "input") + lacking:
+    for cause, tally in ev.scan.failures_of(FailureKind.INPUT_MISMATCH) + lacking:
         yield Problem(
             f"the input {names(cause.features)} of {_called(cause)} {cause.detail}, in {share(ev, tally)}",
             "set `signature_name` to a signature that takes serialized examples, or make the input fit the feature",
@@ -177,7 +191,7 @@ def no_raw_records(ev: Evidence) -> Iterator[Problem]:
     Bad: Parquet examples and no `preprocessing_function_names`.
     Good: `tf.Example` records.
     """
-    for cause, _ in failures(ev, "no-records"):
+    for cause, _ in ev.scan.failures_of(FailureKind.NO_RECORDS):
         yield Problem(
             "Parquet has no serialized records, which the Evaluator needs for "
             f"{_called(cause) if cause.function else 'its default preprocessing'}",
@@ -196,7 +210,7 @@ def fixed_batch_size(ev: Evidence) -> Iterator[Problem]:
     Bad: `tf.TensorSpec([256], tf.string)`
     Good: `tf.TensorSpec([None], tf.string)`
     """
-    for cause, _ in failures(ev, "fixed-batch"):
+    for cause, _ in ev.scan.failures_of(FailureKind.FIXED_BATCH_SIZE):
         headline = f"{_called(cause)} takes batches of exactly {cause.detail}, but the Evaluator's vary in size"
         yield Problem(headline, "export it with None as the first dimension", **_at(ev, cause))
 
@@ -210,12 +224,12 @@ def batch_of_one(ev: Evidence) -> Iterator[Problem]:
     Bad: `tf.squeeze(x)`
     Good: `tf.squeeze(x, axis=1)`
     """
-    for cause, _ in failures(ev, "batch-of-one")[:1]:
+    for cause, _ in ev.scan.failures_of(FailureKind.BATCH_OF_ONE)[:1]:
         headline = f"{_called(cause)} fails on a batch of one row, which is how the Evaluator starts"
         yield Problem(
             headline,
             "give each `tf.squeeze` an `axis`",
-            {"seen": f"{names(cause.features)} is {cause.detail}" if cause.detail.startswith("of ") else cause.detail},
+            {"seen": f"{names([cause.output])} is {cause.detail}" if cause.output else cause.detail},
             **_at(ev, cause),
         )
 
@@ -230,8 +244,8 @@ def no_batch_axis(ev: Evidence) -> Iterator[Problem]:
     Bad: a signature that also returns the model's version as a scalar.
     Good: the version repeated for each row, or left out.
     """
-    for cause, _ in failures(ev, "batch-axis"):
-        what = "the output" if cause.features[0] == cause.function else f"the output {names(cause.features)}"
+    for cause, _ in ev.scan.failures_of(FailureKind.NO_BATCH_AXIS):
+        what = "the output" if cause.output == cause.function else f"the output {names([cause.output])}"
         yield Problem(
             f"{what} of {_called(cause)} has no batch axis: for one row it is {cause.detail}",
             "return a tensor, or a dict of tensors, with one entry for each row; or set `signature_name`",
@@ -248,7 +262,7 @@ def unknown_rank_input(ev: Evidence) -> Iterator[Problem]:
     Bad: `tf.TensorSpec(None, tf.float32, "x")`, where the function expects `[batch]`.
     Good: `tf.TensorSpec([None], tf.float32, "x")`
     """
-    for cause, tally in failures(ev, "unknown-rank"):
+    for cause, tally in ev.scan.failures_of(FailureKind.UNKNOWN_RANK):
         yield Problem(
             f"{_called(cause)} fails, and its input {names(cause.features)} has unknown rank",
             "give the input a shape, such as tf.TensorSpec([None], ...), "
@@ -267,7 +281,7 @@ def model_raises(ev: Evidence) -> Iterator[Problem]:
     Bad: an id beyond the end of an embedding, in one example of a million.
     Good: a bucket for ids that are out of range.
     """
-    for cause, tally in failures(ev, "raises"):
+    for cause, tally in ev.scan.failures_of(FailureKind.RAISES):
         yield Problem(
             f"{_called(cause)} raises on {share(ev, tally)}",
             "mend those examples, or make the function accept them",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfx_dtype_guard.evidence import Evidence
-from tfx_dtype_guard.evidence.plan import spelled
+from tfx_dtype_guard.evidence.plan import ConfigFaultKind, spelled
 from tfx_dtype_guard.rules.base import Problem, rule, setting
 from tfx_dtype_guard.words import did_you_mean, nearest
 
@@ -18,7 +18,7 @@ def config_rejected(ev: Evidence) -> Iterator[Problem]:
     Good: one of the two.
     """
     for fault in ev.plan.faults:
-        if fault.kind == "rejected":
+        if fault.kind is ConfigFaultKind.REJECTED:
             yield Problem(f"the Evaluator refuses this config: {fault.detail}", "correct the EvalConfig")
 
 
@@ -61,19 +61,21 @@ def unknown_metric(ev: Evidence) -> Iterator[Problem]:
     Good: `class_name: "SparseCategoricalAccuracy"`
     """
     for fault in ev.plan.faults:
-        if fault.kind == "unknown-metric":
+        if fault.kind is ConfigFaultKind.UNKNOWN_METRIC:
             known = () if fault.module else ev.plan.known_metrics
             yield Problem(
-                f"there is no metric class `{fault.name}`"
+                f"there is no metric class `{fault.class_name}`"
                 + (f" in `{fault.module}`: {fault.detail}" if fault.module else ""),
                 did_you_mean(
-                    fault.name,
-                    nearest(fault.name, known, 0.75),
+                    fault.class_name,
+                    nearest(fault.class_name, known, 0.75),
                     "set `module` to an importable module that defines the class",
                 ),
                 {"config": spelled(fault.path)},
                 step="metric",
-                edits=tuple(setting((*fault.path, "class_name"), name) for name in nearest(fault.name, known, 0.75)),
+                edits=tuple(
+                    setting((*fault.path, "class_name"), name) for name in nearest(fault.class_name, known, 0.75)
+                ),
             )
 
 
@@ -87,9 +89,9 @@ def bad_metric_config(ev: Evidence) -> Iterator[Problem]:
     Good: `class_name: "AUC"`, on a signature that returns probabilities.
     """
     for fault in ev.plan.faults:
-        if fault.kind == "bad-metric":
+        if fault.kind is ConfigFaultKind.BAD_METRIC:
             yield Problem(
-                f"TFMA cannot build {fault.name}: {fault.detail}",
+                f"TFMA cannot build {fault.class_name}: {fault.detail}",
                 "correct the metric's `config`, or the `binarize`, `aggregate` or `query_key` of its spec",
                 {"config": spelled(fault.path)},
                 step="metric",

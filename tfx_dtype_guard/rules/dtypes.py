@@ -1,12 +1,14 @@
 """Dtypes"""
 
 from tfx_dtype_guard.evidence.counts import RowCount
+from tfx_dtype_guard.evidence.profile import ValueFlag
+from tfx_dtype_guard.evidence.requirements import Pairing
 from tfx_dtype_guard.rules.base import Problem, located
 from tfx_dtype_guard.rules.keys import EXPORT, export_help
 from tfx_dtype_guard.rules.metric_rule import metric_rule
 from tfx_dtype_guard.rules.use import MetricInputs
 
-_WANTS = {"ids": "class ids", "class": "class ids", "one-hot": "one-hot vectors"}
+_WANTS = {Pairing.CLASS_ID: "class ids", Pairing.CLASS_ID_OR_VECTOR: "class ids", Pairing.ONE_HOT: "one-hot vectors"}
 
 
 @metric_rule("string-label", proved_by_sample=True)
@@ -19,9 +21,9 @@ def string_label(use: MetricInputs) -> Problem | None:
     Bad: `label_key: "species"`
     Good: `label_key: "species_xf" preprocessing_function_names: "transform_features"`
     """
-    if not (use.has_strings and use.reads_label) or use.needs.pairing == "exact":
+    if not (use.has_strings and use.reads_label) or use.requirements.pairing == Pairing.EXACT:
         return None
-    rows = use.label["text"] or sum(use.label.shapes.values(), RowCount())
+    rows = use.label[ValueFlag.TEXT] or sum(use.label.shapes.values(), RowCount())
     in_graph = next((option.key for option in use.options[:1] if option.in_graph_only), None)
     advice = (
         "make the label a number in Transform, export that as a signature, "
@@ -32,7 +34,7 @@ def string_label(use: MetricInputs) -> Problem | None:
             "name the numeric label in `label_key`, and the function that makes it in `preprocessing_function_names`"
         )
     return Problem(
-        f"`{use.key}` holds strings, but {use.name} needs {_WANTS.get(use.needs.pairing, 'numbers')}",
+        f"`{use.key}` holds strings, but {use.name} needs {_WANTS.get(use.requirements.pairing, 'numbers')}",
         export_help(use, in_graph) if in_graph else advice,
         use.label_config() | {"label": use.label_fact(rows)},
         use.option_notes(),
@@ -55,8 +57,8 @@ def string_prediction(use: MetricInputs) -> Problem | None:
     """
     if (
         not use.prediction.is_string
-        or use.needs.pairing == "exact"
-        or use.metric.needs is None
+        or use.requirements.pairing == Pairing.EXACT
+        or use.metric.requirements is None
         or not (use.reads_label or use.crashes)
     ):
         return None
@@ -78,10 +80,10 @@ def exact_match_types(use: MetricInputs) -> Problem | None:
     Good: class names on both sides, or ids on both.
     """
     label, prediction = use.label, use.prediction
-    if use.needs.pairing != "exact" or not (label and prediction) or use.metric.settings.get("convert_to"):
+    if use.requirements.pairing != Pairing.EXACT or not (label and prediction) or use.metric.settings.get("convert_to"):
         return None
     if label.is_string == prediction.is_string and (
-        label.is_string or label["fractional"] or not prediction["fractional"]
+        label.is_string or label[ValueFlag.FRACTIONAL] or not prediction[ValueFlag.FRACTIONAL]
     ):
         return None
     return Problem(

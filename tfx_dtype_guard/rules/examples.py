@@ -3,14 +3,9 @@
 from collections.abc import Iterator
 
 from tfx_dtype_guard.evidence import Evidence
-from tfx_dtype_guard.evidence.counts import RowCount
-from tfx_dtype_guard.evidence.scan import FailureKind, RowFailure
+from tfx_dtype_guard.evidence.failure import FailureKind
 from tfx_dtype_guard.rules.base import Problem, located, rule, share
 from tfx_dtype_guard.words import did_you_mean, names
-
-
-def failures(ev: Evidence, kind: FailureKind) -> list[tuple[RowFailure, RowCount]]:
-    return [(cause, ev.scan.failures[cause]) for cause in sorted(ev.scan.failures) if cause.kind == kind]
 
 
 @rule("no-examples", proved_by_sample=True, waivable=False)
@@ -42,7 +37,7 @@ def unreadable_file(ev: Evidence) -> Iterator[Problem]:
     Bad: a CSV, or a TFRecord file whose copy was interrupted.
     Good: the files as an ExampleGen wrote them.
     """
-    for cause, tally in failures(ev, "read"):
+    for cause, tally in ev.scan.failures_of(FailureKind.UNREADABLE_FILE):
         more = f" (and {tally.rows - 1:,} more)" if tally.rows > 1 else ""
         samples = located(ev, tally)["samples"]
         yield Problem(
@@ -61,7 +56,7 @@ def not_an_example(ev: Evidence) -> Iterator[Problem]:
     Bad: JSON lines in a TFRecord file.
     Good: `example.SerializeToString()` in each record.
     """
-    for cause, tally in failures(ev, "not-example"):
+    for cause, tally in ev.scan.failures_of(FailureKind.NOT_AN_EXAMPLE):
         kind = "tf.Example" if cause.detail == "example" else "tf.SequenceExample"
         yield Problem(
             f"{share(ev, tally)} are not a serialized {kind}",
@@ -79,7 +74,7 @@ def too_large(ev: Evidence) -> Iterator[Problem]:
     Bad: a whole data set in one record.
     Good: one example in each record.
     """
-    for cause, tally in failures(ev, "too-large"):
+    for cause, tally in ev.scan.failures_of(FailureKind.TOO_LARGE):
         yield Problem(
             f"too large to check: {cause.detail}",
             "keep each example and each row of output under that",
@@ -96,7 +91,7 @@ def inconsistent_feature(ev: Evidence) -> Iterator[Problem]:
     Bad: `age` is an int in most examples and a float in one.
     Good: one type for each feature, and a schema that allows for missing values.
     """
-    for cause, tally in failures(ev, "decode"):
+    for cause, tally in ev.scan.failures_of(FailureKind.INCONSISTENT_FEATURE):
         yield Problem(
             f"{names(cause.features)} {cause.detail}, in {share(ev, tally)}",
             "write the feature alike in every example; with a `schema`, it must describe these examples",
@@ -114,6 +109,6 @@ def slice_not_utf8(ev: Evidence) -> Iterator[Problem]:
     Bad: slicing by a city name in Latin-1.
     Good: the same in UTF-8.
     """
-    for cause, tally in failures(ev, "slice-text"):
+    for cause, tally in ev.scan.failures_of(FailureKind.SLICE_NOT_UTF8):
         headline = f"the slicing key {names(cause.features)} is not UTF-8 in {share(ev, tally)}"
         yield Problem(headline, "store the feature as UTF-8", **located(ev, tally))

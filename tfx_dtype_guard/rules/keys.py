@@ -1,6 +1,8 @@
 """Finding the label and the prediction"""
 
+from tfx_dtype_guard.evidence.output import LookupFault
 from tfx_dtype_guard.evidence.plan import spelled
+from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.rules.base import Change, Edit, Problem, located, setting, share
 from tfx_dtype_guard.rules.metric_rule import metric_rule
 from tfx_dtype_guard.rules.use import MetricInputs
@@ -24,7 +26,7 @@ def export_help(use: MetricInputs, key: str) -> str:
 
 def _lost(use: MetricInputs) -> str:
     """Why no example has the label. Empty if some do, or if another fault comes first."""
-    if use.label or not use.key or not use.label["missing"] or use.loaded.absent or use.pair.lookup_fault:
+    if use.label or not use.key or not use.label[ValueFlag.MISSING] or use.loaded.absent or use.pair.lookup.fault:
         return ""
     if use.key in use.ev.outside_schema:
         return "schema"
@@ -61,8 +63,8 @@ def label_key_unset(use: MetricInputs) -> Problem | None:
     Bad: `model_specs { }`
     Good: `model_specs { label_key: "species_xf" }`
     """
-    from_module = use.ev.has_module and not use.label["missing"]
-    if use.key or use.label or not use.reads_label or from_module or use.pair.lookup_fault:
+    from_module = use.ev.has_module and not use.label[ValueFlag.MISSING]
+    if use.key or use.label or not use.reads_label or from_module or use.pair.lookup.fault:
         return None
     if use.model.all_keys("label") and not use.metric.output:
         return Problem(
@@ -176,9 +178,9 @@ def output_not_found(use: MetricInputs) -> Problem | None:
     Bad: `output_names: "outputs"` for a model with one output.
     Good: no `output_names`.
     """
-    if use.pair.lookup_fault != "output" or not (use.crashes or use.reads_label):
+    if use.pair.lookup.fault is not LookupFault.UNKNOWN_OUTPUT or not (use.crashes or use.reads_label):
         return None
-    output, offered, path = use.metric.output, use.pair.offered, (*use.metric.path[:2], "output_names")
+    output, offered, path = use.metric.output, use.pair.lookup.offered, (*use.metric.path[:2], "output_names")
     if not offered:
         edits: tuple[Edit, ...] = (Edit(f"remove {spelled(path)}", (Change(path),)),)
         headline, advice = (
@@ -227,10 +229,10 @@ def prediction_not_found(use: MetricInputs) -> Problem | None:
     Good: `prediction_key: "probs"`; or, for several tasks, `output_names` and `label_keys`.
     """
     key, path = use.model.key("prediction", use.metric.output), use.model.key_path("prediction", use.metric.output)
-    stored = use.loaded.type == "materialized_prediction" and use.prediction["missing"] and not use.prediction
-    if not (use.pair.lookup_fault == "key" or stored) or not (use.crashes or use.reads_label):
+    stored = use.loaded.type == "materialized_prediction" and use.prediction[ValueFlag.MISSING] and not use.prediction
+    if not (use.pair.lookup.fault is LookupFault.UNKNOWN_KEY or stored) or not (use.crashes or use.reads_label):
         return None
-    offered = sorted(use.ev.features - {use.key}) if stored else use.pair.offered
+    offered = sorted(use.ev.features - {use.key}) if stored else use.pair.lookup.offered
     if stored:
         headline, advice = (
             f"the prediction `{key}` is in none of the examples",
@@ -261,7 +263,7 @@ def label_as_prediction(use: MetricInputs) -> Problem | None:
     if loaded.type == "materialized_prediction":
         same = use.key == use.model.key("prediction", output)
     else:
-        scored = use.pair.chosen or output or next(iter(loaded.signatures.get(loaded.predicts_with, ())), "")
+        scored = use.pair.lookup.chosen or output or next(iter(loaded.signatures.get(loaded.predicts_with, ())), "")
         same = scored == use.key and loaded.transformed.get(use.key) == loaded.predicts_with
     if not (same and use.reads_label and use.label and use.prediction):
         return None
@@ -282,12 +284,12 @@ def missing_label(use: MetricInputs) -> Problem | None:
     if not (use.reads_label and use.label_is_patchy) or len(use.label.shapes) > 1:
         return None
     return Problem(
-        f"`{use.key}` is missing in {share(use.ev, use.label['missing'])}",
+        f"`{use.key}` is missing in {share(use.ev, use.label[ValueFlag.MISSING])}",
         "leave those examples out of the evaluated split, or label them",
         use.label_config(),
         ("depending on its batches, the Evaluator crashes on them or scores them as zeros",),
         step="label",
-        **located(use.ev, use.label["missing"]),
+        **located(use.ev, use.label[ValueFlag.MISSING]),
     )
 
 
@@ -300,7 +302,7 @@ def missing_prediction(use: MetricInputs) -> Problem | None:
     Bad: a join that left some examples without a score.
     Good: a score in every example.
     """
-    missing = use.prediction["missing"]
+    missing = use.prediction[ValueFlag.MISSING]
     if not (use.prediction and missing and (use.reads_label or use.crashes)):
         return None
     headline = f"the prediction is missing in {share(use.ev, missing)}"

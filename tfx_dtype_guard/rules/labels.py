@@ -1,15 +1,17 @@
 """Label values"""
 
 from tfx_dtype_guard.evidence.counts import RowCount
+from tfx_dtype_guard.evidence.profile import ValueFlag
+from tfx_dtype_guard.evidence.requirements import Pairing
 from tfx_dtype_guard.rules.base import Problem, located, share
 from tfx_dtype_guard.rules.metric_rule import metric_rule
 from tfx_dtype_guard.rules.use import MetricInputs
 
 
 def _no_class(use: MetricInputs) -> RowCount:
-    found = use.scored.label["no-class"] if use.takes_ids and use.fits else RowCount()
+    found = use.scored.label[ValueFlag.NO_CLASS] if use.takes_ids and use.fits else RowCount()
     ignored = found.low == found.high == use.metric.settings.get("ignore_class")
-    return RowCount() if ignored or use.scored.label["fractional"] else found
+    return RowCount() if ignored or use.scored.label[ValueFlag.FRACTIONAL] else found
 
 
 def _one_based(use: MetricInputs) -> bool:
@@ -17,8 +19,8 @@ def _one_based(use: MetricInputs) -> bool:
 
 
 def _outside(use: MetricInputs) -> RowCount:
-    checked = use.needs.binary and use.fit == "same" and use.fits
-    return use.scored.label["outside-0-1"] if checked else RowCount()
+    checked = use.requirements.binary_labels and use.fit == "same" and use.fits
+    return use.scored.label[ValueFlag.OUTSIDE_0_1] if checked else RowCount()
 
 
 def _unknown(use: MetricInputs) -> RowCount:
@@ -26,9 +28,13 @@ def _unknown(use: MetricInputs) -> RowCount:
     ids, binary = _no_class(use), _outside(use)
     if ids and {ids.low, ids.high} <= {-1, use.classes} and not _one_based(use):
         return ids
-    if binary and binary.low == binary.high == -1 and use.scored.label["zero"]:
+    if binary and binary.low == binary.high == -1 and use.scored.label[ValueFlag.ZERO]:
         return binary
-    return use.scored.label["sum-below-1"] if use.needs.pairing == "one-hot" and use.fits and not binary else RowCount()
+    return (
+        use.scored.label[ValueFlag.SUM_BELOW_1]
+        if use.requirements.pairing == Pairing.ONE_HOT and use.fits and not binary
+        else RowCount()
+    )
 
 
 @metric_rule("label-not-finite")
@@ -41,7 +47,7 @@ def label_not_finite(use: MetricInputs) -> Problem | None:
     Good: those examples left out of the evaluated split.
     """
     spreads = use.metric.keras or use.metric in use.ev.replay.not_finite  # 0 times NaN is NaN
-    if not (use.reads_label and (found := (use.pair if spreads else use.scored).label["not-finite"])):
+    if not (use.reads_label and (found := (use.pair if spreads else use.scored).label[ValueFlag.NOT_FINITE])):
         return None
     headline = f"`{use.key}` is NaN or infinite in {share(use.ev, found)}"
     return Problem(headline, "leave those examples out, or mend their labels", step="label", **located(use.ev, found))
@@ -119,7 +125,7 @@ def fractional_class_id(use: MetricInputs) -> Problem | None:
     Bad: a label that Transform scaled along with the features.
     Good: the label passed through as an integer.
     """
-    if not (use.takes_ids and use.fits and (found := use.scored.label["fractional"])):
+    if not (use.takes_ids and use.fits and (found := use.scored.label[ValueFlag.FRACTIONAL])):
         return None
     return Problem(
         f"`{use.key}` is not a whole number in {share(use.ev, found)}, but {use.name} reads it as a class id",
@@ -162,8 +168,8 @@ def multi_hot_for_one_hot(use: MetricInputs) -> Problem | None:
     Bad: multi-label tags under CategoricalAccuracy.
     Good: BinaryAccuracy, or AUC with `aggregate`.
     """
-    found = use.scored.label["sum-above-1"]
-    if use.needs.pairing != "one-hot" or not (use.fits and found) or _outside(use):
+    found = use.scored.label[ValueFlag.SUM_ABOVE_1]
+    if use.requirements.pairing != Pairing.ONE_HOT or not (use.fits and found) or _outside(use):
         return None
     headline = f"`{use.key}` has several classes in {share(use.ev, found)}, but {use.name} expects one"
     return Problem(
@@ -181,10 +187,10 @@ def one_class_only(use: MetricInputs) -> Problem | None:
     Bad: an evaluated split with only negatives.
     Good: a split that has both.
     """
-    if not (use.needs.curve and use.fits and use.ev.complete) or _outside(use) or _no_class(use):
+    if not (use.requirements.both_classes and use.fits and use.ev.complete) or _outside(use) or _no_class(use):
         return None
     advice = "evaluate examples of both kinds; if the data has them, look at how the label is made"
-    label, counts = use.scored.label, use.scored.sum("classes")
+    label, counts = use.scored.label, use.scored.label_counts
     if label.low == label.high and use.fit == "same" and label.low in (0, 1):
         headline = f"`{use.key}` is {label.low:g} in every example that counts, but {use.name} needs both classes"
         return Problem(headline, advice, step="label")
@@ -207,7 +213,7 @@ def zero_label_percentage(use: MetricInputs) -> Problem | None:
     Bad: MeanAbsolutePercentageError on sales that are often 0.
     Good: MeanAbsoluteError.
     """
-    if use.name != "MeanAbsolutePercentageError" or not (use.fits and (found := use.scored.label["zero"])):
+    if use.name != "MeanAbsolutePercentageError" or not (use.fits and (found := use.scored.label[ValueFlag.ZERO])):
         return None
     return Problem(
         f"`{use.key}` is 0 in {share(use.ev, found)}, where {use.name} is undefined",

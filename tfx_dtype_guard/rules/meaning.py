@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.rules.base import Problem
 from tfx_dtype_guard.rules.metric_rule import metric_rule
 from tfx_dtype_guard.rules.use import MetricInputs
@@ -13,12 +14,10 @@ _ENOUGH = 20  # rows
 
 def _moments(use: MetricInputs) -> tuple[int, float, float, float, float, float] | None:
     """Rows, the means and deviations of labels and predictions, and their correlation."""
-    sums = use.scored.sum("moments")
-    if sums is None or sums[0] < _ENOUGH or not use.fits:
+    m = use.scored.moments
+    if use.scored.prediction.width != 1 or m.pairs < _ENOUGH or not use.fits:
         return None
-    x, y, xx, yy, xy = sums[1:] / sums[0]
-    dx, dy = math.sqrt(max(xx - x * x, 0)), math.sqrt(max(yy - y * y, 0))
-    return int(sums[0]), x, dx, y, dy, (xy - x * y) / (dx * dy) if dx * dy else 0
+    return m.pairs, m.label_mean, m.label_spread, m.score_mean, m.score_spread, m.correlation
 
 
 def _renumbering(confusion: np.ndarray) -> tuple[dict[int, int], float, float] | None:
@@ -46,20 +45,20 @@ def label_order(use: MetricInputs) -> Problem | None:
     Bad: label ids from the data set, for a model that learned Transform's ids.
     Good: the label that the model was trained on.
     """
-    confusion, moments = use.scored.sum("confusion"), _moments(use)
+    confusion, moments = use.scored.confusion, _moments(use)
     if (
         use.fits
-        and not use.scored.label["no-class"].rows > 0.01 * use.ev.scan.rows
+        and not use.scored.label[ValueFlag.NO_CLASS].rows > 0.01 * use.ev.scan.rows
         and confusion is not None
-        and not use.needs.magnitudes
+        and not use.requirements.same_scale
         and (found := _renumbering(confusion))
     ):
         pairs = ", ".join(f"{label} as {predicted}" for label, predicted in list(found[0].items())[:5])
         seen = f"the model predicts {pairs}; accuracy is {found[1]:.2f}, and would be {found[2]:.2f}"
     elif (
         moments
-        and use.needs.binary
-        and not use.scored.label["outside-0-1"]
+        and use.requirements.binary_labels
+        and not use.scored.label[ValueFlag.OUTSIDE_0_1]
         and moments[5] < -max(0.5, 3 / math.sqrt(moments[0]))
     ):
         seen = f"the scores fall as the label rises: their correlation is {moments[5]:.2f}"
@@ -84,10 +83,10 @@ def label_scale(use: MetricInputs) -> Problem | None:
     Bad: `label_key: "price"`, for a model that learned `price_xf`.
     Good: `label_key: "price_xf"`, or a signature that un-scales its output.
     """
-    if not (use.needs.magnitudes and (moments := _moments(use))):
+    if not (use.requirements.same_scale and (moments := _moments(use))):
         return None
     _, label_mean, label_spread, mean, spread, correlation = moments
-    if not label_spread or (use.prediction.is_probabilities and not use.scored.label["outside-0-1"]):
+    if not label_spread or (use.prediction.is_probabilities and not use.scored.label[ValueFlag.OUTSIDE_0_1]):
         return None
     stretched = spread > 4 * label_spread or (correlation > 0.7 and spread < label_spread / 4)
     if not stretched and abs(mean - label_mean) < 1.5 * label_spread:
@@ -111,7 +110,7 @@ def label_of_another_output(use: MetricInputs) -> Problem | None:
     Bad: `label_key: "price"`, for the outputs `price` and `days`.
     Good: `label_keys` with an entry for each.
     """
-    own = use.ev.correlation.get((use.metric.model, use.metric.output), 1)
+    own = use.ev.correlation.get(use.metric.output_key, 1)
     better = [o for o in use.options if o.correlation > max(0.8, own + 0.3) and use.belongs_to_an_output(o)]
     if not (use.metric.output and use.fits and better and use.ev.agrees(better[0].correlation - own)):
         return None

@@ -28,7 +28,7 @@ def metric_rule(
             for use in (MetricInputs(ev, metric) for metric in ev.metrics):
                 # The baseline can't be retrained, so it is held only to what the Evaluator needs to finish.
                 if (use.model.role == "candidate" or (use.crashes and not never_crashes)) and (problem := judge(use)):
-                    groups.setdefault((use.metric.model, use.metric.output), []).append((use, problem))
+                    groups.setdefault(use.metric.output_key, []).append((use, problem))
             yield from (_joined(group, severity, never_crashes) for group in groups.values())
 
         rule(code, severity, proved_by_sample=proved_by_sample)(find)

@@ -1,5 +1,7 @@
 """Prediction values"""
 
+from tfx_dtype_guard.evidence.profile import ValueFlag
+from tfx_dtype_guard.evidence.requirements import Scores
 from tfx_dtype_guard.rules.base import Problem, located, share
 from tfx_dtype_guard.rules.metric_rule import metric_rule
 from tfx_dtype_guard.rules.use import MetricInputs
@@ -19,7 +21,7 @@ def prediction_not_finite(use: MetricInputs) -> Problem | None:
     Bad: a NaN feature that reaches the output.
     Good: missing values filled in by Transform.
     """
-    if not (found := use.prediction["not-finite"]):
+    if not (found := use.prediction[ValueFlag.NOT_FINITE]):
         return None
     headline = f"the prediction is NaN or infinite in {share(use.ev, found)}"
     advice = "look for NaN in those examples' features, or for training that diverged"
@@ -36,16 +38,16 @@ def logits_as_probabilities(use: MetricInputs) -> Problem | None:
     Bad: a last layer without activation, under AUC.
     Good: a sigmoid in the signature, or `from_logits` where the metric has it.
     """
-    found, settings, cuts = use.prediction["outside-0-1"], use.metric.settings, _thresholds(use)
+    found, settings, cuts = use.prediction[ValueFlag.OUTSIDE_0_1], use.metric.settings, _thresholds(use)
     if (
         not (use.fits and found)
-        or use.needs.scores not in ("probabilities", "thresholded")
+        or use.requirements.scores not in (Scores.PROBABILITIES, Scores.THRESHOLDED)
         or settings.get("from_logits")
     ):
         return None
-    if any(not 0 < cut < 1 for cut in cuts) and (use.needs.scores == "thresholded" or min(cuts) < 0):
+    if any(not 0 < cut < 1 for cut in cuts) and (use.requirements.scores == Scores.THRESHOLDED or min(cuts) < 0):
         return None  # the thresholds were chosen for logits
-    if use.needs.scores == "thresholded" and use.metric.top_k and not cuts:
+    if use.requirements.scores == Scores.THRESHOLDED and use.metric.top_k and not cuts:
         return None  # `top-k-on-negative-scores` judges these
     has_setting = use.name.lower().endswith("entropy")
     advice = "apply a sigmoid or softmax in the signature" + (
@@ -54,7 +56,7 @@ def logits_as_probabilities(use: MetricInputs) -> Problem | None:
     return Problem(
         f"the prediction is outside 0 to 1 in {share(use.ev, found)}, but {use.name} needs probabilities",
         advice,
-        severity="error" if use.needs.scores == "probabilities" else "warning",
+        severity="error" if use.requirements.scores == Scores.PROBABILITIES else "warning",
         step="prediction",
         edits=(use.with_setting("from_logits", True) if has_setting else ()) + use.prediction_edits(),
         **located(use.ev, found),
@@ -71,8 +73,13 @@ def top_k_on_negative_scores(use: MetricInputs) -> Problem | None:
     Bad: log-probabilities under Recall with `top_k_list`.
     Good: a softmax in the signature.
     """
-    negative = use.prediction["negative"]
-    if use.metric.keras or use.needs.scores != "thresholded" or _thresholds(use) or not (use.fits and negative):
+    negative = use.prediction[ValueFlag.NEGATIVE]
+    if (
+        use.metric.keras
+        or use.requirements.scores != Scores.THRESHOLDED
+        or _thresholds(use)
+        or not (use.fits and negative)
+    ):
         return None
     if negative.low >= max(use.metric.top_k, default=0):
         return None
@@ -117,9 +124,11 @@ def scores_for_class_ids(use: MetricInputs) -> Problem | None:
     Bad: Accuracy on a sigmoid.
     Good: BinaryAccuracy.
     """
-    if use.needs.scores != "ids" or not (use.fit == "ids" or (use.fit == "same" and use.prediction["fractional"])):
+    if use.requirements.scores != Scores.CLASS_IDS or not (
+        use.fit == "ids" or (use.fit == "same" and use.prediction[ValueFlag.FRACTIONAL])
+    ):
         return None
-    classifies = use.fit == "ids" or (use.prediction.is_probabilities and not use.label["fractional"])
+    classifies = use.fit == "ids" or (use.prediction.is_probabilities and not use.label[ValueFlag.FRACTIONAL])
     fitting = (
         "SparseCategoricalAccuracy"
         if use.fit == "ids"
@@ -147,11 +156,11 @@ def class_ids_as_scores(use: MetricInputs) -> Problem | None:
     Bad: `predictions` (0 or 1) and `probabilities`, with no `prediction_key`, under AUC.
     Good: `prediction_key: "probabilities"`
     """
-    hard = use.classes == 1 and not use.prediction["fractional"] and use.prediction.low < use.prediction.high
-    passed_over = use.pair.chosen and not use.model.key("prediction", "")
+    hard = use.classes == 1 and not use.prediction[ValueFlag.FRACTIONAL] and use.prediction.low < use.prediction.high
+    passed_over = use.pair.lookup.chosen and not use.model.key("prediction", "")
     if (
-        not (use.fits and hard and use.needs.scores == "probabilities" and use.ev.complete)
-        or use.prediction["outside-0-1"]
+        not (use.fits and hard and use.requirements.scores == Scores.PROBABILITIES and use.ev.complete)
+        or use.prediction[ValueFlag.OUTSIDE_0_1]
     ):
         return None
     if not passed_over and use.prediction.dtype.startswith("float"):
@@ -174,7 +183,9 @@ def unclipped_cross_entropy(use: MetricInputs) -> Problem | None:
     Bad: `BinaryCrossEntropy`, which is TFMA's class, on a saturated sigmoid.
     Good: `BinaryCrossentropy`, with a small e, which is Keras's.
     """
-    clean = use.prediction.is_probabilities and not (use.prediction["not-finite"] or use.label["not-finite"])
+    clean = use.prediction.is_probabilities and not (
+        use.prediction[ValueFlag.NOT_FINITE] or use.label[ValueFlag.NOT_FINITE]
+    )
     extreme = use.prediction.low <= 0 or use.prediction.high >= 1
     if not (
         use.name.endswith("CrossEntropy") and use.fits and clean and extreme and use.metric in use.ev.replay.not_finite

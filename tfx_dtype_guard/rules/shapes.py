@@ -2,6 +2,8 @@
 
 import math
 
+from tfx_dtype_guard.evidence.profile import ValueFlag
+from tfx_dtype_guard.evidence.requirements import Pairing, Scores
 from tfx_dtype_guard.rules.base import Problem, located, setting
 from tfx_dtype_guard.rules.metric_rule import metric_rule
 from tfx_dtype_guard.rules.use import MetricInputs
@@ -18,7 +20,7 @@ _BINARY = {"Accuracy": "BinaryAccuracy", "entropy": "BinaryCrossentropy", "Entro
 
 
 def _for_classes(use: MetricInputs) -> bool:
-    return use.needs.pairing in ("ids", "one-hot", "class")
+    return use.requirements.pairing in (Pairing.CLASS_ID, Pairing.ONE_HOT, Pairing.CLASS_ID_OR_VECTOR)
 
 
 def _one_score(use: MetricInputs) -> bool:
@@ -26,7 +28,9 @@ def _one_score(use: MetricInputs) -> bool:
 
 
 def _needs_vectors(use: MetricInputs) -> bool:
-    wants = use.needs.pairing == "one-hot" or (use.needs.pairing == "cells" and use.needs.binary)
+    wants = use.requirements.pairing == Pairing.ONE_HOT or (
+        use.requirements.pairing == Pairing.CELLS and use.requirements.binary_labels
+    )
     return use.fit == "ids" and wants and not use.takes_ids and not (_for_classes(use) and _one_score(use))
 
 
@@ -49,7 +53,7 @@ def one_score_for_classes(use: MetricInputs) -> Problem | None:
             step="metric",
         )
     binary = next((name for ending, name in _BINARY.items() if use.name.endswith(ending)), "")
-    is_sigmoid = use.label.high <= 1 and bool(use.prediction["fractional"])
+    is_sigmoid = use.label.high <= 1 and bool(use.prediction[ValueFlag.FRACTIONAL])
     return Problem(
         f"the prediction is one number a row, but {use.name} needs a score for each class",
         f"use {binary or 'a binary metric'}" if is_sigmoid else "score the output that has one value for each class",
@@ -88,9 +92,11 @@ def one_hot_for_class_ids(use: MetricInputs) -> Problem | None:
     Bad: one-hot labels under SparseCategoricalAccuracy.
     Good: CategoricalAccuracy.
     """
-    if use.needs.pairing != "ids" or use.fit != "same" or _one_score(use):
+    if use.requirements.pairing != Pairing.CLASS_ID or use.fit != "same" or _one_score(use):
         return None
-    dense = "BinaryAccuracy" if use.label["sum-above-1"] and "Accuracy" in use.name else _DENSE.get(use.name, "")
+    dense = (
+        "BinaryAccuracy" if use.label[ValueFlag.SUM_ABOVE_1] and "Accuracy" in use.name else _DENSE.get(use.name, "")
+    )
     return Problem(
         f"`{use.key}` is a vector of width {use.label.width}, but {use.name} needs a class id",
         f"use {dense}" if dense else "make the label a class id",
@@ -110,10 +116,14 @@ def label_shape(use: MetricInputs) -> Problem | None:
     Good: a preprocessing function that reshapes it to `[batch, 64, 64]`.
     """
     label, prediction = use.label, use.prediction
-    broadcast = use.fit == "ids" and use.needs.pairing == "cells" and not (use.takes_ids or _needs_vectors(use))
-    if not (use.fit == "other" or broadcast) or (use.needs.scores == "ids" and use.fit == "ids"):
+    broadcast = (
+        use.fit == "ids" and use.requirements.pairing == Pairing.CELLS and not (use.takes_ids or _needs_vectors(use))
+    )
+    if not (use.fit == "other" or broadcast) or (use.requirements.scores == Scores.CLASS_IDS and use.fit == "ids"):
         return None
-    wanted = prediction.shape[:-1] if use.needs.pairing == "ids" and use.classes > 1 else prediction.shape
+    wanted = (
+        prediction.shape[:-1] if use.requirements.pairing == Pairing.CLASS_ID and use.classes > 1 else prediction.shape
+    )
     headline = (
         f"`{use.key}` has shape {batch_shape(label.shape)}, "
         f"but {use.name} needs {batch_shape(wanted or (1,))} for this prediction"
@@ -156,8 +166,10 @@ def uneven_rows(use: MetricInputs) -> Problem | None:
         or len(label.shapes) == len(prediction.shapes) == 1
     ):
         return None
-    in_step = len(label.shapes) > 1 and len(prediction.shapes) > 1 and not label["unpaired"] and not use.metric.keras
-    if not use.crashes and (in_step or use.needs.pairing in ("exact", "any")):
+    in_step = (
+        len(label.shapes) > 1 and len(prediction.shapes) > 1 and not label[ValueFlag.UNPAIRED] and not use.metric.keras
+    )
+    if not use.crashes and (in_step or use.requirements.pairing in (Pairing.EXACT, Pairing.ANY_SHAPE)):
         return None
     uneven, name = (label, f"`{use.key}`") if len(label.shapes) > 1 else (prediction, "the prediction")
     odd = next(tally for shape, tally in sorted(uneven.shapes.items()) if shape != uneven.shape)
@@ -196,15 +208,17 @@ def classes_for_binary(use: MetricInputs) -> Problem | None:
     Good: SparseCategoricalAccuracy; or `binarize { class_ids { values: 1 } }`; or `aggregate { micro_average: true }`.
     """
     one_hot = (
-        use.fit == "same" and use.prediction.is_softmax and not (use.label["sum-above-1"] or use.label["sum-below-1"])
+        use.fit == "same"
+        and use.prediction.is_softmax
+        and not (use.label[ValueFlag.SUM_ABOVE_1] or use.label[ValueFlag.SUM_BELOW_1])
     )
-    if use.needs.pairing != "flatten" or use.metric.reduced or not (use.fit == "ids" or one_hot):
+    if use.requirements.pairing != Pairing.FLATTENED or use.metric.reduced or not (use.fit == "ids" or one_hot):
         return None
     accuracy = use.name == "BinaryAccuracy"
     if use.metric.compiled and not (use.thresholded or accuracy):
         return None  # Keras itself computed it that way in training
     wrong = (
-        use.needs.binary
+        use.requirements.binary_labels
         and (use.classes == 2 or accuracy)
         and not (use.classes == 2 and accuracy and use.prediction.is_softmax)
     )

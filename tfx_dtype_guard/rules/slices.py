@@ -10,12 +10,14 @@ from tfx_dtype_guard.words import count, did_you_mean, nearest
 
 
 def _computed(ev: Evidence) -> tuple[Slice, ...]:
-    return ev.plan.slices[: ev.plan.computed_slices]
+    return ev.plan.computed_slices
 
 
 def _absent(ev: Evidence, each: Slice) -> list[str]:
     unsure = any(model.absent or model.error for model in ev.models.values())
-    return [key for key in each.features if key in ev.scan.keys and not ev.scan.keys[key] and not unsure]
+    return [
+        key for key in each.features if key in ev.scan.rows_with_key and not ev.scan.rows_with_key[key] and not unsure
+    ]
 
 
 @rule("slice-key-not-found")
@@ -63,9 +65,9 @@ def empty_slice(ev: Evidence) -> Iterator[Problem]:
     Good: the value as the data spells it.
     """
     computed = _computed(ev)
-    nothing = bool(ev.plan.thresholds) and not any(ev.scan.slices.get(i) for i in range(len(computed)))
-    for index, each in enumerate(ev.plan.slices):
-        if ev.complete and index in ev.scan.slices and not ev.scan.slices[index] and not _absent(ev, each):
+    nothing = bool(ev.plan.thresholds) and not any(map(ev.scan.rows_in_slice.get, computed))
+    for each in ev.plan.slices:
+        if ev.complete and each in ev.scan.rows_in_slice and not ev.scan.rows_in_slice[each] and not _absent(ev, each):
             needed = nothing or any(each in threshold.slices for threshold in ev.plan.thresholds)
             yield Problem(
                 f"no example is in the slice `{each}`" + (", so no model can be blessed" if needed else ""),
@@ -89,7 +91,7 @@ def threshold_slice_not_computed(ev: Evidence) -> Iterator[Problem]:
         fixed, asked = dict(computed.values), dict(wanted.values)
         return set(computed.features) == set(wanted.features) and all(asked.get(k, v) == v for k, v in fixed.items())
 
-    for wanted in ev.plan.slices[ev.plan.computed_slices :]:
+    for wanted in ev.plan.threshold_only_slices:
         if not any(each.sql or covers(each, wanted) for each in _computed(ev)) and not wanted.sql:
             yield Problem(
                 f"a threshold is for the slice `{wanted}`, which the config doesn't compute",
@@ -126,7 +128,9 @@ def small_slice(ev: Evidence) -> Iterator[Problem]:
     Bad: `min_slice_size: 50` and a threshold, with a slice of 3 examples.
     Good: coarser slices, or no `min_slice_size`.
     """
-    size, index = min(((size, index) for (_, index), size in ev.scan.slice_sizes.items()), default=(None, 0))
+    size, index = min(
+        ((size, ev.plan.slices.index(at.spec)) for at, size in ev.scan.slice_sizes.items()), default=(None, 0)
+    )
     if ev.complete and size is not None and size < ev.plan.min_slice_size:
         each = ev.plan.slices[index]
         yield Problem(
@@ -145,7 +149,7 @@ def bad_query_key(ev: Evidence) -> Iterator[Problem]:
     Bad: `query_key: "query_xf"`, an output of Transform.
     Good: `query_key: "query"`, the raw feature.
     """
-    for key, uneven in ev.scan.uneven_keys.items():
+    for key, uneven in ev.scan.rows_lacking_key.items():
         if uneven and (metrics := tuple(metric for metric in ev.plan.metrics if metric.query_key == key)):
             path, others = (*metrics[0].path[:2], "query_key"), ev.features - {key}
             close = [] if key in ev.features else nearest(key, others, 0.75)
@@ -169,7 +173,7 @@ def missing_gain(ev: Evidence) -> Iterator[Problem]:
     Good: the grade 0 on the others.
     """
     for key in sorted(ev.plan.gain_keys):
-        if lacking := ev.scan.uneven_keys.get(key):
+        if lacking := ev.scan.rows_lacking_key.get(key):
             metrics = tuple(metric for metric in ev.plan.metrics if metric.settings.get("gain_key") == key)
             yield Problem(
                 f"NDCG's gain `{key}` is missing in {share(ev, lacking)}",
@@ -191,8 +195,8 @@ def short_query(ev: Evidence) -> Iterator[Problem]:
     """
     for metric in ev.plan.metrics:
         sizes = [size for (_, key), size in ev.scan.query_sizes.items() if key == metric.query_key]
-        seen = ev.scan.pairs.get((metric.model, metric.output))
-        counts_hits = metric.top_k and metric.needs and metric.needs.binary
+        seen = ev.scan.outputs.get(metric.output_key)
+        counts_hits = metric.top_k and metric.requirements and metric.requirements.binary_labels
         scores = min(sizes) * seen.prediction.width if sizes and seen else math.inf
         if ev.complete and counts_hits and scores < max(metric.top_k):
             headline = f"a query has {count(int(scores), 'score')}, but the config asks for its top {max(metric.top_k)}"

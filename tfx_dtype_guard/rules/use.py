@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 from tfx_dtype_guard.evidence import Evidence, LabelCandidate, ModelInfo
 from tfx_dtype_guard.evidence.counts import RowCount
+from tfx_dtype_guard.evidence.output import OutputProfile
 from tfx_dtype_guard.evidence.plan import Metric, ModelPlan, spelled
-from tfx_dtype_guard.evidence.requirements import MetricRequirements
-from tfx_dtype_guard.evidence.scan import OutputProfile, Profile, Shape
+from tfx_dtype_guard.evidence.profile import Profile, Shape, ValueFlag
+from tfx_dtype_guard.evidence.requirements import MetricRequirements, Pairing
 from tfx_dtype_guard.report import Severity
 from tfx_dtype_guard.rules.base import Change, Edit, setting, share
 from tfx_dtype_guard.words import batch_shape, nearest
@@ -38,8 +39,8 @@ class MetricInputs:
         return self.metric.class_name
 
     @property
-    def needs(self) -> MetricRequirements:
-        return self.metric.needs or MetricRequirements("none")
+    def requirements(self) -> MetricRequirements:
+        return self.metric.requirements or MetricRequirements(Pairing.NO_LABEL)
 
     @property
     def model(self) -> ModelPlan:
@@ -51,7 +52,7 @@ class MetricInputs:
 
     @property
     def pair(self) -> OutputProfile:
-        return self.ev.scan.pairs.get((self.metric.model, self.metric.output), OutputProfile())
+        return self.ev.scan.outputs.get(self.metric.output_key, OutputProfile())
 
     @property
     def scored(self) -> OutputProfile:
@@ -85,7 +86,7 @@ class MetricInputs:
 
     @property
     def reads_label(self) -> bool:
-        return self.needs.pairing != "none" or (self.metric.needs is None and self.crashes)
+        return self.requirements.pairing != Pairing.NO_LABEL or (self.metric.requirements is None and self.crashes)
 
     @property
     def thresholded(self) -> bool:
@@ -96,12 +97,12 @@ class MetricInputs:
     @property
     def label_is_patchy(self) -> bool:
         """What TFMA does with a label that only some rows lack depends on how they fall into batches."""
-        return bool(self.label and self.label["missing"])
+        return bool(self.label and self.label[ValueFlag.MISSING])
 
     @property
     def has_strings(self) -> bool:
         """Digits pass for class ids in some metrics."""
-        return self.label.is_string and bool(self.label["text"] or self.crashes or self.metric.class_ids)
+        return self.label.is_string and bool(self.label[ValueFlag.TEXT] or self.crashes or self.metric.class_ids)
 
     @property
     def fit(self) -> Literal["same", "ids", "other", "unknown"]:
@@ -109,7 +110,9 @@ class MetricInputs:
         label, prediction = self.label, self.prediction
         if self.has_strings or prediction.is_string or len(label.shapes) != 1 or not prediction:
             return "unknown"
-        if self.needs.pairing in ("none", "any", "exact") or (label["missing"] and self.crashes):
+        if self.requirements.pairing in (Pairing.NO_LABEL, Pairing.ANY_SHAPE, Pairing.EXACT) or (
+            label[ValueFlag.MISSING] and self.crashes
+        ):
             return "unknown"
         # TFMA's own metrics flatten both sides, and so need only the sizes to agree.
         alike: Callable[[Shape], Any] = _squeezed if self.crashes or self.metric.keras else math.prod
@@ -122,15 +125,19 @@ class MetricInputs:
     @property
     def takes_ids(self) -> bool:
         """Whether the labels are class ids, and the metric reads them as such."""
-        encodes = self.needs.pairing == "cells" and (self.metric.one_class_at_a_time or self.metric.aggregated)
-        return self.fit == "ids" and (self.needs.pairing in ("flatten", "ids", "class") or encodes)
+        encodes = self.requirements.pairing == Pairing.CELLS and (
+            self.metric.one_class_at_a_time or self.metric.aggregated
+        )
+        return self.fit == "ids" and (
+            self.requirements.pairing in (Pairing.FLATTENED, Pairing.CLASS_ID, Pairing.CLASS_ID_OR_VECTOR) or encodes
+        )
 
     @property
     def fits(self) -> bool:
         one_score = self.classes == 1 or self.metric.one_class_at_a_time
-        if self.needs.pairing in ("ids", "one-hot", "class") and one_score:
+        if self.requirements.pairing in (Pairing.CLASS_ID, Pairing.ONE_HOT, Pairing.CLASS_ID_OR_VECTOR) and one_score:
             return False
-        return self.takes_ids or (self.fit == "same" and self.needs.pairing != "ids")
+        return self.takes_ids or (self.fit == "same" and self.requirements.pairing != Pairing.CLASS_ID)
 
     def block_if(self, condition: object) -> Severity:
         return "error" if condition or self.crashes else "warning"
@@ -151,7 +158,10 @@ class MetricInputs:
         if self.label:
             facts["label"] = self.label_fact()
         if self.prediction:
-            parts = [self.loaded.predicts_with or "stored", *filter(None, [self.metric.output, self.pair.chosen])]
+            parts = [
+                self.loaded.predicts_with or "stored",
+                *filter(None, [self.metric.output, self.pair.lookup.chosen]),
+            ]
             seen = self.prediction
             values = f", {seen.low:.3g} to {seen.high:.3g}" if seen.low < math.inf and not seen.is_string else ""
             facts["prediction"] = f"{typed(seen)}  {' / '.join(parts)}{values}"
@@ -163,7 +173,7 @@ class MetricInputs:
     @property
     def options(self) -> list[LabelCandidate]:
         """The other columns that could be the label, best first."""
-        found = self.ev.options.get((self.metric.model, self.metric.output), ())
+        found = self.ev.options.get(self.metric.output_key, ())
         current = (self.key, self.loaded.transformed.get(self.key, "")) if self.label else None
         return [
             option
@@ -172,7 +182,7 @@ class MetricInputs:
             and not option.profile.is_string
             and (option.key == self.key or self.key in option.sources or not option.is_input)
             # A stranger that agrees is the label only if it holds classes: numbers may be some model's stored scores.
-            and (self._related(option) or (option.correlation > _STRONG and not option.profile["fractional"]))
+            and (self._related(option) or (option.correlation > _STRONG and not option.profile[ValueFlag.FRACTIONAL]))
         ]
 
     def _related(self, option: LabelCandidate) -> bool:
@@ -240,8 +250,11 @@ class MetricInputs:
 
     def prediction_edits(self) -> tuple[Edit, ...]:
         """Edits that pick another entry of a dict prediction, or another signature."""
-        if self.pair.chosen:
-            path, others = self.model.key_path("prediction", ""), set(self.pair.offered) - {self.pair.chosen}
+        if self.pair.lookup.chosen:
+            path, others = (
+                self.model.key_path("prediction", ""),
+                set(self.pair.lookup.offered) - {self.pair.lookup.chosen},
+            )
         else:
             path = (*self.model.path, "signature_name")
             others = set(self.loaded.other_predictors(self.model))

@@ -4,6 +4,7 @@ import math
 
 from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.plan import spelled
+from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.rules.base import Problem, located, setting, share
 from tfx_dtype_guard.rules.metric_rule import metric_rule
 from tfx_dtype_guard.rules.use import MetricInputs, typed
@@ -29,7 +30,7 @@ def weight_not_found(use: MetricInputs) -> Problem | None:
     Good: `example_weight_key: "weight"`
     """
     weight, key = use.pair.weight, _key(use)
-    if not key or weight or not weight["missing"] or use.loaded.absent:
+    if not key or weight or not weight[ValueFlag.MISSING] or use.loaded.absent:
         return None
     known = {*use.ev.features, *use.loaded.transformed} - {key}
     edits = [
@@ -62,7 +63,7 @@ def output_without_weight(use: MetricInputs) -> Problem | None:
         return None
     facts = {"config": spelled((*use.model.path, "example_weight_keys"))}
     advice = "give each output its weight under its own name, or use one `example_weight_key` for all"
-    if stray := sorted(set(keys) - {metric.output for metric in use.ev.metrics} - set(use.pair.offered)):
+    if stray := sorted(set(keys) - {metric.output for metric in use.ev.metrics} - set(use.pair.lookup.offered)):
         return Problem(f"`example_weight_keys` has {names(stray)}, which is no output of the model", advice, facts)
     if "example_weight is a dict" not in use.ev.replay.crashes.get(use.metric, ""):
         return None
@@ -98,7 +99,11 @@ def bad_weight(use: MetricInputs) -> Problem | None:
     Good: the weight 0.
     """
     weight, key = use.pair.weight, _key(use)
-    faults = {"missing": weight["missing"], "NaN or infinite": weight["not-finite"], "negative": weight["negative"]}
+    faults = {
+        "missing": weight[ValueFlag.MISSING],
+        "NaN or infinite": weight[ValueFlag.NOT_FINITE],
+        "negative": weight[ValueFlag.NEGATIVE],
+    }
     if not (key and weight and (found := sum(faults.values(), RowCount()))):
         return None
     headline = f"the weight `{key}` is {' or '.join(name for name in faults if faults[name])} in {share(use.ev, found)}"

@@ -9,8 +9,10 @@ import numpy as np
 
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch
 from tfx_dtype_guard.evaluator.functions import Uneven
-from tfx_dtype_guard.evidence.counts import RowCount
-from tfx_dtype_guard.evidence.scan import RowFailure, Scan
+from tfx_dtype_guard.evidence.counts import RowCount, RowSample
+from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
+from tfx_dtype_guard.evidence.output import OutputProfile
+from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples import rows as reading
 from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, RowError, Rows
 from tfx_dtype_guard.profiling.pairing import profile_output
@@ -42,7 +44,7 @@ class Scanner:
                     if len(pending) > _THREADS:
                         total += pending.popleft().result()
             except ReadError as error:
-                total += Scan(failures={error.cause: RowCount(1, ((error.place, ""),))})
+                total += Scan(failures={error.cause: RowCount(1, (RowSample(error.place),))})
             return sum((future.result() for future in pending), total)
 
     def scan(self, rows: Rows) -> Scan:
@@ -64,9 +66,9 @@ class Scanner:
         pairs = {}
         for key in session.pairs:
             label, prediction, weight, how = session.columns(done, key)
-            pairs[key] = profile_output(label, prediction, weight, record_ids) + how
+            pairs[key] = profile_output(label, prediction, weight, record_ids) + OutputProfile(lookup=how)
         transformed = [done.transformed(name) for name in session.models]
-        return replace(count_slices(session.plan, done.features, transformed, record_ids), pairs=pairs)
+        return replace(count_slices(session.plan, done.features, transformed, record_ids), outputs=pairs)
 
     def _narrow(self, rows: Rows, error: RowError) -> Scan:
         if len(self.bad) >= self._budget:
@@ -82,11 +84,14 @@ class Scanner:
 
     def _alone(self, row: Rows, cause: RowFailure) -> RowFailure:
         """Tells a bad row from a function that fails on any batch of one."""
-        if cause.kind in ("raises", "batch-axis", "unknown-rank") and self._session.custom is None:
+        if (
+            cause.kind in (FailureKind.RAISES, FailureKind.NO_BATCH_AXIS, FailureKind.UNKNOWN_RANK)
+            and self._session.custom is None
+        ):
             try:
                 for copies in (2, 3):
                     self._session.extract(row.take([0] * copies))
-                return replace(cause, kind="batch-of-one")
+                return replace(cause, kind=FailureKind.BATCH_OF_ONE)
             except RowError:
                 pass
         return cause

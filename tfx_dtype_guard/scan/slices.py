@@ -10,8 +10,9 @@ import pyarrow as pa
 from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.counts import merged
+from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.plan import Plan, Slice
-from tfx_dtype_guard.evidence.scan import SLICES, RowFailure, Scan
+from tfx_dtype_guard.evidence.scan import MAX_GROUPS, QueryId, Scan, SliceId
 from tfx_dtype_guard.profiling.column import Column, strings
 from tfx_dtype_guard.profiling.profile import tally
 
@@ -23,36 +24,38 @@ def count_slices(
     # Each model's transformed feature counts, and hides the raw one.
     columns = {
         key: [to_column(value, rows) for value in [each[key] for each in transformed if key in each] or [raw.get(key)]]
-        for key in plan.row_keys
+        for key in plan.grouping_keys
     }
     present = {key: np.any([column.row_lengths > 0 for column in found], axis=0) for key, found in columns.items()}
     slices, sizes, failures = {}, {}, {}
-    for index, each in enumerate(plan.slices):
+    for each in plan.slices:
         inside = np.ones(rows, bool)
         for key in each.keys:
             inside &= present[key]
         for key, value in each.values:
             inside &= np.any([_has(column, value) for column in columns[key]], axis=0)
-        slices[index] = tally(record_ids, inside)
-        if plan.min_slice_size > 1 and plan.thresholds and index < plan.computed_slices:
-            sizes.update({(hashed, index): size for hashed, size in _sizes(each, columns, inside).items()})
-    for key in {key for each in plan.slices[: plan.computed_slices] for key in each.keys}:
+        slices[each] = tally(record_ids, inside)
+        if plan.min_slice_size > 1 and plan.thresholds and each in plan.computed_slices:
+            sizes.update({SliceId(hashed, each): size for hashed, size in _sizes(each, columns, inside).items()})
+    for key in {key for each in plan.computed_slices for key in each.keys}:
         if found := tally(record_ids, np.any([_not_utf8(column) for column in columns[key]], axis=0)):
-            failures[RowFailure("slice-text", "", features=(key,))] = found
+            failures[RowFailure(FailureKind.SLICE_NOT_UTF8, "", features=(key,))] = found
     queries = {metric.query_key for metric in plan.metrics} - {""}
     uneven = {key: ~present[key] for key in plan.gain_keys}
     uneven |= {key: to_column(raw.get(key), rows).row_lengths != 1 for key in queries}
     ranked = {metric.query_key for metric in plan.metrics if metric.top_k} - {""}
     query_sizes = {
-        (hashed, key): size for key in ranked for hashed, size in _sizes(Slice((key,)), columns, present[key]).items()
+        QueryId(hashed, key): size
+        for key in ranked
+        for hashed, size in _sizes(Slice((key,)), columns, present[key]).items()
     }
     return Scan(
         failures=failures,
-        keys={key: tally(record_ids, has) for key, has in present.items()},
-        uneven_keys={key: tally(record_ids, lacking) for key, lacking in uneven.items()},
-        query_sizes=merged({}, query_sizes, SLICES),
-        slices=slices,
-        slice_sizes=merged({}, sizes, SLICES),
+        rows_with_key={key: tally(record_ids, has) for key, has in present.items()},
+        rows_lacking_key={key: tally(record_ids, lacking) for key, lacking in uneven.items()},
+        query_sizes=merged({}, query_sizes, MAX_GROUPS),
+        rows_in_slice=slices,
+        slice_sizes=merged({}, sizes, MAX_GROUPS),
     )
 
 
@@ -89,7 +92,7 @@ def _sizes(each: Slice, columns: Mapping[str, list[Column]], inside: np.ndarray)
         table = table.merge(pd.concat(cells).drop_duplicates(), on="row")
     hashes = pd.util.hash_pandas_object(table.assign(row=0), index=False).to_numpy()
     values, counts = np.unique(hashes, return_counts=True)
-    return dict(zip(values[:SLICES].tolist(), counts.tolist(), strict=False))
+    return dict(zip(values[:MAX_GROUPS].tolist(), counts.tolist(), strict=False))
 
 
 def _hashes(column: Column) -> np.ndarray:

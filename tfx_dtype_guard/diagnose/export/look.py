@@ -26,7 +26,9 @@ class Look:
         raw = {key for key in self._labels if key not in self._loaded.transformed}
         self._raw_labels = raw.union(*evidence.label_sources.values()) & evidence.features
 
-        self._scores_classes = not any(metric.needs and metric.needs.magnitudes for metric in evidence.metrics)
+        self._scores_classes = not any(
+            metric.requirements and metric.requirements.same_scale for metric in evidence.metrics
+        )
 
         self._graph: Mapping[str, Any] = {}
         # Transform's own output can have the raw names, and would then be transformed twice.
