@@ -120,9 +120,9 @@ def show(result_dir: str, form: str) -> None:
 @click.argument("code")
 def explain(code: str) -> None:
     """Says what a rule finds, and why it matters."""
-    from tfx_dtype_guard.rules import find_rule
+    from tfx_dtype_guard.rules import RULES
 
-    rule = find_rule(code)
+    rule = RULES.named(code)
     fixed = "" if rule.waivable else "; cannot be lowered"
     click.echo(f"{rule.code} ({rule.severity}{fixed})\n\n{rule.summary}\n\n{rule.explanation}")
 

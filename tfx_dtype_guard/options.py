@@ -68,7 +68,7 @@ def _verify_list(name: str, value: Sequence[str]) -> None:
 def _verify_severities(name: str, severities: Mapping[str, str]) -> None:
     from tfx_dtype_guard import rules  # late: `--help` has no use for the rules
 
-    rules.verify(dict(severities))
+    rules.verify_severities(dict(severities))
 
 
 def _verify_targets(name: str, targets: Mapping[str, str]) -> None:

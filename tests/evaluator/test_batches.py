@@ -15,7 +15,7 @@ from tests.support.examples import write_examples
 from tests.support.folders import new_folder
 from tests.support.inputs import check_arguments, run_check
 from tfx_dtype_guard import check
-from tfx_dtype_guard.engine import collect
+from tfx_dtype_guard.engine import sample
 from tfx_dtype_guard.evaluator import extractor
 from tfx_dtype_guard.evaluator.functions import ModelFunction
 
@@ -30,7 +30,7 @@ def test_order_sharding_and_batch_size_change_no_verdict_code_or_count(dice, sha
     for shard in range(shards):
         write(folder / f"{shard}.gz", itertools.islice(serialized, shard, None, shards))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(collect, "MAX_BATCH_ROWS", batch_rows)
+        patch.setattr(sample, "MAX_BATCH_ROWS", batch_rows)
         report = run_check(eval_config=config(model_spec=WEIGHTED), examples=folder)
     assert sorted((finding.code, finding.rows) for finding in report.findings) == [
         ("bad-weight", 1),
@@ -61,7 +61,7 @@ def test_batches_are_bounded_in_bytes(monkeypatch):
     for arguments, row_bytes in ((big, 2_000_000), (wide, 8_000_000)):
         sizes.clear()
         assert check(**arguments).examples_checked == ROWS
-        assert max(sizes) * row_bytes <= 2 * collect.MAX_BATCH_BYTES
+        assert max(sizes) * row_bytes <= 2 * sample.MAX_BATCH_BYTES
 
 
 def test_batches_shrink_when_the_model_runs_out_of_memory(monkeypatch):

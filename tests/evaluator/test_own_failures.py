@@ -1,7 +1,5 @@
 """A failure of the guard itself never reads as a pass. These tests patch its internals."""
 
-from dataclasses import replace
-
 import pytest
 
 from tests.support.inputs import run_check
@@ -9,12 +7,12 @@ from tests.support.reports import codes
 from tests.support.shards import sharded_arguments
 from tfx_dtype_guard import check
 from tfx_dtype_guard.evidence.scan import Scan
-from tfx_dtype_guard.rules import RULES
+from tfx_dtype_guard.rules.pairing import meaning
 from tfx_dtype_guard.scan.batch import Scanner
 
 
 def test_an_exception_in_a_rule_blocks_and_cannot_be_waived(monkeypatch):
-    monkeypatch.setitem(RULES, "label-order", replace(RULES["label-order"], find=lambda evidence: 1 / 0))
+    monkeypatch.setattr(meaning, "_renumbering", lambda *arguments: 1 / 0)
     report = run_check(severities={"guard-bug": "ignore", "label-order": "ignore"})
     assert codes(report) == ["guard-bug"]
     assert not report.passed

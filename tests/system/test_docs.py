@@ -1,5 +1,6 @@
 """Runs the code in the manual, among the names and files that it takes for granted."""
 
+import functools
 import os
 import re
 import subprocess
@@ -17,7 +18,10 @@ from tests.support.folders import REPOSITORY
 from tests.support.inputs import run_check
 from tests.support.reports import codes
 from tfx_dtype_guard import DtypeGate, check
+from tfx_dtype_guard.engine import run
+from tfx_dtype_guard.engine.judge import judge
 from tfx_dtype_guard.rules import RULES
+from tfx_dtype_guard.rules.core.rule_set import RuleSet
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
@@ -38,10 +42,7 @@ def workplace(penguins, tmp_path, monkeypatch):
         (tmp_path / name).symlink_to(target)
     (tmp_path / "eval_config.pbtxt").write_text(str(example.MENDED))
     monkeypatch.chdir(tmp_path)
-    rules = dict(RULES)
-    yield tmp_path
-    RULES.clear()
-    RULES.update(rules)
+    return tmp_path
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
@@ -67,17 +68,24 @@ def test_the_python_runs(page, workplace):
         exec(code, names)
         if "pipeline" in names:
             assert any(isinstance(node, DtypeGate) for node in names["pusher"].upstream_nodes)
-    if page.name == "architecture.md":
-        assert codes(run_check(data={"p": SCORES * 0})) == ["constant-prediction"]
+
+
+def test_the_example_rule_finds_its_fault(monkeypatch):
+    names = {}
+    exec(blocks(REPOSITORY / "docs/architecture.md", "python")[0], names)
+    rules = RuleSet([names["constant_prediction"], *RULES.values()])
+    monkeypatch.setattr(run, "judge", functools.partial(judge, rules=rules))
+    assert codes(run_check(data={"p": SCORES * 0})) == ["constant-prediction"]
+    assert codes(run_check()) == []
 
 
 def test_the_commands_run(workplace):
     (commands,) = blocks(REPOSITORY / "docs/api.md", "sh")
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    run = subprocess.run(["sh", "-ec", commands], capture_output=True, text=True, env=os.environ | {"PATH": path})
-    assert run.returncode == 0, run.stderr
-    assert "passed: no findings" in run.stdout, run.stderr
-    assert "<testsuite" in run.stdout, run.stderr
+    shell = subprocess.run(["sh", "-ec", commands], capture_output=True, text=True, env=os.environ | {"PATH": path})
+    assert shell.returncode == 0, shell.stderr
+    assert "passed: no findings" in shell.stdout, shell.stderr
+    assert "<testsuite" in shell.stdout, shell.stderr
 
 
 def test_the_sample_finding_is_what_the_guard_says(penguins):

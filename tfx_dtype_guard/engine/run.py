@@ -1,95 +1,94 @@
-"""Runs a check."""
+"""A check from start to end: its phases in order, when it stops early, and what passes.
 
+1. The plan: TFMA resolves the config. If it refuses the config, the check ends.
+2. The first look: the models load, and the sample goes through them and through the metrics.
+3. The full scan: a Beam job checks every row, unless the sample has settled the verdict.
+4. The search for a fix: the edits that rules propose are tried on the sample.
+
+The rules run after phases 2 and 3. Where they find something, the label candidates join the evidence, and they run
+again. So no decision rests on a finding that the candidates would have given another code.
+"""
+
+import logging
 import time
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from google.protobuf import text_format
-
-from tfx_dtype_guard import rules
-from tfx_dtype_guard.engine import suggest, summarize
+from tfx_dtype_guard.engine.judge import judge
+from tfx_dtype_guard.engine.suggest import Advice, Judged, suggest
+from tfx_dtype_guard.engine.summarize import summarize
+from tfx_dtype_guard.engine.verdict import Verdict
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.report import Report
 from tfx_dtype_guard.request import CheckRequest
-from tfx_dtype_guard.rules import Verdict
-from tfx_dtype_guard.version import __version__
+from tfx_dtype_guard.rules import Severities
+
+if TYPE_CHECKING:
+    from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
+
+    from tfx_dtype_guard.engine.collect import Inspection
+
+_log = logging.getLogger(__name__)
 
 
 def run_check(request: CheckRequest, started: float) -> Report:
-    from tensorflow_model_analysis.proto import config_pb2
-
-    config = config_pb2.EvalConfig.FromString(request.config)
-    scratch = request.output if request.beam_pipeline_args else None
-    ev, verdicts, suggestion = _run(
-        request,
-        config,
-        request.severities,
-        request.beam_pipeline_args,
-        scratch,
-        request.progress or (lambda rows: None),
-    )
-    return _report(ev, verdicts, config, suggestion, time.perf_counter() - started)
-
-
-def _run(
-    request: CheckRequest,
-    config: Any,
-    severities: Mapping[str, str],
-    beam_arguments: Sequence[str],
-    scratch: str | None,
-    progress: Callable[[int], None],
-) -> tuple[Evidence, list[Verdict], Any]:
-    from tfx_dtype_guard.engine.collect import Probe
-    from tfx_dtype_guard.evaluator.config import make_plan
+    """`started` is the `time.perf_counter()` at which the user's call began."""
+    # Only now, so that the rest of the engine runs, and is tested, without TensorFlow.
+    from tfx_dtype_guard.engine.collect import first_look
+    from tfx_dtype_guard.evaluator.config import given_config, plan_for
     from tfx_dtype_guard.evaluator.models import import_module
 
-    def plan_for(each: Any) -> Any:
-        return make_plan(each, bool(request.model), bool(request.baseline_model), request.expects_blessing)
-
-    def trial(each: Any) -> tuple[Evidence, list[Verdict]]:
-        plan = plan_for(each)
-        found = probe.trial(each, plan) if plan.usable else Evidence(plan)
-        return found, rules.judge(found, severities)
-
     import_module(request)  # it may define metrics and register ops
-    if not (plan := plan_for(config)).usable:
-        return Evidence(plan), rules.judge(Evidence(plan), severities), None
-    probe = Probe(request, plan)
-    ev = probe.first_look
-    verdicts = rules.judge(ev, severities)
-    hopeless = ev.scan.skipped or (ev.scan.failures and not ev.scan.outputs)  # the sample's rows fail wholesale
-    if not any(verdict.blocks and (verdict.rule.proved_by_sample or hopeless) for verdict in verdicts):
-        ev = probe.full_scan(beam_arguments, scratch, progress)
-        verdicts = rules.judge(ev, severities)
-    crossed = (
-        len(ev.correlation) > len(ev.models) and min(ev.correlation.values()) < 0.7
-    )  # outputs may have each other's labels
-    if not crossed and all(verdict.waived for verdict in verdicts):
-        return ev, verdicts, None
-    ev = probe.explained(ev)
-    return ev, *suggest.suggest(config, rules.judge(ev, severities), trial)
+    config = given_config(request)
+    plan = plan_for(request)
+    if plan.usable:
+        _log.info("Loading the models, and checking the sample.")
+        evidence, advice = follow_up(first_look(request, plan), config, request.severities)
+    else:
+        evidence = Evidence(plan=plan)
+        advice = Advice(judge(evidence, request.severities))
+    passed = passes(evidence, advice.verdicts)
+    return summarize(request, config, evidence, advice, passed=passed, seconds=time.perf_counter() - started)
 
 
-def _report(ev: Evidence, verdicts: list[Verdict], config: Any, suggestion: Any, seconds: float) -> Report:
-    import tensorflow as tf
-    import tensorflow_model_analysis as tfma
+def follow_up(inspection: "Inspection", config: "EvalConfig", severities: Severities) -> tuple[Evidence, Advice]:
+    """The phases after the first look."""
+    inspection, verdicts = _judge_closely(inspection, severities)
+    if is_settled(inspection.evidence, verdicts):
+        _log.info("The sample shows an error, so the other examples are not read.")
+    else:
+        _log.info("Checking every example.")
+        inspection, verdicts = _judge_closely(inspection.with_full_scan(), severities)
 
-    return Report(
-        passed=ev.scan.rows > 0 and not any(verdict.blocks for verdict in verdicts),
-        examples_checked=ev.scan.rows,
-        scan_complete=ev.complete,
-        findings=tuple(verdict.finding() for verdict in verdicts if not verdict.waived),
-        waived=tuple(verdict.finding() for verdict in verdicts if verdict.waived),
-        not_checked=tuple(summarize.not_checked(ev)),
-        verified=summarize.verified(ev),
-        eval_config=text_format.MessageToString(config, as_utf8=True),
-        suggested_eval_config=None if suggestion is None else text_format.MessageToString(suggestion, as_utf8=True),
-        models=summarize.models(ev),
-        outputs=summarize.outputs(ev, verdicts),
-        versions={
-            "tfx-dtype-guard": __version__,
-            "tensorflow": tf.__version__,
-            "tensorflow-model-analysis": tfma.version.VERSION,
-        },
-        seconds=round(seconds, 3),
-    )
+    def trial(other_config: "EvalConfig") -> Judged:
+        _log.info("Trying an edited config on the sample.")
+        evidence = inspection.trial(other_config)
+        return Judged(evidence, judge(evidence, severities))
+
+    return inspection.evidence, suggest(config, verdicts, trial)
+
+
+def _judge_closely(inspection: "Inspection", severities: Severities) -> tuple["Inspection", list[Verdict]]:
+    evidence = inspection.evidence
+    verdicts = judge(evidence, severities)
+    looks_wrong = verdicts or (evidence.sample and evidence.sample.may_have_crossed_labels)
+    if looks_wrong and evidence.label_candidates is None:
+        inspection = inspection.with_label_candidates()
+        verdicts = judge(inspection.evidence, severities)
+    return inspection, verdicts
+
+
+def is_settled(evidence: Evidence, verdicts: Sequence[Verdict]) -> bool:
+    """Whether the first look blocks the model so surely that the other rows would add nothing."""
+    errors = [verdict for verdict in verdicts if verdict.blocks]
+    if any(error.rule.proved_by_sample for error in errors):
+        return True
+    scan = evidence.scan
+    rows_fail_wholesale = scan is not None and bool(scan.skipped or (scan.failures and not scan.outputs))
+    return bool(errors) and rows_fail_wholesale
+
+
+def passes(evidence: Evidence, verdicts: Sequence[Verdict]) -> bool:
+    """A check of no rows is no pass."""
+    has_rows = evidence.scan is not None and evidence.scan.rows > 0
+    return has_rows and not any(verdict.blocks for verdict in verdicts)

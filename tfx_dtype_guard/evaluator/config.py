@@ -26,6 +26,7 @@ from tfx_dtype_guard.evidence.plan import (
 )
 from tfx_dtype_guard.evidence.requirements import requirements_of
 from tfx_dtype_guard.redact import first_line
+from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.words import names
 
 _MAPS = ("thresholds", "per_slice_thresholds", "cross_slice_thresholds")
@@ -49,7 +50,21 @@ def resolve(config: Any, has_model: bool, has_baseline: bool) -> Any:
     return config
 
 
-def make_plan(given: Any, has_model: bool, has_baseline: bool, expects_blessing: bool) -> Plan:
+def given_config(request: CheckRequest) -> config_pb2.EvalConfig:
+    return config_pb2.EvalConfig.FromString(request.config)
+
+
+def plan_for(request: CheckRequest) -> Plan:
+    return make_plan(
+        given_config(request),
+        has_model=bool(request.model),
+        has_baseline=bool(request.baseline_model),
+        has_module=bool(request.module_file or request.module_path),
+        expects_blessing=request.expects_blessing,
+    )
+
+
+def make_plan(given: Any, *, has_model: bool, has_baseline: bool, has_module: bool, expects_blessing: bool) -> Plan:
     try:
         config = resolve(given, has_model, has_baseline)
         for spec in config.slicing_specs:
@@ -106,6 +121,7 @@ def make_plan(given: Any, has_model: bool, has_baseline: bool, expects_blessing:
         known_metrics=_known_metrics(),
         lost_change_thresholds=tfma.utils.has_change_threshold(given) and not has_baseline,
         expects_blessing=expects_blessing,
+        has_module=has_module,
     )
 
 

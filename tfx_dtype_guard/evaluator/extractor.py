@@ -19,6 +19,7 @@ from tfx_dtype_guard.evaluator.custom_extractors import CustomExtractors
 from tfx_dtype_guard.evaluator.functions import ModelFunction
 from tfx_dtype_guard.evaluator.tensors import dense, to_column
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
+from tfx_dtype_guard.evidence.models import ModelType
 from tfx_dtype_guard.evidence.output import LookupFault, PredictionLookup
 from tfx_dtype_guard.evidence.plan import OutputKey, Plan
 from tfx_dtype_guard.examples.decode import Decoder, Kinds
@@ -58,7 +59,7 @@ def load_models(job: CheckRequest, types: Mapping[str, str]) -> dict[str, loadin
     for spec in config.model_specs:
         spec.model_type = types.get(spec.name, spec.model_type)
         path = job.baseline_model if spec.is_baseline else job.model
-        models[spec.name] = loading.load(job, path, config, spec) if path else loading.Model("", loading.STORED)
+        models[spec.name] = loading.load(job, path, config, spec) if path else loading.Model("", ModelType.STORED)
     return models
 
 
@@ -74,7 +75,7 @@ class BatchExtractor:
         self.lite: tfma_private.LitePredictor | None = None
         self.serial = threading.Lock()  # for those two, which take one batch at a time
         self.absent: dict[str, list[str]] = {name: [] for name in models}
-        self.stored = all(model.type == loading.STORED for model in models.values())
+        self.stored = all(model.type == ModelType.STORED for model in models.values())
 
         working = {name: model for name, model in models.items() if model.loaded is not None}
         if make := loading.user_function(job, "custom_extractors"):
@@ -82,7 +83,7 @@ class BatchExtractor:
             working = {}
         for name, model in working.items():
             self._find_functions(name, model)
-        if len(working) == len(models) and all(model.type == loading.LITE for model in models.values()):
+        if len(working) == len(models) and all(model.type == ModelType.LITE for model in models.values()):
             self.lite = tfma_private.LitePredictor(self.config, {name: m.shared for name, m in models.items()})
 
         self.keys = plan.grouping_keys.union(*(m.all_keys(k) for m in plan.models for k in ("label", "example_weight")))
@@ -107,7 +108,7 @@ class BatchExtractor:
         functions = [ModelFunction(name, model.loaded, each, has_schema) for each in spec.functions or IMPLICIT]
         self.preprocessing[name] = [function for function in functions if function.exists]
         self.absent[name] = [function.name for function in functions if spec.functions and not function.exists]
-        if model.type != loading.LITE:
+        if model.type != ModelType.LITE:
             function = ModelFunction(name, model.loaded, spec.signature, has_schema)
             if function.exists:
                 self.prediction[name] = function

@@ -12,12 +12,13 @@ from tensorflow_model_analysis.utils import model_util, util
 
 from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
+from tfx_dtype_guard.evidence.models import UnnamedFunction
 from tfx_dtype_guard.examples.decode import parse_fault
 from tfx_dtype_guard.examples.rows import RowError, Rows
 from tfx_dtype_guard.redact import without_data
 from tfx_dtype_guard.words import batch_shape
 
-KERAS_CALL = "the Keras model"
+KERAS_CALL = UnnamedFunction.KERAS_MODEL
 MAX_ROW_VALUES = 20_000_000
 _RETRIED = (ValueError, TypeError, RuntimeError, tf.errors.InvalidArgumentError, tf.errors.ResourceExhaustedError)
 

@@ -13,14 +13,12 @@ from tensorflow_model_analysis.evaluators import keras_util
 from tensorflow_model_analysis.proto import config_pb2
 from tensorflow_model_analysis.utils import model_util
 
-from tfx_dtype_guard import files
 from tfx_dtype_guard.errors import UsageError
+from tfx_dtype_guard.evidence.models import ModelType
 from tfx_dtype_guard.evidence.plan import Metric
 from tfx_dtype_guard.evidence.requirements import requirements_of
 from tfx_dtype_guard.redact import first_line
 from tfx_dtype_guard.request import CheckRequest
-
-KERAS, GENERIC, LITE, JS, STORED = "tf_keras", "tf_generic", "tf_lite", "tf_js", "materialized_prediction"
 
 
 @dataclass
@@ -41,7 +39,9 @@ class Model:
     def layers(self) -> tuple[str, ...]:
         """Attributes such as `tft_layer`, which the Evaluator can call on a Keras model."""
         found = []
-        for name, value in vars(self.loaded).items() if self.type == KERAS and self.loaded is not None else ():
+        for name, value in (
+            vars(self.loaded).items() if self.type == ModelType.KERAS and self.loaded is not None else ()
+        ):
             with contextlib.suppress(Exception):
                 if not name.startswith(("_", "layer")) and model_util.is_callable_fn(value):
                     found.append(name)
@@ -51,23 +51,6 @@ class Model:
         """The Keras model as a new worker has it. It is loaded again only if a metric has built weights since."""
         unchanged = _metric_weights(self.loaded) == self.metric_weights
         return self.loaded if unchanged else tf.keras.models.load_model(self.path)
-
-    @property
-    def holds(self) -> str:
-        """What is in a folder that has no SavedModel."""
-        if not self.error or self.type == LITE:
-            return ""
-        found = [files.name(entry) for entry in files.children(self.path)]
-        if any(name.startswith("saved_model.pb") for name in found):
-            return ""
-        if any(files.match(files.join(self.path, *parts, "saved_model.pb")) for parts in (["*"], ["*", "*"])):
-            return "models in folders of their own"
-        kinds = {
-            "a Keras file": (".keras", ".h5"),
-            "a checkpoint": ("checkpoint", ".index"),
-            "a TFLite model": ("tflite",),
-        }
-        return next((kind for kind, ends in kinds.items() if any(n.endswith(ends) for n in found)), "no model")
 
 
 def _metric_weights(keras: Any) -> int:
@@ -97,7 +80,7 @@ def import_module(job: CheckRequest) -> None:
 
 
 def load(job: CheckRequest, path: str, config: Any, spec: Any) -> Model:
-    model = Model(path, spec.model_type or GENERIC)
+    model = Model(path, spec.model_type or ModelType.GENERIC)
     try:
         if custom := user_function(job, "custom_eval_shared_model"):
             model.shared = custom(
@@ -106,15 +89,15 @@ def load(job: CheckRequest, path: str, config: Any, spec: Any) -> Model:
             model.type = model.shared.model_type
         else:
             _default(model, config, spec)
-        if model.type == JS:
+        if model.type == ModelType.JS:
             pass  # TFMA would download a program to run it
         elif model.shared.model_loader:
             loaded = model.shared.model_loader.load()
-            if model.type == KERAS and not hasattr(loaded, "metrics"):
-                raise TypeError(f"it is no Keras 2 export, as `{KERAS}` requires")
+            if model.type == ModelType.KERAS and not hasattr(loaded, "metrics"):
+                raise TypeError(f"it is no Keras 2 export, as `{ModelType.KERAS}` requires")
             model.loaded = loaded
-            model.metric_weights = _metric_weights(loaded) if model.type == KERAS else 0
-        elif model.type != STORED and not user_function(job, "custom_extractors"):
+            model.metric_weights = _metric_weights(loaded) if model.type == ModelType.KERAS else 0
+        elif model.type != ModelType.STORED and not user_function(job, "custom_extractors"):
             model.error = f"TFMA has no model type `{model.type}`"
     except Exception as error:  # loading runs the model's own code
         model.error = first_line(error)
@@ -127,7 +110,7 @@ def _default(model: Model, config: Any, spec: Any) -> None:
         with contextlib.suppress(Exception):  # as in TFMA, which then takes it for a plain SavedModel
             loaded = tf.keras.models.load_model(model.path)
             if isinstance(loaded, tf.keras.models.Model):
-                model.type, model.loaded = KERAS, loaded
+                model.type, model.loaded = ModelType.KERAS, loaded
     typed = config_pb2.EvalConfig(model_specs=[spec], options=config.options)
     typed.model_specs[0].model_type = model.type
     model.shared = tfma.default_eval_shared_model(model.path, model_name=spec.name, eval_config=typed)
@@ -136,7 +119,7 @@ def _default(model: Model, config: Any, spec: Any) -> None:
 
 
 def compiled_computations(name: str, model: Model, config: Any) -> list[Any]:
-    if model.type != KERAS or model.loaded is None or not model.shared.include_default_metrics:
+    if model.type != ModelType.KERAS or model.loaded is None or not model.shared.include_default_metrics:
         return []
     return keras_util.metric_computations_using_keras_saved_model(name, model.shared.model_loader, config)
 

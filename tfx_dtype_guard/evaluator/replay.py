@@ -15,15 +15,15 @@ from tensorflow_model_analysis.utils import util
 from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evaluator.config import result_key, single_metric
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
-from tfx_dtype_guard.evidence import Replay
 from tfx_dtype_guard.evidence.plan import Metric, Path
+from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.examples.rows import RowError, Rows
 from tfx_dtype_guard.redact import first_line, without_data
 
 Row = dict[str, Any]
 
 
-def replay(session: BatchExtractor, witnesses: Rows) -> Replay:
+def replay(session: BatchExtractor, witnesses: Rows) -> Replay | None:
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         return _Replayer(session, witnesses).run()
@@ -35,10 +35,10 @@ class _Replayer:
         self._done: dict[Any, dict[Any, Any]] = {}  # metrics share computations, as they do in TFMA
         self._rows: dict[bool, list[Row]] = {}
 
-    def run(self) -> Replay:
+    def run(self) -> Replay | None:
         session = self._session
         if not session.predicts or not len(self._witnesses) or not self._extracts(False):
-            return Replay()
+            return None
         crashes: dict[Metric, str] = {}
         results: dict[Any, Any] = {}
         not_finite = set()
@@ -70,7 +70,11 @@ class _Replayer:
             results |= {
                 key.make_diff_key(): v for key, v in results.items() if key.make_baseline_key(baseline) in results
             }
-        return Replay(crashes, {result_key(key): _number(v) for key, v in results.items()}, frozenset(not_finite), True)
+        return Replay(
+            crashes=crashes,
+            results={result_key(key): _number(v) for key, v in results.items()},
+            not_finite=frozenset(not_finite),
+        )
 
     def _blame(self, spec: Any, metrics: Sequence[Metric]) -> dict[Metric, str]:
         """Which of the models and outputs a metric crashes on."""

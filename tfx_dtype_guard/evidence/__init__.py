@@ -1,91 +1,73 @@
-"""What was seen: frozen data that the probe fills and the rules read."""
+"""What was seen: frozen data that the engine collects and the rules read."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from enum import Enum
 
-from tfx_dtype_guard.evidence.export import Export
-from tfx_dtype_guard.evidence.plan import Metric, ModelPlan, OutputKey, Plan
-from tfx_dtype_guard.evidence.profile import Profile
+from tfx_dtype_guard.evidence.examples import ExamplesInfo
+from tfx_dtype_guard.evidence.export import ExportFiles, ExportRun, TargetRuns
+from tfx_dtype_guard.evidence.models import Models
+from tfx_dtype_guard.evidence.plan import Plan
+from tfx_dtype_guard.evidence.replay import Replay
+from tfx_dtype_guard.evidence.sample import LabelCandidates, SampleInfo, TransformGraphInfo
 from tfx_dtype_guard.evidence.scan import Scan
 
 
-@dataclass(frozen=True)
-class ModelInfo:
-    """A model as the Evaluator would load it."""
+class Part(Enum):
+    """The parts of the evidence. Each is the attribute of `Evidence` with its name in lower case.
 
-    path: str = ""
-    type: str = ""
-    error: str = ""
-    holds: str = ""  # what the folder has in place of a SavedModel
-    signatures: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # with their outputs
-    layers: tuple[str, ...] = ()  # attributes that the Evaluator can call
-    absent: tuple[str, ...] = ()  # functions that the config names and the model lacks
-    uncallable: tuple[str, ...] = ()  # those of them that are attributes all the same
-    predicts_with: str = ""
-    transformed: Mapping[str, str] = field(default_factory=dict)  # output -> the function that gave it
-    unfed: tuple[str, ...] = ()  # TFLite inputs that are no feature
-    correlation: float = 0  # between its first output and the label, on the sample
-    served_correlation: float | None = None  # the same for serving_default, where the Evaluator calls something else
+    The value is for the report, which says what a rule lacked where it could not run.
+    """
 
-    def other_predictors(self, plan: ModelPlan) -> list[str]:
-        """The signatures that might give the predictions instead. One that preprocesses or returns a label does not."""
-        taken = {self.predicts_with, *plan.functions, *self.transformed.values()}
-        labels = plan.all_keys("label")
-        return [name for name, outputs in self.signatures.items() if name not in taken and not labels & set(outputs)]
+    PLAN = "the config"
+    EXAMPLES = "the examples"
+    MODELS = "the models"
+    SCAN = "labels and predictions"
+    FULL_SCAN = "a scan of every example"
+    SAMPLE = "a sample"
+    REPLAY = "a run of the metrics"
+    TRANSFORM_GRAPH = "the TransformGraph"
+    LABEL_CANDIDATES = "a search for other labels"
+    EXPORT_FILES = "the export's files"
+    EXPORT_RUN = "a run of the export"
+    TARGETS = "a conversion for the targets"
+    BUGS = "the other rules"
 
 
 @dataclass(frozen=True)
-class Replay:
-    """What TFMA's own metric code did with the witness rows."""
+class Bug:
+    """An exception in one of our rules."""
 
-    crashes: Mapping[Metric, str] = field(default_factory=dict)
-    results: Mapping[str, float | None] = field(default_factory=dict)  # None: not a single number
-    not_finite: frozenset[Metric] = frozenset()
-    ran: bool = False
+    code: str
+    error: str  # its type and place; its text could hold data
 
 
-@dataclass(frozen=True)
-class LabelCandidate:
-    """A column that might be an output's label."""
-
-    key: str
-    function: str  # empty for a raw feature
-    profile: Profile
-    correlation: float
-    sources: frozenset[str] = frozenset()  # the raw features that it is made from
-    is_input: bool = False  # the prediction is made from all of them too
-    in_graph_only: bool = False
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Evidence:
+    """All that a check has seen so far. A part is None until it has been collected, and may never be."""
+
+    # From the config alone. Before training, `guarded` has no more than this.
     plan: Plan
-    examples: str = ""  # empty where only the config is known
-    has_module: bool = False  # whose extractors may supply what the config leaves out
-    files: tuple[str, ...] = ()
-    absent_splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # with the splits that are there
-    features: frozenset[str] = frozenset()
-    outside_schema: frozenset[str] = frozenset()
-    models: Mapping[str, ModelInfo] = field(default_factory=dict)
-    compiled: tuple[Metric, ...] = ()
-    scan: Scan = field(default_factory=Scan)
-    complete: bool = False  # every row is in the scan
-    sample_rows: int = 0
-    replay: Replay = field(default_factory=Replay)
-    correlation: Mapping[OutputKey, float] = field(default_factory=dict)  # -1 to 1, on the sample
-    options: Mapping[OutputKey, tuple[LabelCandidate, ...]] = field(default_factory=dict)
-    graph_inputs: frozenset[str] = frozenset()
-    graph_outputs: frozenset[str] = frozenset()
-    label_sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each transformed label
-    raw_labels: Mapping[str, Profile] = field(default_factory=dict)  # those sources, on the sample
-    class_names: Mapping[str, Mapping[int, str]] = field(default_factory=dict)  # likewise
-    export: Export = field(default_factory=Export)
-    broken_rules: tuple[tuple[str, str], ...] = ()  # code, and what it raised where
+    # From the first look, which loads the models and calls them on the sample.
+    examples: ExamplesInfo | None = None
+    models: Models | None = None
+    scan: Scan | None = None  # of the sample; the Beam job replaces it with that of all the files
+    sample: SampleInfo | None = None
+    export_files: ExportFiles | None = None
+    transform_graph: TransformGraphInfo | None = None  # if one was given
+    replay: Replay | None = None  # if the models gave predictions
+    export_run: ExportRun | None = None  # if the candidate model ran
+    targets: TargetRuns | None = None  # likewise
+    # From the search for other labels, which is worth its time only where something looks wrong.
+    label_candidates: LabelCandidates | None = None
+    # From judging.
+    bugs: tuple[Bug, ...] = ()
 
     @property
-    def metrics(self) -> tuple[Metric, ...]:
-        return self.plan.metrics + self.compiled
+    def full_scan(self) -> Scan | None:
+        """The scan, if it covers every row. Only this can show that something is true of all rows, or of none."""
+        if self.scan is None or self.examples is None:
+            return None
+        return self.scan if self.scan.covers(len(self.examples.files)) else None
 
-    def agrees(self, correlation: float) -> bool:
-        """Whether a correlation on the sample is more than chance gives."""
-        return correlation > max(0.2, min(0.8, 3 / max(self.sample_rows, 1) ** 0.5))
+    def part(self, part: Part) -> object:
+        return getattr(self, part.name.lower())

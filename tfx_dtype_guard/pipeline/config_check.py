@@ -6,7 +6,8 @@ from dataclasses import replace
 from tensorflow_model_analysis.proto import config_pb2
 from tfx.components import Evaluator
 
-from tfx_dtype_guard import protos, rules
+from tfx_dtype_guard import protos
+from tfx_dtype_guard.engine.judge import judge
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.evaluator.config import make_plan
 from tfx_dtype_guard.evidence import Evidence
@@ -34,15 +35,20 @@ def _find_errors(
 ) -> list[Finding]:
     properties = evaluator.exec_properties
     has_module = bool(properties.get("module_file") or properties.get("module_path"))
-    plan = make_plan(config, "model" in evaluator.inputs, "baseline_model" in evaluator.inputs, expects_blessing)
+    plan = make_plan(
+        config,
+        has_model="model" in evaluator.inputs,
+        has_baseline="baseline_model" in evaluator.inputs,
+        has_module=has_module,
+        expects_blessing=expects_blessing,
+    )
 
     # A metric's module may exist only where the pipeline runs, and the Evaluator's module may register metrics.
-    excused = [
-        fault for fault in plan.faults if fault.kind is ConfigFaultKind.UNKNOWN_METRIC and (fault.module or has_module)
-    ]
+    unknown = plan.faults_of(ConfigFaultKind.UNKNOWN_METRIC)
+    excused = [fault for fault in unknown if fault.module or has_module]
     if excused:
         faults = tuple(fault for fault in plan.faults if fault not in excused)
         plan = replace(plan, faults=faults, expects_blessing=False)  # such a metric may hold the only threshold
 
-    verdicts = rules.judge(Evidence(plan, has_module=has_module), severities)
+    verdicts = judge(Evidence(plan=plan), severities)
     return [verdict.finding() for verdict in verdicts if verdict.blocks]

@@ -1,101 +1,69 @@
-"""What a rule is, and the register of them."""
+"""Runs the rules that don't yet declare the parts of the evidence that they read. It goes with the last of them."""
 
-import inspect
-import json
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+import functools
+from collections.abc import Callable
+from dataclasses import fields
 from typing import Any
 
-from tfx_dtype_guard.evidence import Evidence
+from tfx_dtype_guard.evidence import Evidence as Parts
+from tfx_dtype_guard.evidence import Part
 from tfx_dtype_guard.evidence.counts import RowCount
-from tfx_dtype_guard.evidence.plan import Metric, Path, spelled
-from tfx_dtype_guard.report import Role, Sample, Severity, StepKind
-from tfx_dtype_guard.words import count
+from tfx_dtype_guard.evidence.examples import ExamplesInfo
+from tfx_dtype_guard.evidence.export import ExportFiles, ExportRun
+from tfx_dtype_guard.evidence.models import all_metrics
+from tfx_dtype_guard.evidence.replay import Replay
+from tfx_dtype_guard.evidence.sample import SampleInfo
+from tfx_dtype_guard.evidence.scan import Scan
+from tfx_dtype_guard.report import Severity
+from tfx_dtype_guard.rules.core import facts, problem
+from tfx_dtype_guard.rules.core.rule import Rule
+
+_ALL = tuple(Part[field.name.upper()] for field in fields(Parts))
 
 
-@dataclass(frozen=True)
-class Change:
-    """Sets a field of the EvalConfig to a JSON value, or to what stands at `source`. With neither, clears it."""
+class Evidence:
+    """Every part, with an empty one in place of each that is absent."""
 
-    path: Path
-    value: Any = None
-    source: Path = ()
-
-
-@dataclass(frozen=True)
-class Edit:
-    """A fix to try. A guess picks other labels or predictions, so they must be shown to agree."""
-
-    says: str
-    changes: tuple[Change, ...]
-    guess: bool = False
-    far: bool = False  # loses a tie with an edit that stays closer to what the user wrote
+    def __init__(self, parts: Parts) -> None:
+        examples = parts.examples or ExamplesInfo(description="", files=())
+        self.parts, self.plan, self.models = parts, parts.plan, parts.models or {}
+        self.examples, self.files, self.absent_splits = examples.description, examples.files, examples.absent_splits
+        self.features, self.outside_schema = examples.features, examples.outside_schema
+        self.scan, self.complete = parts.scan or Scan(), parts.full_scan is not None
+        self.replay, self.sample = parts.replay or Replay(), parts.sample or SampleInfo(rows=0)
+        self.metrics = all_metrics(parts.plan, parts.models)
+        self.compiled = [metric for metric in self.metrics if metric.compiled]
+        self.graph_outputs = parts.transform_graph.outputs if parts.transform_graph else frozenset()
+        self.export_files, self.export = parts.export_files or ExportFiles(), parts.export_run or ExportRun()
+        self.targets = parts.targets or ()
 
 
-def setting(path: Path, value: Any, guess: bool = False) -> Edit:
-    field = spelled(path[2:] if path[0] == "model_specs" else path)
-    return Edit(f"set {field}={json.dumps(value, ensure_ascii=False)}", (Change(path, value),), guess)
-
-
-@dataclass(frozen=True)
-class Problem:
-    """A finding before it has its rule's code and the user's severity."""
-
-    headline: str
-    help: str
-    facts: Mapping[str, str] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    snippet: tuple[str, ...] = ()
-    rows: int | None = None
-    samples: tuple[Sample, ...] = ()
-    severity: Severity | None = None  # where it differs from the rule's
-    model: Role | None = None
-    output: str | None = None
-    step: StepKind | None = None  # what the report marks as broken
-    explains: tuple[str, ...] = ()  # codes that are mere consequences of this, for the same model
-    metrics: tuple[Metric, ...] = ()  # whose crashes this accounts for
-    edits: tuple[Edit, ...] = ()
+def Problem(headline: str, help: str, facts: Any = None, notes: Any = (), snippet: Any = (), **more: Any) -> Any:
+    return problem.Problem(headline=headline, help=help, facts=facts or {}, notes=notes, snippet=snippet, **more)
 
 
 def located(ev: Evidence, tally: RowCount) -> dict[str, Any]:
-    """A Problem's `rows` and `samples`."""
-    samples = tuple(Sample(file=ev.files[file], record=record, value=value) for (file, record), value in tally.samples)
-    return {"rows": tally.rows, "samples": samples}
+    return {"rows": tally.rows, "samples": tally.samples}
 
 
 def share(ev: Evidence, tally: RowCount) -> str:
-    return f"{tally.rows:,} of {count(ev.scan.rows, 'example')}"
+    return facts.share(tally, ev.scan.rows)
 
 
-Find = Callable[[Evidence], Iterable[Problem]]
+def rule(code: str, severity: Severity = "error", **options: Any) -> Callable[[Any], Rule]:
+    def declare(old: Any) -> Rule:
+        function = functools.wraps(old)(lambda **parts: old(Evidence(Parts(**parts))))
+        return Rule(code=code, severity=severity, function=function, arguments=_ALL, required=frozenset(), **options)
+
+    return declare
 
 
-@dataclass(frozen=True)
-class Rule:
-    code: str
-    severity: Severity
-    summary: str
-    explanation: str
-    find: Find
-    proved_by_sample: bool  # the first rows prove it, so an error from it makes the full scan needless
-    waivable: bool
+def metric_rule(code: str, severity: Severity = "error", **options: Any) -> Callable[[Any], Rule]:
+    from tfx_dtype_guard.rules.use import Use
 
-    @property
-    def subject(self) -> str:
-        return self.find.__module__.rpartition(".")[2]
+    def declare(old: Any) -> Rule:
+        function = functools.wraps(old)(lambda inputs, **parts: old(Use(Evidence(Parts(**parts)), inputs)))
+        options["per_metric"] = True
+        return Rule(code=code, severity=severity, function=function, arguments=_ALL, required=frozenset(), **options)
 
-
-RULES: dict[str, Rule] = {}
-
-
-def rule(
-    code: str, severity: Severity = "error", *, proved_by_sample: bool = False, waivable: bool = True
-) -> Callable[[Find], Find]:
-    """Registers a rule. Its docstring is its manual: a summary line, why it matters, then `Bad:` and `Good:` lines."""
-
-    def register(find: Find) -> Find:
-        summary, _, explanation = inspect.cleandoc(find.__doc__ or "").partition("\n\n")
-        RULES[code] = Rule(code, severity, summary, explanation, find, proved_by_sample, waivable)
-        return find
-
-    return register
+    return declare

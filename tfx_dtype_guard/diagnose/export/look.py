@@ -7,11 +7,12 @@ import tensorflow as tf
 
 from tfx_dtype_guard.diagnose import lineage
 from tfx_dtype_guard.diagnose.export import narrowing, saved_graph, skew
-from tfx_dtype_guard.diagnose.sample_outputs import GRAPH, SERVING, SampleOutputs
+from tfx_dtype_guard.diagnose.sample_outputs import GRAPH, SampleOutputs
 from tfx_dtype_guard.evaluator.functions import Uneven
 from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.export import Narrowing, Skew
+from tfx_dtype_guard.evidence.models import SERVING, all_metrics
 from tfx_dtype_guard.examples.rows import RowError
 from tfx_dtype_guard.profiling.compare import difference, reranked
 from tfx_dtype_guard.request import CheckRequest
@@ -20,14 +21,18 @@ from tfx_dtype_guard.request import CheckRequest
 class Look:
     def __init__(self, job: CheckRequest, survey: SampleOutputs, evidence: Evidence, keras: Any) -> None:
         self._job, self._survey, self._keras = job, survey, keras
+        assert evidence.models and evidence.sample and evidence.examples
         self._loaded = evidence.models[survey.name]
         self.not_checked: list[str] = []
         self._labels = evidence.plan.model(survey.name).all_keys("label")
         raw = {key for key in self._labels if key not in self._loaded.transformed}
-        self._raw_labels = raw.union(*evidence.label_sources.values()) & evidence.features
+        self._raw_labels = (
+            raw.union(*(o.sources for o in evidence.sample.label_origins.values())) & evidence.examples.features
+        )
 
         self._scores_classes = not any(
-            metric.requirements and metric.requirements.same_scale for metric in evidence.metrics
+            metric.requirements and metric.requirements.same_scale
+            for metric in all_metrics(evidence.plan, evidence.models)
         )
 
         self._graph: Mapping[str, Any] = {}
@@ -96,7 +101,7 @@ class Look:
 
     def _random(self, name: str) -> set[str]:
         """The outputs that differ from one call to the next, and so cannot be compared."""
-        first, second = self._survey.outputs(name), self._survey.call(name)(self._survey.rows)
+        first, second = self._survey.outputs(name), self._survey.call(name, self._survey.rows)
         random = {key for key in first if difference(dense(first[key]), dense(second[key]))}
         if random:
             self.not_checked.append(f"skew in {len(random)} outputs of `{name}`, which are random")

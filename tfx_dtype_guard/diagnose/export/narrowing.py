@@ -66,6 +66,4 @@ def narrowing(cast: Cast, column: Column) -> Narrowing | None:
     if not changed.any():
         return None
     collides = values.dtype.kind == "i" and len(np.unique(after)) < len(np.unique(values))
-    return Narrowing(
-        key, values.dtype.name, target.name, len(np.unique(column.row_of_cell[changed])), collides, looked_up
-    )
+    return Narrowing(key, values.dtype.name, target.name, len(np.unique(column.row_of_cell[changed])), collides)

@@ -13,7 +13,7 @@ from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow.python.framework import op_def_registry
 
 from tfx_dtype_guard import files
-from tfx_dtype_guard.evidence.export import GraphFault
+from tfx_dtype_guard.evidence.export import GraphFault, GraphFaultKind
 
 _CALLBACKS = {"PyFunc", "PyFuncStateless", "EagerPyFunc"}
 _FILE_INPUT = {"InitializeTableFromTextFileV2": 1, "InitializeTableFromTextFile": 1, "ReadFile": 0}
@@ -89,20 +89,20 @@ def latent_faults(folder: str, every_function: bool) -> Iterator[GraphFault]:
         return
     holders = {name: node.op for name, nodes in bodies(meta) for node in nodes if node.op in _CALLBACKS}
     if every_function:
-        yield from (GraphFault("callback", op) for op in set(holders.values()))
+        yield from (GraphFault(GraphFaultKind.CALLBACK, op) for op in set(holders.values()))
     for signature in sorted(meta.signature_def) if holders and not every_function else ():
         ops = {node.op for nodes in reachable(meta, signature).values() for node in nodes} & _CALLBACKS
-        yield from (GraphFault("callback", op, signature) for op in sorted(ops))
+        yield from (GraphFault(GraphFaultKind.CALLBACK, op, signature) for op in sorted(ops))
 
     for name in sorted({asset.filename for asset in meta.asset_file_def}):
         path = files.join(folder, "assets", name)
         if posixpath.isabs(name) or posixpath.normpath(name).startswith("..") or files.links_out_of(path, folder):
-            yield GraphFault("outside-asset", name)
+            yield GraphFault(GraphFaultKind.OUTSIDE_ASSET, name)
         elif not files.exists(path):
-            yield GraphFault("missing-asset", f"assets/{name}")
+            yield GraphFault(GraphFaultKind.MISSING_ASSET, f"assets/{name}")
     assets = {producer(asset.tensor_info.name) for asset in meta.asset_file_def}
     paths = {path for _, nodes in bodies(meta) for path in _constant_paths(nodes, assets)}
-    yield from (GraphFault("outside-asset", path) for path in sorted(paths))
+    yield from (GraphFault(GraphFaultKind.OUTSIDE_ASSET, path) for path in sorted(paths))
 
 
 def _constant_paths(nodes: Any, assets: set[str]) -> Iterator[str]:
@@ -123,14 +123,14 @@ def load_faults(folder: str) -> Iterator[GraphFault]:
     library = [function.signature for function in meta.graph_def.library.function]
     for name, times in Counter(signature.name for signature in library).items():
         if times > 1:
-            yield GraphFault("duplicate", name)
+            yield GraphFault(GraphFaultKind.DUPLICATE_FUNCTION, name)
     ops = {signature.name: signature for signature in library}
     unknown: dict[str, str] = {}
     for where, nodes in bodies(meta):
         for node in nodes:
             if ops.setdefault(node.op, op_def_registry.get(node.op)) is None:
                 unknown.setdefault(node.op, f"node `{node.name}` of `{where}`")
-    yield from (GraphFault("op", op, where) for op, where in unknown.items())
+    yield from (GraphFault(GraphFaultKind.UNREGISTERED_OP, op, where) for op, where in unknown.items())
     for function in meta.graph_def.library.function:
         yield from _wrong_edges(function, ops)
     if any(node.HasField("variable") for node in meta.object_graph_def.nodes):
@@ -139,7 +139,7 @@ def load_faults(folder: str) -> Iterator[GraphFault]:
             for name in reader.get_variable_to_shape_map():
                 reader.get_tensor(name)
         except Exception:  # the reader has many error types
-            yield GraphFault("variables", "variables/")
+            yield GraphFault(GraphFaultKind.DAMAGED_VARIABLES, "variables/")
 
 
 def _dtypes(argument: Any, node: Any, op: Any) -> list[int]:
@@ -167,4 +167,4 @@ def _wrong_edges(function: Any, ops: Mapping[str, Any]) -> Iterator[GraphFault]:
                 seen = (
                     f"gets {tf.as_dtype(given[edge]).name} from `{producer(edge)}`, but takes {tf.as_dtype(dtype).name}"
                 )
-                yield GraphFault("edge", node.name, f"in `{function.signature.name}` {seen}")
+                yield GraphFault(GraphFaultKind.WRONG_EDGE, node.name, f"in `{function.signature.name}` {seen}")

@@ -15,7 +15,7 @@ import tensorflow as tf
 
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.evaluator.tensors import dense
-from tfx_dtype_guard.evidence.export import TargetRun
+from tfx_dtype_guard.evidence.export import TargetOutcome, TargetRun
 from tfx_dtype_guard.profiling.compare import difference
 from tfx_dtype_guard.words import names
 
@@ -30,7 +30,9 @@ def run(target: str, signature: str, survey: SampleOutputs, transformed: Mapping
         return TargetRun(target, signature, outcome, detail, ops, rows, _version(target))
 
     if signature not in survey.model.signatures:
-        return result("unconvertible", f"the model has no such signature, only {names(survey.model.signatures)}")
+        return result(
+            TargetOutcome.UNCONVERTIBLE, f"the model has no such signature, only {names(survey.model.signatures)}"
+        )
     function = survey.model.loaded.signatures[signature]
     try:
         feeds = _feeds(function.structured_input_signature[1], survey, transformed)
@@ -47,19 +49,19 @@ def run(target: str, signature: str, survey: SampleOutputs, transformed: Mapping
 
     answer = _in_child(target, survey.model.path, signature, feeds)
     if not answer.get("converted"):
-        return result("unconvertible", answer["error"], answer.get("ops", ()))
+        return result(TargetOutcome.UNCONVERTIBLE, answer["error"], answer.get("ops", ()))
     if no_inputs or "outputs" not in answer:
-        return result("unverified", no_inputs or answer["error"])
+        return result(TargetOutcome.UNVERIFIED, no_inputs or answer["error"])
     rows = sum(len(next(iter(feed.values()))) for feed in feeds)
     for key in expected[0]:
         if key not in answer["outputs"][0]:
-            return result("differs", f"`{key}` is missing", rows=rows)
+            return result(TargetOutcome.DIFFERS, f"`{key}` is missing", rows=rows)
         ours, theirs = (
             np.concatenate([np.atleast_1d(each[key]) for each in side]) for side in (answer["outputs"], expected)
         )
         if found := difference(ours, theirs):
-            return result("differs", f"`{key}` {found}", rows=rows)
-    return result("matches", rows=rows)
+            return result(TargetOutcome.DIFFERS, f"`{key}` {found}", rows=rows)
+    return result(TargetOutcome.MATCHES, rows=rows)
 
 
 def _version(target: str) -> str:

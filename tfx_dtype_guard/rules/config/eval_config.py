@@ -1,15 +1,16 @@
 """The config"""
 
 from collections.abc import Iterator
+from typing import Any
 
-from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.plan import ConfigFaultKind, spelled
-from tfx_dtype_guard.rules.base import Problem, rule, setting
+from tfx_dtype_guard.rules.base import Evidence, Problem, rule
+from tfx_dtype_guard.rules.core.edits import setting
 from tfx_dtype_guard.words import did_you_mean, nearest
 
 
 @rule("config-rejected", proved_by_sample=True, waivable=False)
-def config_rejected(ev: Evidence) -> Iterator[Problem]:
+def config_rejected(ev: Evidence) -> Iterator[Any]:
     """The Evaluator refuses the EvalConfig.
 
     It verifies the config only when it starts, which is after training.
@@ -23,7 +24,7 @@ def config_rejected(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("split-function-name", proved_by_sample=True)
-def split_function_name(ev: Evidence) -> Iterator[Problem]:
+def split_function_name(ev: Evidence) -> Iterator[Any]:
     """`preprocessing_function_names` was given a string, and became one name for each letter.
 
     The field is a list, and protobuf takes a string for a list of its characters. The Evaluator then fails with
@@ -37,7 +38,7 @@ def split_function_name(ev: Evidence) -> Iterator[Problem]:
         if (
             len(model.functions) > 2
             and all(len(name) == 1 for name in model.functions)
-            and (not loaded or loaded.absent)
+            and (not loaded or loaded.missing_functions)
         ):
             name, path = "".join(model.functions), (*model.path, "preprocessing_function_names")
             yield Problem(
@@ -52,7 +53,7 @@ def split_function_name(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("unknown-metric", proved_by_sample=True)
-def unknown_metric(ev: Evidence) -> Iterator[Problem]:
+def unknown_metric(ev: Evidence) -> Iterator[Any]:
     """A `class_name` is no metric of TFMA or Keras, or its `module` can't be imported.
 
     A class of your own needs `module`, and that module must be installed where the Evaluator runs.
@@ -80,7 +81,7 @@ def unknown_metric(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("bad-metric-config", proved_by_sample=True)
-def bad_metric_config(ev: Evidence) -> Iterator[Problem]:
+def bad_metric_config(ev: Evidence) -> Iterator[Any]:
     """TFMA cannot build a metric from its `config` and its MetricsSpec.
 
     A class name that both TFMA and Keras have, such as AUC, means TFMA's class, which takes other arguments.

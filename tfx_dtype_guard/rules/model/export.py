@@ -1,10 +1,10 @@
 """Inside the saved model"""
 
 from collections.abc import Iterator
+from typing import Any
 
-from tfx_dtype_guard.evidence import Evidence
-from tfx_dtype_guard.evidence.export import GraphFault
-from tfx_dtype_guard.rules.base import Problem, rule
+from tfx_dtype_guard.evidence.export import GraphFault, GraphFaultKind, ReloadFaultKind
+from tfx_dtype_guard.rules.base import Evidence, Problem, rule
 from tfx_dtype_guard.words import names
 
 _LIBRARIES = {
@@ -27,29 +27,31 @@ _LIBRARIES = {
     "tensorflow_recommenders_addons": ("TFRA>",),
 }
 _RELOAD_ADVICE = {
-    "constant": (
+    ReloadFaultKind.CONSTANT_DTYPE: (
         "Keras saves constants without their dtype: put the tensor first, as in tf.maximum(x, constant), "
         "or use a Lambda or custom layer"
     ),
-    "dtype": "Keras saves constants without their dtype: build them inside a Lambda or a custom layer",
-    "custom-object": (
+    ReloadFaultKind.OUTPUT_DTYPE: (
+        "Keras saves constants without their dtype: build them inside a Lambda or a custom layer"
+    ),
+    ReloadFaultKind.CUSTOM_OBJECT: (
         "register it with @keras.utils.register_keras_serializable in a module that the Evaluator imports, "
         "or compile without it"
     ),
-    "other": "load the export with tf_keras.models.load_model to see the whole error",
+    ReloadFaultKind.OTHER: "load the export with tf_keras.models.load_model to see the whole error",
 }
 
 
-def _faults(ev: Evidence, *kinds: str) -> list[GraphFault]:
-    return [fault for fault in ev.export.graph_faults if fault.kind in kinds]
+def _faults(ev: Evidence, *kinds: GraphFaultKind) -> list[GraphFault]:
+    return [fault for fault in ev.export_files.graph_faults if fault.kind in kinds]
 
 
-def _unloadable(headline: str, advice: str) -> Problem:
+def _unloadable(headline: str, advice: str) -> Any:
     return Problem(headline, advice, model="candidate", step="prediction", explains=("model-unloadable",))
 
 
 @rule("python-callback", proved_by_sample=True)
-def python_callback(ev: Evidence) -> Iterator[Problem]:
+def python_callback(ev: Evidence) -> Iterator[Any]:
     """A signature or the Transform graph calls back into Python.
 
     A graph stores only a number for a `py_function`, `numpy_function` or `py_func`. That works in the process that made
@@ -58,7 +60,7 @@ def python_callback(ev: Evidence) -> Iterator[Problem]:
     Bad: `tf.py_function(str.lower, ...)` in a `preprocessing_fn`.
     Good: `tf.strings.lower`
     """
-    if faults := _faults(ev, "callback"):
+    if faults := _faults(ev, GraphFaultKind.CALLBACK):
         record_ids = dict.fromkeys(
             "the TransformGraph" if fault.in_transform else f"`{fault.where}`" for fault in faults
         )
@@ -73,7 +75,7 @@ def python_callback(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("broken-graph", proved_by_sample=True)
-def broken_graph(ev: Evidence) -> Iterator[Problem]:
+def broken_graph(ev: Evidence) -> Iterator[Any]:
     """The saved graph has an edge of the wrong dtype, or two functions of one name.
 
     TensorFlow's own export writes neither. For the second it reports a cyclic dependency, which misleads.
@@ -81,10 +83,10 @@ def broken_graph(ev: Evidence) -> Iterator[Problem]:
     Bad: a SavedModel that a script edited or merged.
     Good: the model as TensorFlow exported it.
     """
-    for fault in _faults(ev, "edge", "duplicate"):
+    for fault in _faults(ev, GraphFaultKind.WRONG_EDGE, GraphFaultKind.DUPLICATE_FUNCTION):
         cause = (
             f"node `{fault.name}` {fault.where}"
-            if fault.kind == "edge"
+            if fault.kind == GraphFaultKind.WRONG_EDGE
             else f"two of its functions are named `{fault.name}`"
         )
         yield _unloadable(
@@ -93,7 +95,7 @@ def broken_graph(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("unregistered-op", proved_by_sample=True)
-def unregistered_op(ev: Evidence) -> Iterator[Problem]:
+def unregistered_op(ev: Evidence) -> Iterator[Any]:
     """The model uses an op from a library that this process hasn't loaded.
 
     Training imported it. The Evaluator, in a process of its own, has not.
@@ -101,7 +103,7 @@ def unregistered_op(ev: Evidence) -> Iterator[Problem]:
     Bad: a TF Text tokenizer, and an image without `tensorflow_text`.
     Good: the library installed, and imported by the Evaluator's `module_file`.
     """
-    for fault in _faults(ev, "op"):
+    for fault in _faults(ev, GraphFaultKind.UNREGISTERED_OP):
         library = next((name for name, starts in _LIBRARIES.items() if fault.name.startswith(starts)), None)
         advice = (
             f"install {f'`{library}`' if library else 'the library that has this op'}, "
@@ -111,7 +113,7 @@ def unregistered_op(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("damaged-export", proved_by_sample=True)
-def damaged_export(ev: Evidence) -> Iterator[Problem]:
+def damaged_export(ev: Evidence) -> Iterator[Any]:
     """An asset of the model is missing, or its variables can't be read.
 
     A copy that takes only `saved_model.pb`, or that was interrupted, does this.
@@ -119,13 +121,13 @@ def damaged_export(ev: Evidence) -> Iterator[Problem]:
     Bad: an export without its `assets/` folder.
     Good: the whole folder.
     """
-    for fault in _faults(ev, "missing-asset", "variables"):
-        state = "is missing" if fault.kind == "missing-asset" else "is missing or damaged"
+    for fault in _faults(ev, GraphFaultKind.MISSING_ASSET, GraphFaultKind.DAMAGED_VARIABLES):
+        state = "is missing" if fault.kind == GraphFaultKind.MISSING_ASSET else "is missing or damaged"
         yield _unloadable(f"the model's `{fault.name}` {state}", "copy the whole export, or export the model again")
 
 
 @rule("asset-outside-export", proved_by_sample=True)
-def asset_outside_export(ev: Evidence) -> Iterator[Problem]:
+def asset_outside_export(ev: Evidence) -> Iterator[Any]:
     """The model reads a file that is not part of its export.
 
     It works until that file moves or expires, and never on a server that can't see it.
@@ -133,7 +135,7 @@ def asset_outside_export(ev: Evidence) -> Iterator[Problem]:
     Bad: a vocabulary's path written into the graph as a string.
     Good: `tf.saved_model.Asset(path)`, held by an attribute of the model.
     """
-    for fault in _faults(ev, "outside-asset"):
+    for fault in _faults(ev, GraphFaultKind.OUTSIDE_ASSET):
         yield Problem(
             f"the model reads `{fault.name}`, which is outside its export",
             "wrap the path in tf.saved_model.Asset, "
@@ -144,7 +146,7 @@ def asset_outside_export(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("keras-reload", "warning", proved_by_sample=True)
-def keras_reload(ev: Evidence) -> Iterator[Problem]:
+def keras_reload(ev: Evidence) -> Iterator[Any]:
     """A Keras model doesn't come back as it was saved.
 
     An int64 constant returns as int32, or a custom object is unknown. The signatures still serve, but the Evaluator
@@ -154,19 +156,23 @@ def keras_reload(ev: Evidence) -> Iterator[Problem]:
     Bad: `tf.maximum(tf.constant(1, tf.int64), ids)`
     Good: `tf.maximum(ids, tf.constant(1, tf.int64))`
     """
-    if not (fault := ev.export.keras_reload):
+    if not (fault := ev.export_files.reload_fault):
         return
     plan = next(model for model in ev.plan.models if model.role == "candidate")
     loaded, layer = ev.models[plan.name], f" at layer `{fault.name}`" if fault.name else ""
-    if fault.kind == "dtype":
-        yield Problem(f"the Keras model's output{layer} was {fault.detail}", _RELOAD_ADVICE["dtype"], model="candidate")
+    if fault.kind == ReloadFaultKind.OUTPUT_DTYPE:
+        yield Problem(
+            f"the Keras model's output{layer} was {fault.detail}",
+            _RELOAD_ADVICE[ReloadFaultKind.OUTPUT_DTYPE],
+            model="candidate",
+        )
         return
     needs = {
-        "model-unloadable": loaded.error,
-        "function-not-found": loaded.uncallable,
+        "model-unloadable": loaded.load_error,
+        "function-not-found": loaded.uncallable_attributes,
         "threshold-without-metric": any(t.by_name for t in ev.plan.thresholds),
     }
-    cause = f": it lacks the custom object `{fault.name}`" if fault.kind == "custom-object" else layer
+    cause = f": it lacks the custom object `{fault.name}`" if fault.kind == ReloadFaultKind.CUSTOM_OBJECT else layer
     yield Problem(
         f"Keras cannot reload the model{cause}",
         _RELOAD_ADVICE[fault.kind],
@@ -180,7 +186,7 @@ def keras_reload(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("narrowed-input", "warning")
-def narrowed_input(ev: Evidence) -> Iterator[Problem]:
+def narrowed_input(ev: Evidence) -> Iterator[Any]:
     """The model casts a transformed feature to a dtype that can't hold its values.
 
     Keras casts to an input's dtype without a word, and the default is float32. Where distinct ids become one it is an
@@ -192,9 +198,9 @@ def narrowed_input(ev: Evidence) -> Iterator[Problem]:
     for found in ev.export.narrowings:
         effect = "distinct ids become one" if found.collides else "values change"
         yield Problem(
-            f"`{found.feature}` is {found.source}, but the model casts it to {found.target}, and {effect}",
-            f'give the model\'s input dtype="{found.source}"',
-            {"changed": f"{found.changed:,} of {ev.export.rows:,} sampled examples"},
+            f"`{found.feature}` is {found.source_dtype}, but the model casts it to {found.target_dtype}, and {effect}",
+            f'give the model\'s input dtype="{found.source_dtype}"',
+            {"changed": f"{found.changed_rows:,} of {ev.export.rows:,} sampled examples"},
             severity="error" if found.collides else "warning",
             model="candidate",
             step="prediction",
@@ -202,7 +208,7 @@ def narrowed_input(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("transform-skew")
-def transform_skew(ev: Evidence) -> Iterator[Problem]:
+def transform_skew(ev: Evidence) -> Iterator[Any]:
     """The model's preprocessing is not the TransformGraph's.
 
     It was exported with another run's vocabulary or statistics, so it sees other inputs than it was trained on.
@@ -223,7 +229,7 @@ def transform_skew(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("serving-skew", "warning")
-def serving_skew(ev: Evidence) -> Iterator[Problem]:
+def serving_skew(ev: Evidence) -> Iterator[Any]:
     """`serving_default` ranks classes or rows otherwise than the model does on the TransformGraph's outputs.
 
     It most likely skips the preprocessing. A softmax or an un-scaling in the signature keeps the order, and is no
@@ -243,7 +249,7 @@ def serving_skew(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("serving-needs-label", "warning")
-def serving_needs_label(ev: Evidence) -> Iterator[Problem]:
+def serving_needs_label(ev: Evidence) -> Iterator[Any]:
     """`serving_default` fails on an example without its label.
 
     The Evaluator's examples have one. Real requests don't.

@@ -3,10 +3,11 @@
 import json
 import math
 from collections.abc import Iterator
+from typing import Any
 
-from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.plan import Threshold, spelled
-from tfx_dtype_guard.rules.base import Change, Edit, Problem, rule
+from tfx_dtype_guard.rules.base import Evidence, Problem, rule
+from tfx_dtype_guard.rules.core.edits import Change, Edit
 from tfx_dtype_guard.words import names, nearest
 
 
@@ -15,7 +16,7 @@ def _where(threshold: Threshold) -> dict[str, str]:
 
 
 @rule("no-threshold", proved_by_sample=True)
-def no_threshold(ev: Evidence) -> Iterator[Problem]:
+def no_threshold(ev: Evidence) -> Iterator[Any]:
     """A Pusher waits for a blessing, but the config has no threshold.
 
     Without one the Evaluator writes no blessing, and nothing is pushed. On a first run there is no baseline, so
@@ -36,7 +37,7 @@ def no_threshold(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("threshold-without-bound", proved_by_sample=True)
-def threshold_without_bound(ev: Evidence) -> Iterator[Problem]:
+def threshold_without_bound(ev: Evidence) -> Iterator[Any]:
     """A threshold has no bound, and so blesses any model.
 
     A change threshold with only a direction passes even when the metric falls from 1 to 0.
@@ -59,7 +60,7 @@ def threshold_without_bound(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("threshold-impossible", proved_by_sample=True)
-def threshold_impossible(ev: Evidence) -> Iterator[Problem]:
+def threshold_impossible(ev: Evidence) -> Iterator[Any]:
     """No value can pass a threshold.
 
     Its lower bound is above its upper bound, or it limits a change without saying which direction is better.
@@ -80,7 +81,7 @@ def threshold_impossible(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("threshold-without-metric", proved_by_sample=True)
-def threshold_without_metric(ev: Evidence) -> Iterator[Problem]:
+def threshold_without_metric(ev: Evidence) -> Iterator[Any]:
     """A threshold matches none of the Evaluator's results, so every model fails with "Metric not found."
 
     `MetricsSpec.thresholds` reaches only metrics that are compiled into a Keras model. A `top_k` or `class_id` in a
@@ -92,7 +93,7 @@ def threshold_without_metric(ev: Evidence) -> Iterator[Problem]:
     no_compiled = not ev.plan.includes_compiled_metrics
     for threshold in ev.plan.thresholds:
         mine = [m for m in ev.metrics if (m.compiled if threshold.by_name else m.path == threshold.path)]
-        if ev.replay.ran and not any(metric in ev.replay.crashes for metric in mine):
+        if ev.parts.replay and not any(metric in ev.replay.crashes for metric in mine):
             missing = threshold.key not in ev.replay.results
         else:
             missing = threshold.producible is False or (threshold.by_name and no_compiled)
@@ -144,7 +145,7 @@ def _with_metric(ev: Evidence, threshold: Threshold) -> tuple[str, tuple[Edit, .
 
 
 @rule("threshold-on-array", proved_by_sample=True)
-def threshold_on_array(ev: Evidence) -> Iterator[Problem]:
+def threshold_on_array(ev: Evidence) -> Iterator[Any]:
     """A threshold is set on a metric whose result is not one number.
 
     The Evaluator crashes when it compares the two.

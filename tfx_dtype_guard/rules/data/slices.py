@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
-from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.plan import Slice, spelled
-from tfx_dtype_guard.rules.base import Change, Edit, Problem, located, rule, setting, share
+from tfx_dtype_guard.rules.base import Evidence, Problem, located, rule, share
+from tfx_dtype_guard.rules.core.edits import Change, Edit, setting
 from tfx_dtype_guard.words import count, did_you_mean, nearest
 
 
@@ -14,14 +15,14 @@ def _computed(ev: Evidence) -> tuple[Slice, ...]:
 
 
 def _absent(ev: Evidence, each: Slice) -> list[str]:
-    unsure = any(model.absent or model.error for model in ev.models.values())
+    unsure = any(model.missing_functions or model.load_error for model in ev.models.values())
     return [
         key for key in each.features if key in ev.scan.rows_with_key and not ev.scan.rows_with_key[key] and not unsure
     ]
 
 
 @rule("slice-key-not-found")
-def slice_key_not_found(ev: Evidence) -> Iterator[Problem]:
+def slice_key_not_found(ev: Evidence) -> Iterator[Any]:
     """A slicing key is in no example, raw or transformed.
 
     The Evaluator leaves those slices out without a word, and blesses a model that fails on them.
@@ -55,7 +56,7 @@ def _renamed(each: Slice, old: str, new: str) -> Edit:
 
 
 @rule("empty-slice", "warning")
-def empty_slice(ev: Evidence) -> Iterator[Problem]:
+def empty_slice(ev: Evidence) -> Iterator[Any]:
     """No example is in a slice.
 
     The data may lack it just this once. It is an error where a threshold needs that slice, or where it is the only
@@ -78,7 +79,7 @@ def empty_slice(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("threshold-slice-not-computed", proved_by_sample=True)
-def threshold_slice_not_computed(ev: Evidence) -> Iterator[Problem]:
+def threshold_slice_not_computed(ev: Evidence) -> Iterator[Any]:
     """A threshold is for a slice that the config doesn't compute, so no model can be blessed.
 
     `per_slice_thresholds` picks among the config's `slicing_specs`; it adds none.
@@ -102,7 +103,7 @@ def threshold_slice_not_computed(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("sql-slice-dropped", proved_by_sample=True)
-def sql_slice_dropped(ev: Evidence) -> Iterator[Problem]:
+def sql_slice_dropped(ev: Evidence) -> Iterator[Any]:
     """The config has `slice_keys_sql`, which this release of TFX drops without a word.
 
     TFX 1.21 has no SQL engine. The slices vanish, and a model that fails on them is blessed.
@@ -120,7 +121,7 @@ def sql_slice_dropped(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("small-slice")
-def small_slice(ev: Evidence) -> Iterator[Problem]:
+def small_slice(ev: Evidence) -> Iterator[Any]:
     """A slice is smaller than `min_slice_size`, so no model can be blessed.
 
     TFMA removes the metrics of such a slice, and then fails every threshold on it with "Metric not found."
@@ -141,7 +142,7 @@ def small_slice(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("bad-query-key")
-def bad_query_key(ev: Evidence) -> Iterator[Problem]:
+def bad_query_key(ev: Evidence) -> Iterator[Any]:
     """A `query_key` is not a raw feature with one value in every example.
 
     Examples without it are all ranked as one query.
@@ -157,14 +158,14 @@ def bad_query_key(ev: Evidence) -> Iterator[Problem]:
                 f"the query key `{key}` is missing, or has several values, in {share(ev, uneven)}",
                 did_you_mean(key, close, "name a raw feature that has one value in every example"),
                 {"config": spelled(path)},
-                metrics=metrics,
+                explains_crashes_of=metrics,
                 edits=tuple(setting(path, name) for name in close),
                 **located(ev, uneven),
             )
 
 
 @rule("missing-gain")
-def missing_gain(ev: Evidence) -> Iterator[Problem]:
+def missing_gain(ev: Evidence) -> Iterator[Any]:
     """NDCG's `gain_key` is missing in some examples, or in all.
 
     The Evaluator crashes on their queries.
@@ -179,13 +180,13 @@ def missing_gain(ev: Evidence) -> Iterator[Problem]:
                 f"NDCG's gain `{key}` is missing in {share(ev, lacking)}",
                 did_you_mean(key, () if key in ev.features else ev.features, "give every example a gain"),
                 {"config": spelled(metrics[0].path)},
-                metrics=metrics,
+                explains_crashes_of=metrics,
                 **located(ev, lacking),
             )
 
 
 @rule("short-query")
-def short_query(ev: Evidence) -> Iterator[Problem]:
+def short_query(ev: Evidence) -> Iterator[Any]:
     """A query has fewer examples than a metric's top k.
 
     Precision, Recall and their kin crash on it. NDCG does not.

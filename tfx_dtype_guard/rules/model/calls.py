@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.plan import spelled
-from tfx_dtype_guard.rules.base import Change, Edit, Problem, located, rule, setting, share
-from tfx_dtype_guard.rules.keys import EXPORT
+from tfx_dtype_guard.rules.base import Evidence, Problem, located, rule, share
+from tfx_dtype_guard.rules.core.edits import Change, Edit, setting
+from tfx_dtype_guard.rules.pairing.keys import EXPORT
 from tfx_dtype_guard.words import did_you_mean, names, nearest
 
-_HOLDS_ADVICE = {
+_HOLDS_ADVICE: dict[str | None, str] = {
     "a TFLite model": 'set model_type="tf_lite"',
     "models in folders of their own": "name one of those folders",
 }
@@ -36,7 +36,7 @@ def _called(cause: RowFailure) -> str:
 
 
 @rule("model-unloadable", proved_by_sample=True, waivable=False)
-def model_unloadable(ev: Evidence) -> Iterator[Problem]:
+def model_unloadable(ev: Evidence) -> Iterator[Any]:
     """The Evaluator cannot load a model.
 
     It takes a SavedModel, which a Trainer writes to `fn_args.serving_model_dir`.
@@ -45,11 +45,11 @@ def model_unloadable(ev: Evidence) -> Iterator[Problem]:
     Good: `tf.saved_model.save(model, fn_args.serving_model_dir, signatures)`
     """
     for plan in ev.plan.models:
-        if (model := ev.models.get(plan.name)) and model.error:
+        if (model := ev.models.get(plan.name)) and model.load_error:
             headline = (
-                f"expected a SavedModel, but the folder holds {model.holds}"
-                if model.holds
-                else f"the model does not load: {model.error}"
+                f"expected a SavedModel, but the folder holds {model.folder_content}"
+                if model.folder_content
+                else f"the model does not load: {model.load_error}"
             )
             edits = (Edit("remove model_type", (Change((*plan.path, "model_type")),)),) if plan.model_type else ()
             advice = (
@@ -57,7 +57,7 @@ def model_unloadable(ev: Evidence) -> Iterator[Problem]:
                 if edits
                 else "export a SavedModel to `fn_args.serving_model_dir`"
             )
-            advice = _HOLDS_ADVICE.get(model.holds, advice)
+            advice = _HOLDS_ADVICE.get(model.folder_content, advice)
             yield Problem(headline, advice, {"model": model.path}, model=plan.role, step="prediction")
     if len({model.type for model in ev.models.values()}) > 1 and {"tf_lite", "tf_js"} & {
         m.type for m in ev.models.values()
@@ -69,7 +69,7 @@ def model_unloadable(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("function-not-found", proved_by_sample=True)
-def function_not_found(ev: Evidence) -> Iterator[Problem]:
+def function_not_found(ev: Evidence) -> Iterator[Any]:
     """The config names a signature or a preprocessing function that the model doesn't have.
 
     An attribute such as `tft_layer` counts only where the Evaluator loads the model as Keras 2. A baseline model
@@ -79,7 +79,7 @@ def function_not_found(ev: Evidence) -> Iterator[Problem]:
     Good: `preprocessing_function_names: "transform_features"`
     """
     for plan in ev.plan.models:
-        for name in (model := ev.models[plan.name]).absent if ev.models else ():
+        for name in (model := ev.models[plan.name]).missing_functions if ev.models else ():
             known = [*model.signatures, *model.layers]
             if name in plan.functions or any(name == each.partition("@")[0] for each in plan.functions):
                 path = (*plan.path, "preprocessing_function_names")
@@ -100,7 +100,7 @@ def function_not_found(ev: Evidence) -> Iterator[Problem]:
                 f"the model has no function `{name}`; it has {names(known)}",
                 did_you_mean(name, known, "name one of those" if edits else "export the function as a signature"),
                 {"config": spelled(path)},
-                notes if name in model.uncallable else (),
+                notes if name in model.uncallable_attributes else (),
                 EXPORT if name in plan.functions and not edits else (),
                 model=plan.role,
                 step="function" if name in plan.functions else "prediction",
@@ -109,7 +109,7 @@ def function_not_found(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("input-not-a-feature", proved_by_sample=True)
-def input_not_a_feature(ev: Evidence) -> Iterator[Problem]:
+def input_not_a_feature(ev: Evidence) -> Iterator[Any]:
     """A signature's input is named like no feature of the examples.
 
     The Evaluator feeds inputs by name, from the raw features only. Where one is missing it sends serialized
@@ -124,9 +124,9 @@ def input_not_a_feature(ev: Evidence) -> Iterator[Problem]:
         if not set(cause.features) <= ev.features
     ]
     unfed += [
-        (RowFailure(FailureKind.UNFED_INPUT, "", name, "tflite", m.unfed), RowCount())
+        (RowFailure(FailureKind.UNFED_INPUT, "", name, "tflite", m.unfed_inputs), RowCount())
         for name, m in ev.models.items()
-        if m.unfed
+        if m.unfed_inputs
     ]
     for cause, tally in unfed:
         transformed = set(cause.features) & (ev.graph_outputs | set(ev.models[cause.model].transformed))
@@ -144,7 +144,7 @@ def input_not_a_feature(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("input-mismatch")
-def input_mismatch(ev: Evidence) -> Iterator[Problem]:
+def input_mismatch(ev: Evidence) -> Iterator[Any]:
     """A feature doesn't fit the input that it is fed to, or the parser in the signature.
 
     The Evaluator reshapes a feature but never casts it, and makes it sparse only where the schema says so.
@@ -182,7 +182,7 @@ def input_mismatch(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("no-raw-records", proved_by_sample=True)
-def no_raw_records(ev: Evidence) -> Iterator[Problem]:
+def no_raw_records(ev: Evidence) -> Iterator[Any]:
     """The examples are Parquet, and the Evaluator needs serialized records.
 
     It fails with "Raw examples not found" unless every function that it tries, preprocessing included, takes
@@ -202,7 +202,7 @@ def no_raw_records(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("fixed-batch-size", proved_by_sample=True)
-def fixed_batch_size(ev: Evidence) -> Iterator[Problem]:
+def fixed_batch_size(ev: Evidence) -> Iterator[Any]:
     """A signature takes batches of one fixed size.
 
     The Evaluator's batches vary, and its first has a single row.
@@ -216,7 +216,7 @@ def fixed_batch_size(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("batch-of-one", proved_by_sample=True)
-def batch_of_one(ev: Evidence) -> Iterator[Problem]:
+def batch_of_one(ev: Evidence) -> Iterator[Any]:
     """A function works on batches, but not on a single row.
 
     A squeeze without an axis removes the batch axis when it is 1, and the Evaluator's first batch has one row.
@@ -235,7 +235,7 @@ def batch_of_one(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("no-batch-axis", proved_by_sample=True)
-def no_batch_axis(ev: Evidence) -> Iterator[Problem]:
+def no_batch_axis(ev: Evidence) -> Iterator[Any]:
     """An output is not a tensor with one entry for each row.
 
     The Evaluator splits every output along its first axis. It calls a Keras model directly where it can, and then
@@ -254,7 +254,7 @@ def no_batch_axis(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("unknown-rank-input", proved_by_sample=True)
-def unknown_rank_input(ev: Evidence) -> Iterator[Problem]:
+def unknown_rank_input(ev: Evidence) -> Iterator[Any]:
     """A function fails, and has an input of unknown rank.
 
     The Evaluator reshapes each feature to its input's shape. With none to go by, it passes `[batch, 1]`.
@@ -273,7 +273,7 @@ def unknown_rank_input(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("model-raises")
-def model_raises(ev: Evidence) -> Iterator[Problem]:
+def model_raises(ev: Evidence) -> Iterator[Any]:
     """A function of the model, or a custom extractor, raises on some examples.
 
     The Evaluator never drops a row, so one is enough to crash it.
@@ -292,7 +292,7 @@ def model_raises(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("signature-bypassed")
-def signature_bypassed(ev: Evidence) -> Iterator[Problem]:
+def signature_bypassed(ev: Evidence) -> Iterator[Any]:
     """The Evaluator scores something other than `serving_default`, which follows the labels better.
 
     With no `signature_name` it prefers the bare Keras model, where its inputs are named like features, and then a
@@ -303,12 +303,13 @@ def signature_bypassed(ev: Evidence) -> Iterator[Problem]:
     Good: `signature_name: "serving_default"`
     """
     for plan in ev.plan.models:
-        model = ev.models.get(plan.name)
+        model, served = ev.models.get(plan.name), ev.sample.served
         if (
             model
-            and model.served_correlation
-            and model.served_correlation > model.correlation + 0.05
-            and ev.agrees(model.served_correlation)
+            and served
+            and plan.role == "candidate"
+            and served.served > served.evaluated + 0.05
+            and ev.sample.beats_chance(served.served)
         ):
             path = (*plan.path, "signature_name")
             called = model.predicts_with if " " in model.predicts_with else f"`{model.predicts_with}`"
@@ -317,9 +318,7 @@ def signature_bypassed(ev: Evidence) -> Iterator[Problem]:
                 'set signature_name="serving_default"',
                 {
                     "config": spelled(path),
-                    "correlation": (
-                        f"with the label: {model.correlation:.2f}, and {model.served_correlation:.2f} when served"
-                    ),
+                    "correlation": (f"with the label: {served.evaluated:.2f}, and {served.served:.2f} when served"),
                 },
                 model=plan.role,
                 step="prediction",

@@ -1,11 +1,13 @@
 """Finding the label and the prediction"""
 
+from typing import Any
+
 from tfx_dtype_guard.evidence.output import LookupFault
 from tfx_dtype_guard.evidence.plan import spelled
 from tfx_dtype_guard.evidence.profile import ValueFlag
-from tfx_dtype_guard.rules.base import Change, Edit, Problem, located, setting, share
-from tfx_dtype_guard.rules.metric_rule import metric_rule
-from tfx_dtype_guard.rules.use import MetricInputs
+from tfx_dtype_guard.rules.base import Problem, located, metric_rule, share
+from tfx_dtype_guard.rules.core.edits import Change, Edit, setting
+from tfx_dtype_guard.rules.use import Use
 from tfx_dtype_guard.words import did_you_mean, names, nearest
 
 EXPORT = (
@@ -17,16 +19,22 @@ EXPORT = (
 )
 
 
-def export_help(use: MetricInputs, key: str) -> str:
+def export_help(use: Use, key: str) -> str:
     label = setting(use.model.key_path("label", use.metric.output), key).says
     return (
         f'export a signature that returns `{key}`, then {label} and preprocessing_function_names=["transform_features"]'
     )
 
 
-def _lost(use: MetricInputs) -> str:
+def _lost(use: Use) -> str:
     """Why no example has the label. Empty if some do, or if another fault comes first."""
-    if use.label or not use.key or not use.label[ValueFlag.MISSING] or use.loaded.absent or use.pair.lookup.fault:
+    if (
+        use.label
+        or not use.key
+        or not use.label[ValueFlag.MISSING]
+        or use.loaded.missing_functions
+        or use.pair.lookup.fault
+    ):
         return ""
     if use.key in use.ev.outside_schema:
         return "schema"
@@ -44,18 +52,18 @@ def _lost(use: MetricInputs) -> str:
     )
 
 
-def _looks_transformed(use: MetricInputs) -> bool:
+def _looks_transformed(use: Use) -> bool:
     return any(use.key.startswith(raw) or use.key.endswith(raw) for raw in use.ev.features)
 
 
-def _makers(use: MetricInputs) -> list[str]:
+def _makers(use: Use) -> list[str]:
     signatures = [name for name, outputs in use.loaded.signatures.items() if use.key in outputs]
     layers = [o.function for o in use.options if o.key == use.key and o.function in use.loaded.layers]
     return [name for name in signatures + layers if name not in (use.loaded.predicts_with, *use.model.functions)]
 
 
 @metric_rule("label-key-unset", proved_by_sample=True)
-def label_key_unset(use: MetricInputs) -> Problem | None:
+def label_key_unset(use: Use) -> Any:
     """A metric needs a label, but the config names none for its output.
 
     There is no default label key. With `label_keys`, each metric needs `output_names`, and each output a key.
@@ -63,7 +71,7 @@ def label_key_unset(use: MetricInputs) -> Problem | None:
     Bad: `model_specs { }`
     Good: `model_specs { label_key: "species_xf" }`
     """
-    from_module = use.ev.has_module and not use.label[ValueFlag.MISSING]
+    from_module = use.ev.plan.has_module and not use.label[ValueFlag.MISSING]
     if use.key or use.label or not use.reads_label or from_module or use.pair.lookup.fault:
         return None
     if use.model.all_keys("label") and not use.metric.output:
@@ -84,7 +92,7 @@ def label_key_unset(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("preprocessing-not-called", proved_by_sample=True)
-def preprocessing_not_called(use: MetricInputs) -> Problem | None:
+def preprocessing_not_called(use: Use) -> Any:
     """The label is made by a function of the model that the config never calls.
 
     The Evaluator doesn't see the TransformGraph. Unasked, it calls only signatures named `transformed_features` and
@@ -108,7 +116,7 @@ def preprocessing_not_called(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("label-not-exported", proved_by_sample=True)
-def label_not_exported(use: MetricInputs) -> Problem | None:
+def label_not_exported(use: Use) -> Any:
     """Transform makes the label, but the preprocessing function was traced without it, or there is none.
 
     The Evaluator gets `None` for the label. A layer such as `tft_layer` is saved with the features of its first
@@ -137,7 +145,7 @@ def label_not_exported(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("label-not-found", proved_by_sample=True)
-def label_not_found(use: MetricInputs) -> Problem | None:
+def label_not_found(use: Use) -> Any:
     """The label key is neither a feature nor an output of the preprocessing.
 
     Most metrics crash on it, and MeanLabel and Calibration give 0. A feature that the Evaluator's schema leaves out
@@ -170,7 +178,7 @@ def label_not_found(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("output-not-found", proved_by_sample=True)
-def output_not_found(use: MetricInputs) -> Problem | None:
+def output_not_found(use: Use) -> Any:
     """`output_names` has a name that the model doesn't return.
 
     The Evaluator drops the name of a model's only output, so such a model takes no `output_names`.
@@ -205,7 +213,7 @@ def output_not_found(use: MetricInputs) -> Problem | None:
     return Problem(headline, advice, step="prediction", explains=("label-key-unset",), edits=edits)
 
 
-def _rename_output(use: MetricInputs, listed: list[str], new: str) -> Edit:
+def _rename_output(use: Use, listed: list[str], new: str) -> Edit:
     old = use.metric.output
     edit = setting((*use.metric.path[:2], "output_names"), listed)
     changes = list(edit.changes)
@@ -219,7 +227,7 @@ def _rename_output(use: MetricInputs, listed: list[str], new: str) -> Edit:
 
 
 @metric_rule("prediction-not-found", proved_by_sample=True)
-def prediction_not_found(use: MetricInputs) -> Problem | None:
+def prediction_not_found(use: Use) -> Any:
     """The Evaluator cannot tell which tensor or feature is the prediction.
 
     From a dict it takes `prediction_key`, or else the first of `scores`, `outputs`, `predictions`, `logistic`,
@@ -251,7 +259,7 @@ def prediction_not_found(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("label-as-prediction", proved_by_sample=True, never_crashes=True)
-def label_as_prediction(use: MetricInputs) -> Problem | None:
+def label_as_prediction(use: Use) -> Any:
     """The config scores the label against itself.
 
     Every model is then perfect.
@@ -272,7 +280,7 @@ def label_as_prediction(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("missing-label")
-def missing_label(use: MetricInputs) -> Problem | None:
+def missing_label(use: Use) -> Any:
     """Some examples have no label.
 
     Depending on how they fall into batches, the Evaluator crashes or counts them as class 0, as negatives or as
@@ -294,7 +302,7 @@ def missing_label(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("missing-prediction")
-def missing_prediction(use: MetricInputs) -> Problem | None:
+def missing_prediction(use: Use) -> Any:
     """Some examples have no stored prediction.
 
     Depending on how they fall into batches, the Evaluator crashes or counts them as zeros.

@@ -1,18 +1,19 @@
 """Dtypes"""
 
+from typing import Any
+
 from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.evidence.requirements import Pairing
-from tfx_dtype_guard.rules.base import Problem, located
-from tfx_dtype_guard.rules.keys import EXPORT, export_help
-from tfx_dtype_guard.rules.metric_rule import metric_rule
-from tfx_dtype_guard.rules.use import MetricInputs
+from tfx_dtype_guard.rules.base import Problem, located, metric_rule
+from tfx_dtype_guard.rules.pairing.keys import EXPORT, export_help
+from tfx_dtype_guard.rules.use import Use
 
 _WANTS = {Pairing.CLASS_ID: "class ids", Pairing.CLASS_ID_OR_VECTOR: "class ids", Pairing.ONE_HOT: "one-hot vectors"}
 
 
 @metric_rule("string-label", proved_by_sample=True)
-def string_label(use: MetricInputs) -> Problem | None:
+def string_label(use: Use) -> Any:
     """The label holds strings, and the metric needs numbers.
 
     Transform turned the strings into the numbers that the model learned, but the Evaluator reads the raw feature. It
@@ -47,7 +48,7 @@ def string_label(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("string-prediction", proved_by_sample=True)
-def string_prediction(use: MetricInputs) -> Problem | None:
+def string_prediction(use: Use) -> Any:
     """The prediction holds strings, and the metric needs numbers.
 
     Only ExactMatch and the text metrics compare strings.
@@ -71,7 +72,7 @@ def string_prediction(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("exact-match-types", proved_by_sample=True, never_crashes=True)
-def exact_match_types(use: MetricInputs) -> Problem | None:
+def exact_match_types(use: Use) -> Any:
     """ExactMatch compares strings with numbers, or labels with scores.
 
     They are never equal, so it gives 0 for any model.

@@ -1,15 +1,15 @@
 """The examples"""
 
 from collections.abc import Iterator
+from typing import Any
 
-from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.failure import FailureKind
-from tfx_dtype_guard.rules.base import Problem, located, rule, share
+from tfx_dtype_guard.rules.base import Evidence, Problem, located, rule, share
 from tfx_dtype_guard.words import did_you_mean, names
 
 
 @rule("no-examples", proved_by_sample=True, waivable=False)
-def no_examples(ev: Evidence) -> Iterator[Problem]:
+def no_examples(ev: Evidence) -> Iterator[Any]:
     """There are no examples to check, or a split is missing.
 
     The Evaluator reads the split `eval` unless `example_splits` names others.
@@ -29,7 +29,7 @@ def no_examples(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("unreadable-file", waivable=False)
-def unreadable_file(ev: Evidence) -> Iterator[Problem]:
+def unreadable_file(ev: Evidence) -> Iterator[Any]:
     """A file of examples is cut short, corrupt or in another format.
 
     As in the Evaluator, a name that ends in `.gz` means gzip, and every file in a split's folder is read.
@@ -41,14 +41,14 @@ def unreadable_file(ev: Evidence) -> Iterator[Problem]:
         more = f" (and {tally.rows - 1:,} more)" if tally.rows > 1 else ""
         samples = located(ev, tally)["samples"]
         yield Problem(
-            f"`{samples[0].file}`{more} cannot be read: {cause.detail}",
+            f"`{ev.files[samples[0].record_id.file]}`{more} cannot be read: {cause.detail}",
             "give it the files that an ExampleGen wrote, and no others",
             samples=samples,
         )
 
 
 @rule("not-an-example", waivable=False)
-def not_an_example(ev: Evidence) -> Iterator[Problem]:
+def not_an_example(ev: Evidence) -> Iterator[Any]:
     """A record is not a serialized example.
 
     The Evaluator crashes on the first one.
@@ -66,7 +66,7 @@ def not_an_example(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("too-large", proved_by_sample=True, waivable=False)
-def too_large(ev: Evidence) -> Iterator[Problem]:
+def too_large(ev: Evidence) -> Iterator[Any]:
     """A record, or one row of a model's output, is larger than the guard reads.
 
     Such a size is nearly always a mistake, and checking it could exhaust the machine.
@@ -83,7 +83,7 @@ def too_large(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("inconsistent-feature")
-def inconsistent_feature(ev: Evidence) -> Iterator[Problem]:
+def inconsistent_feature(ev: Evidence) -> Iterator[Any]:
     """A feature doesn't fit the schema, or has another type than in the other examples.
 
     The Evaluator decodes every feature, even one that the model doesn't use, and crashes on such a row.
@@ -101,7 +101,7 @@ def inconsistent_feature(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("slice-not-utf8")
-def slice_not_utf8(ev: Evidence) -> Iterator[Problem]:
+def slice_not_utf8(ev: Evidence) -> Iterator[Any]:
     """A slicing feature holds bytes that are not UTF-8.
 
     The Evaluator crashes when it names the slice.

@@ -1,29 +1,30 @@
 """Label values"""
 
+from typing import Any
+
 from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.evidence.requirements import Pairing
-from tfx_dtype_guard.rules.base import Problem, located, share
-from tfx_dtype_guard.rules.metric_rule import metric_rule
-from tfx_dtype_guard.rules.use import MetricInputs
+from tfx_dtype_guard.rules.base import Problem, located, metric_rule, share
+from tfx_dtype_guard.rules.use import Use
 
 
-def _no_class(use: MetricInputs) -> RowCount:
+def _no_class(use: Use) -> RowCount:
     found = use.scored.label[ValueFlag.NO_CLASS] if use.takes_ids and use.fits else RowCount()
     ignored = found.low == found.high == use.metric.settings.get("ignore_class")
     return RowCount() if ignored or use.scored.label[ValueFlag.FRACTIONAL] else found
 
 
-def _one_based(use: MetricInputs) -> bool:
+def _one_based(use: Use) -> bool:
     return bool(_no_class(use)) and use.scored.label.low == 1 and use.scored.label.high == use.classes
 
 
-def _outside(use: MetricInputs) -> RowCount:
+def _outside(use: Use) -> RowCount:
     checked = use.requirements.binary_labels and use.fit == "same" and use.fits
     return use.scored.label[ValueFlag.OUTSIDE_0_1] if checked else RowCount()
 
 
-def _unknown(use: MetricInputs) -> RowCount:
+def _unknown(use: Use) -> RowCount:
     """Labels as a vocabulary lookup marks a word that it doesn't know."""
     ids, binary = _no_class(use), _outside(use)
     if ids and {ids.low, ids.high} <= {-1, use.classes} and not _one_based(use):
@@ -38,7 +39,7 @@ def _unknown(use: MetricInputs) -> RowCount:
 
 
 @metric_rule("label-not-finite")
-def label_not_finite(use: MetricInputs) -> Problem | None:
+def label_not_finite(use: Use) -> Any:
     """Some labels are NaN or infinite.
 
     TFMA's regression metrics skip NaN rows without a word. Others crash, or give NaN.
@@ -54,7 +55,7 @@ def label_not_finite(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("unknown-label")
-def unknown_label(use: MetricInputs) -> Problem | None:
+def unknown_label(use: Use) -> Any:
     """Some labels are of no class: -1, the out-of-vocabulary bucket, or a one-hot vector of zeros.
 
     They count as wrong in some metrics and vanish from others. Under 1% of the rows is a warning, unless a metric
@@ -75,7 +76,7 @@ def unknown_label(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("one-based-labels")
-def one_based_labels(use: MetricInputs) -> Problem | None:
+def one_based_labels(use: Use) -> Any:
     """The class ids run from 1, and the model's classes from 0.
 
     Each label then stands for the next class, and the last for none.
@@ -96,7 +97,7 @@ def one_based_labels(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("class-id-out-of-range")
-def class_id_out_of_range(use: MetricInputs) -> Problem | None:
+def class_id_out_of_range(use: Use) -> Any:
     """Some class ids have no score in the prediction.
 
     TFMA crashes on a large id, and wraps a negative one around to a real class.
@@ -117,7 +118,7 @@ def class_id_out_of_range(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("fractional-class-id")
-def fractional_class_id(use: MetricInputs) -> Problem | None:
+def fractional_class_id(use: Use) -> Any:
     """Some class ids are not whole numbers.
 
     TFMA cuts the fraction off, or counts the row as wrong.
@@ -138,7 +139,7 @@ def fractional_class_id(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("label-outside-0-1")
-def label_outside_0_1(use: MetricInputs) -> Problem | None:
+def label_outside_0_1(use: Use) -> Any:
     """A binary label is below 0 or above 1.
 
     AUC and its kin crash. A cross-entropy runs, and can even turn negative.
@@ -160,7 +161,7 @@ def label_outside_0_1(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("multi-hot-for-one-hot", "warning", never_crashes=True)
-def multi_hot_for_one_hot(use: MetricInputs) -> Problem | None:
+def multi_hot_for_one_hot(use: Use) -> Any:
     """Some rows have several classes, and the metric expects one.
 
     CategoricalAccuracy counts only the first of them as right.
@@ -178,7 +179,7 @@ def multi_hot_for_one_hot(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("one-class-only", never_crashes=True)
-def one_class_only(use: MetricInputs) -> Problem | None:
+def one_class_only(use: Use) -> Any:
     """The labels have no positives or no negatives, and the metric needs both.
 
     AUC is then 0, not NaN. For one of several classes, under `binarize` or a macro average, it is a warning unless it
@@ -204,7 +205,7 @@ def one_class_only(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("zero-label-percentage", never_crashes=True)
-def zero_label_percentage(use: MetricInputs) -> Problem | None:
+def zero_label_percentage(use: Use) -> Any:
     """A percentage error meets labels of 0.
 
     TFMA skips those rows, however wrong the model is on them, and Keras divides by nearly nothing. Under 1% of the rows

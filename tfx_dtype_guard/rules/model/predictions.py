@@ -1,19 +1,20 @@
 """Prediction values"""
 
+from typing import Any
+
 from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.evidence.requirements import Scores
-from tfx_dtype_guard.rules.base import Problem, located, share
-from tfx_dtype_guard.rules.metric_rule import metric_rule
-from tfx_dtype_guard.rules.use import MetricInputs
+from tfx_dtype_guard.rules.base import Problem, located, metric_rule, share
+from tfx_dtype_guard.rules.use import Use
 
 
-def _thresholds(use: MetricInputs) -> list[float]:
+def _thresholds(use: Use) -> list[float]:
     given = use.metric.settings.get("thresholds", use.metric.settings.get("threshold"))
     return [] if given is None else given if isinstance(given, list) else [given]
 
 
 @metric_rule("prediction-not-finite")
-def prediction_not_finite(use: MetricInputs) -> Problem | None:
+def prediction_not_finite(use: Use) -> Any:
     """Some predictions are NaN or infinite.
 
     MeanSquaredError skips them, and BinaryAccuracy counts them as negatives, so a broken model can be blessed.
@@ -29,7 +30,7 @@ def prediction_not_finite(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("logits-as-probabilities", never_crashes=True)
-def logits_as_probabilities(use: MetricInputs) -> Problem | None:
+def logits_as_probabilities(use: Use) -> Any:
     """The scores leave 0 to 1, and the metric needs probabilities.
 
     AUC looks only at thresholds in that range, so it can give 0.5 to a perfect ranking. For BinaryAccuracy, Precision
@@ -64,7 +65,7 @@ def logits_as_probabilities(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("top-k-on-negative-scores", never_crashes=True)
-def top_k_on_negative_scores(use: MetricInputs) -> Problem | None:
+def top_k_on_negative_scores(use: Use) -> Any:
     """One of TFMA's top-k metrics gets scores whose top k are not all positive.
 
     TFMA files a negative score with the classes that missed the top k. On log-probabilities, a model that is always
@@ -90,7 +91,7 @@ def top_k_on_negative_scores(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("probabilities-as-logits", never_crashes=True)
-def probabilities_as_logits(use: MetricInputs) -> Problem | None:
+def probabilities_as_logits(use: Use) -> Any:
     """A metric has `from_logits`, and gets probabilities.
 
     It applies a second softmax or sigmoid. Logits can lie within 0 to 1 by chance, so only scores that sum to 1 make
@@ -115,7 +116,7 @@ def probabilities_as_logits(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("scores-for-class-ids")
-def scores_for_class_ids(use: MetricInputs) -> Problem | None:
+def scores_for_class_ids(use: Use) -> Any:
     """Keras's Accuracy or IoU gets scores, and needs predicted class ids.
 
     Accuracy tests for equality, and gives 0. On a regression it is only a warning, as TFMA's default specs include it,
@@ -147,7 +148,7 @@ def scores_for_class_ids(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("class-ids-as-scores", "warning", never_crashes=True)
-def class_ids_as_scores(use: MetricInputs) -> Problem | None:
+def class_ids_as_scores(use: Use) -> Any:
     """A metric that needs scores gets hard decisions.
 
     From a dict the Evaluator takes `predictions` before `probabilities`. Where it made that choice itself, this is an
@@ -175,7 +176,7 @@ def class_ids_as_scores(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("unclipped-cross-entropy", never_crashes=True)
-def unclipped_cross_entropy(use: MetricInputs) -> Problem | None:
+def unclipped_cross_entropy(use: Use) -> Any:
     """TFMA's cross-entropy meets a score of exactly 0 or 1.
 
     It takes the logarithm without clipping, and gives NaN even for a perfect model.

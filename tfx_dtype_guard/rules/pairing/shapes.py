@@ -1,12 +1,13 @@
 """Shapes"""
 
 import math
+from typing import Any
 
 from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.evidence.requirements import Pairing, Scores
-from tfx_dtype_guard.rules.base import Problem, located, setting
-from tfx_dtype_guard.rules.metric_rule import metric_rule
-from tfx_dtype_guard.rules.use import MetricInputs
+from tfx_dtype_guard.rules.base import Problem, located, metric_rule
+from tfx_dtype_guard.rules.core.edits import setting
+from tfx_dtype_guard.rules.use import Use
 from tfx_dtype_guard.words import batch_shape
 
 _SPARSE = {
@@ -19,15 +20,15 @@ _DENSE = {sparse: dense for dense, sparse in _SPARSE.items()}
 _BINARY = {"Accuracy": "BinaryAccuracy", "entropy": "BinaryCrossentropy", "Entropy": "BinaryCrossentropy"}
 
 
-def _for_classes(use: MetricInputs) -> bool:
+def _for_classes(use: Use) -> bool:
     return use.requirements.pairing in (Pairing.CLASS_ID, Pairing.ONE_HOT, Pairing.CLASS_ID_OR_VECTOR)
 
 
-def _one_score(use: MetricInputs) -> bool:
+def _one_score(use: Use) -> bool:
     return use.classes == 1 or use.metric.one_class_at_a_time
 
 
-def _needs_vectors(use: MetricInputs) -> bool:
+def _needs_vectors(use: Use) -> bool:
     wants = use.requirements.pairing == Pairing.ONE_HOT or (
         use.requirements.pairing == Pairing.CELLS and use.requirements.binary_labels
     )
@@ -35,7 +36,7 @@ def _needs_vectors(use: MetricInputs) -> bool:
 
 
 @metric_rule("one-score-for-classes", proved_by_sample=True)
-def one_score_for_classes(use: MetricInputs) -> Problem | None:
+def one_score_for_classes(use: Use) -> Any:
     """A multi-class metric gets one number a row, such as a sigmoid or a class id.
 
     The best of one class is always class 0. CategoricalAccuracy gives 1.0 for any model, and
@@ -63,7 +64,7 @@ def one_score_for_classes(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("class-ids-for-one-hot", proved_by_sample=True)
-def class_ids_for_one_hot(use: MetricInputs) -> Problem | None:
+def class_ids_for_one_hot(use: Use) -> Any:
     """The label is a class id, and the metric needs a one-hot vector.
 
     CategoricalAccuracy takes every such label for class 0, so a model that always says 0 scores 1.0.
@@ -84,7 +85,7 @@ def class_ids_for_one_hot(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("one-hot-for-class-ids", proved_by_sample=True)
-def one_hot_for_class_ids(use: MetricInputs) -> Problem | None:
+def one_hot_for_class_ids(use: Use) -> Any:
     """The label is a vector, and the metric needs a class id.
 
     Keras's `Sparse` metrics take one id for each vector of scores.
@@ -107,7 +108,7 @@ def one_hot_for_class_ids(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("label-shape", proved_by_sample=True)
-def label_shape(use: MetricInputs) -> Problem | None:
+def label_shape(use: Use) -> Any:
     """The label has another width or rank than the prediction.
 
     Some metrics crash on it. Others broadcast one side over the other, and give a number that means nothing.
@@ -149,7 +150,7 @@ def label_shape(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("uneven-rows")
-def uneven_rows(use: MetricInputs) -> Problem | None:
+def uneven_rows(use: Use) -> Any:
     """The label or the prediction varies in length from row to row.
 
     TFMA doesn't turn a list of class ids into a multi-hot vector: it one-hot encodes a list of one, reads a list as
@@ -197,7 +198,7 @@ def uneven_rows(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("classes-for-binary", never_crashes=True)
-def classes_for_binary(use: MetricInputs) -> Problem | None:
+def classes_for_binary(use: Use) -> Any:
     """A binary metric gets a softmax, and is not told which class is the positive one.
 
     TFMA scores every class of every row as a binary case. BinaryAccuracy gives 0.8 to a ten-class model that is always
@@ -236,7 +237,7 @@ def classes_for_binary(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("class-beyond-output", proved_by_sample=True)
-def class_beyond_output(use: MetricInputs) -> Problem | None:
+def class_beyond_output(use: Use) -> Any:
     """`binarize`, `aggregate` or `top_k` asks for a class or a rank that the prediction doesn't have.
 
     A single sigmoid counts as one class, with the id 0.
@@ -254,7 +255,7 @@ def class_beyond_output(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("top-k-covers-all", proved_by_sample=True, never_crashes=True)
-def top_k_covers_all(use: MetricInputs) -> Problem | None:
+def top_k_covers_all(use: Use) -> Any:
     """A top-k metric has a k as large as the number of classes.
 
     Every class is then in the top k, and any model scores 1.0. Keras's default k is 5.
@@ -282,7 +283,7 @@ def top_k_covers_all(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("top-k-curve-without-thresholds", proved_by_sample=True, never_crashes=True)
-def top_k_curve_without_thresholds(use: MetricInputs) -> Problem | None:
+def top_k_curve_without_thresholds(use: Use) -> Any:
     """An AUC under `top_k` has no `num_thresholds`.
 
     TFMA then draws the curve through a single point, and gives 0 for any model.

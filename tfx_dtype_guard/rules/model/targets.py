@@ -1,10 +1,10 @@
 """Export targets"""
 
 from collections.abc import Iterator
+from typing import Any
 
-from tfx_dtype_guard.evidence import Evidence
-from tfx_dtype_guard.evidence.export import TargetRun
-from tfx_dtype_guard.rules.base import Problem, rule
+from tfx_dtype_guard.evidence.export import TargetOutcome, TargetRun
+from tfx_dtype_guard.rules.base import Evidence, Problem, rule
 from tfx_dtype_guard.words import names
 
 _ADVICE = {
@@ -14,12 +14,12 @@ _ADVICE = {
 }
 
 
-def _runs(ev: Evidence, outcome: str) -> list[TargetRun]:
-    return [run for run in ev.export.targets if run.outcome == outcome]
+def _runs(ev: Evidence, outcome: TargetOutcome) -> list[TargetRun]:
+    return [run for run in ev.targets if run.outcome == outcome]
 
 
 @rule("target-unconvertible")
-def target_unconvertible(ev: Evidence) -> Iterator[Problem]:
+def target_unconvertible(ev: Evidence) -> Iterator[Any]:
     """A signature doesn't convert for a target in `targets`.
 
     TFLite is tried with its built-in ops only, and TVM by way of TFLite. A converter that aborts or hangs counts too.
@@ -27,7 +27,7 @@ def target_unconvertible(ev: Evidence) -> Iterator[Problem]:
     Bad: an LSTM with the batch size None, for `tflite`.
     Good: the same with the batch size 1.
     """
-    for run in _runs(ev, "unconvertible"):
+    for run in _runs(ev, TargetOutcome.UNCONVERTIBLE):
         yield Problem(
             f"`{run.signature}` does not convert for {run.target}: "
             + (f"{names(run.ops)} is at fault" if run.ops else run.detail),
@@ -38,7 +38,7 @@ def target_unconvertible(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("target-differs")
-def target_differs(ev: Evidence) -> Iterator[Problem]:
+def target_differs(ev: Evidence) -> Iterator[Any]:
     """A converted model gives other dtypes, shapes or values than TensorFlow.
 
     Integers must be equal, and floats equal to about four digits.
@@ -46,7 +46,7 @@ def target_differs(ev: Evidence) -> Iterator[Problem]:
     Bad: `ids // 2` on negative ids, for `onnx`, which rounds toward zero.
     Good: ids made non-negative first.
     """
-    for run in _runs(ev, "differs"):
+    for run in _runs(ev, TargetOutcome.DIFFERS):
         yield Problem(
             f"`{run.signature}` differs on {run.target}: {run.detail}",
             "look for integer division, modulo or one-hot on negative or large values, which converters change",
@@ -56,7 +56,7 @@ def target_differs(ev: Evidence) -> Iterator[Problem]:
 
 
 @rule("target-unverified", "warning")
-def target_unverified(ev: Evidence) -> Iterator[Problem]:
+def target_unverified(ev: Evidence) -> Iterator[Any]:
     """A signature converts, but the result can't be run here, so its values are not verified.
 
     The runtime lacks an op or a table, or the signature's inputs can't be made from the examples.
@@ -64,7 +64,7 @@ def target_unverified(ev: Evidence) -> Iterator[Problem]:
     Bad: a vocabulary file, for `tflite`, whose table is never filled.
     Good: a signature that takes the ids.
     """
-    for run in _runs(ev, "unverified"):
+    for run in _runs(ev, TargetOutcome.UNVERIFIED):
         yield Problem(
             f"`{run.signature}` converts for {run.target}, but cannot be run here: {run.detail}",
             "run the converted model on the target itself before you ship it",

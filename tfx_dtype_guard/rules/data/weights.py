@@ -1,27 +1,29 @@
 """Example weights"""
 
 import math
+from typing import Any
 
 from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.plan import spelled
 from tfx_dtype_guard.evidence.profile import ValueFlag
-from tfx_dtype_guard.rules.base import Problem, located, setting, share
-from tfx_dtype_guard.rules.metric_rule import metric_rule
-from tfx_dtype_guard.rules.use import MetricInputs, typed
+from tfx_dtype_guard.rules.base import Problem, located, metric_rule, share
+from tfx_dtype_guard.rules.core.edits import setting
+from tfx_dtype_guard.rules.core.facts import dtype_and_shape
+from tfx_dtype_guard.rules.use import Use
 from tfx_dtype_guard.words import did_you_mean, names, nearest
 
 
-def _key(use: MetricInputs) -> str:
+def _key(use: Use) -> str:
     return use.model.key("example_weight", use.metric.output) if use.metric.weighted else ""
 
 
-def _facts(use: MetricInputs) -> dict[str, str]:
+def _facts(use: Use) -> dict[str, str]:
     facts = {"config": spelled(use.model.key_path("example_weight", use.metric.output))}
-    return facts | ({"weight": typed(use.pair.weight)} if use.pair.weight else {})
+    return facts | ({"weight": dtype_and_shape(use.pair.weight)} if use.pair.weight else {})
 
 
 @metric_rule("weight-not-found", proved_by_sample=True, never_crashes=True)
-def weight_not_found(use: MetricInputs) -> Problem | None:
+def weight_not_found(use: Use) -> Any:
     """The weight key is neither a feature nor an output of the preprocessing.
 
     The Evaluator weighs every row as 1, and reports the result as weighted.
@@ -30,7 +32,7 @@ def weight_not_found(use: MetricInputs) -> Problem | None:
     Good: `example_weight_key: "weight"`
     """
     weight, key = use.pair.weight, _key(use)
-    if not key or weight or not weight[ValueFlag.MISSING] or use.loaded.absent:
+    if not key or weight or not weight[ValueFlag.MISSING] or use.loaded.missing_functions:
         return None
     known = {*use.ev.features, *use.loaded.transformed} - {key}
     edits = [
@@ -50,7 +52,7 @@ def weight_not_found(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("output-without-weight", proved_by_sample=True)
-def output_without_weight(use: MetricInputs) -> Problem | None:
+def output_without_weight(use: Use) -> Any:
     """`example_weight_keys` leaves an output out, or names one that the model doesn't have.
 
     The metrics of that output then go unweighted. Those that were compiled into a Keras model crash.
@@ -75,7 +77,7 @@ def output_without_weight(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("string-weight", proved_by_sample=True)
-def string_weight(use: MetricInputs) -> Problem | None:
+def string_weight(use: Use) -> Any:
     """The weight holds strings.
 
     The Evaluator crashes when it multiplies by one.
@@ -89,7 +91,7 @@ def string_weight(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("bad-weight", never_crashes=True)
-def bad_weight(use: MetricInputs) -> Problem | None:
+def bad_weight(use: Use) -> Any:
     """Some weights are missing, NaN or negative.
 
     A negative weight can lift an accuracy above 1. A missing one crashes the Evaluator or counts as 1, depending on its
@@ -111,7 +113,7 @@ def bad_weight(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("zero-weights", never_crashes=True)
-def zero_weights(use: MetricInputs) -> Problem | None:
+def zero_weights(use: Use) -> Any:
     """Every weight is 0.
 
     A loss is then 0, which passes any upper bound.
@@ -126,7 +128,7 @@ def zero_weights(use: MetricInputs) -> Problem | None:
 
 
 @metric_rule("weight-shape")
-def weight_shape(use: MetricInputs) -> Problem | None:
+def weight_shape(use: Use) -> Any:
     """A row has several weights, and they don't fit its label or its prediction.
 
     A metric takes one weight a row, or one for each value that it scores.

@@ -1,18 +1,18 @@
 """Meaning"""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from tfx_dtype_guard.evidence.profile import ValueFlag
-from tfx_dtype_guard.rules.base import Problem
-from tfx_dtype_guard.rules.metric_rule import metric_rule
-from tfx_dtype_guard.rules.use import MetricInputs
+from tfx_dtype_guard.rules.base import Problem, metric_rule
+from tfx_dtype_guard.rules.use import Use
 
 _ENOUGH = 20  # rows
 
 
-def _moments(use: MetricInputs) -> tuple[int, float, float, float, float, float] | None:
+def _moments(use: Use) -> tuple[int, float, float, float, float, float] | None:
     """Rows, the means and deviations of labels and predictions, and their correlation."""
     m = use.scored.moments
     if use.scored.prediction.width != 1 or m.pairs < _ENOUGH or not use.fits:
@@ -35,8 +35,8 @@ def _renumbering(confusion: np.ndarray) -> tuple[dict[int, int], float, float] |
     return dict(zip(labels[own].tolist(), best[own].tolist(), strict=True)), now / rows, (now + gain) / rows
 
 
-@metric_rule("label-order", "warning", never_crashes=True)
-def label_order(use: MetricInputs) -> Problem | None:
+@metric_rule("label-order", "warning", never_crashes=True, doubts_label=True)
+def label_order(use: Use) -> Any:
     """The labels seem to number the classes otherwise than the model does.
 
     Dtypes and shapes agree, and a good model scores badly. It happens when two vocabularies order the classes
@@ -74,8 +74,8 @@ def label_order(use: MetricInputs) -> Problem | None:
     )
 
 
-@metric_rule("label-scale", "warning", never_crashes=True)
-def label_scale(use: MetricInputs) -> Problem | None:
+@metric_rule("label-scale", "warning", never_crashes=True, doubts_label=True)
+def label_scale(use: Use) -> Any:
     """The labels seem to be on another scale than the predictions.
 
     If Transform scaled the label, the model predicts scaled values, and an error against the raw label means nothing.
@@ -101,8 +101,8 @@ def label_scale(use: MetricInputs) -> Problem | None:
     )
 
 
-@metric_rule("label-of-another-output", "warning", never_crashes=True)
-def label_of_another_output(use: MetricInputs) -> Problem | None:
+@metric_rule("label-of-another-output", "warning", never_crashes=True, doubts_label=True)
+def label_of_another_output(use: Use) -> Any:
     """One of several outputs follows another label far better than its own.
 
     A single `label_key` serves every output, and `label_keys` can be crossed.
@@ -110,9 +110,9 @@ def label_of_another_output(use: MetricInputs) -> Problem | None:
     Bad: `label_key: "price"`, for the outputs `price` and `days`.
     Good: `label_keys` with an entry for each.
     """
-    own = use.ev.correlation.get(use.metric.output_key, 1)
+    own = use.ev.sample.correlations.get(use.metric.output_key, 1)
     better = [o for o in use.options if o.correlation > max(0.8, own + 0.3) and use.belongs_to_an_output(o)]
-    if not (use.metric.output and use.fits and better and use.ev.agrees(better[0].correlation - own)):
+    if not (use.metric.output and use.fits and better and use.ev.sample.beats_chance(better[0].correlation - own)):
         return None
     return Problem(
         f"the output `{use.metric.output}` is scored against `{use.key}`, but seems to predict `{better[0].key}`",

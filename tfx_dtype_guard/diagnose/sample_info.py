@@ -1,0 +1,101 @@
+"""How the sample's labels relate to its predictions, and where they come from."""
+
+from collections import Counter
+
+import numpy as np
+
+from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch
+from tfx_dtype_guard.evaluator.tensors import dense
+from tfx_dtype_guard.evidence.models import SERVING, ModelInfo, UnnamedFunction
+from tfx_dtype_guard.evidence.plan import ModelPlan
+from tfx_dtype_guard.evidence.sample import LabelOrigin, SampleInfo, ServedPredictions
+from tfx_dtype_guard.profiling.column import Column
+from tfx_dtype_guard.profiling.compare import difference, reranked
+from tfx_dtype_guard.profiling.pairing import correlation
+from tfx_dtype_guard.profiling.profile import profile
+from tfx_dtype_guard.words import clip, printable
+
+_PREFERRED_TO_SERVING = (UnnamedFunction.KERAS_MODEL, "predict")  # by an Evaluator that is given no signature_name
+_RERANKED_BY_ROUNDING = 0.02  # the share of rows that ties may put in another order
+_MAX_CLASS_NAME = 60
+
+
+def describe_sample(
+    extractor: BatchExtractor, sample: SampleOutputs, batch: ExtractedBatch | None, model: ModelInfo
+) -> SampleInfo:
+    """`batch` is what the extractor makes of the sample, and `model` describes the candidate model."""
+    model_plan = extractor.plan.candidate
+    columns = {key: extractor.columns(batch, key) for key in extractor.pairs} if batch else {}
+
+    served = None
+    if model.predicts_with in _PREFERRED_TO_SERVING and not model_plan.signature:
+        own = [key for key in columns if key.model == sample.name and columns[key][1].dense is not None]
+        if own:
+            served = _served(sample, own[0].output, columns[own[0]][0], columns[own[0]][1])
+
+    return SampleInfo(
+        rows=len(sample.rows),
+        correlations={key: correlation(each[0], each[1]) for key, each in columns.items()},
+        label_origins=_label_origins(sample, model_plan, model),
+        served=served,
+    )
+
+
+def _label_origins(sample: SampleOutputs, model_plan: ModelPlan, model: ModelInfo) -> dict[str, LabelOrigin]:
+    origins = {}
+    for key in model_plan.all_keys("label"):
+        function = model.transformed.get(key, "")
+        if function in (*model.signatures, *model.layers):
+            origins[key] = _label_origin(sample, function, key, sample.inputs_of(model.predicts_with))
+    return origins
+
+
+def _label_origin(sample: SampleOutputs, function: str, key: str, model_inputs: frozenset[str]) -> LabelOrigin:
+    sources = sample.sources(function).get(key, frozenset())
+    own_sources = sorted(sources - model_inputs)
+
+    source_profile = None
+    if len(own_sources) == 1:
+        source_profile = profile(sample.raw_column(own_sources[0]), sample.rows.record_ids, "label")
+    class_names = {}
+    if len(sources) == 1 and key in sample.outputs(function):
+        class_names = _class_names(sample.raw_column(*sources), sample.column(sample.outputs(function)[key]))
+    return LabelOrigin(sources=tuple(own_sources), source_profile=source_profile, class_names=class_names)
+
+
+def _class_names(source: Column, label: Column) -> dict[int, str]:
+    """For each class id that is made from just one string."""
+    texts, ids = source.dense, label.dense
+    if texts is None or ids is None or texts.size != ids.size:
+        return {}
+    if source.dtype != "string" or ids.dtype.kind != "i":
+        return {}
+    pairs = set(zip(ids.ravel().tolist(), texts.ravel().tolist(), strict=True))
+    names_of_id = Counter(class_id for class_id, _ in pairs)
+    return {class_id: clip(printable(text), _MAX_CLASS_NAME) for class_id, text in pairs if names_of_id[class_id] == 1}
+
+
+def _served(sample: SampleOutputs, output: str, label: Column, prediction: Column) -> ServedPredictions | None:
+    """None unless serving_default returns scores of the prediction's size, and all of them have other values."""
+    scores = prediction.dense
+    if SERVING not in sample.model.signatures or scores is None or len(scores) != len(sample.rows):
+        return None
+    outputs = sample.outputs(SERVING)
+    arrays = map(dense, [outputs[output]] if output in outputs else outputs.values())
+    alike = [array.reshape(scores.shape) for array in arrays if array.size == scores.size and _floats(array, scores)]
+    if not alike or not all(_differ(array, scores) for array in alike):
+        return None
+    best = max(correlation(label, Column(array)) for array in alike)
+    return ServedPredictions(evaluated=correlation(label, prediction), served=best)
+
+
+def _floats(*arrays: np.ndarray) -> bool:
+    return all(array.dtype.kind == "f" for array in arrays)
+
+
+def _differ(served: np.ndarray, scores: np.ndarray) -> bool:
+    """By more than a softmax or an un-scaling in the signature would explain."""
+    if all(array.min() >= 0 and array.max() <= 1 for array in (served, scores)):
+        return bool(difference(served, scores))
+    return reranked(served, scores, True) > _RERANKED_BY_ROUNDING

@@ -1,0 +1,122 @@
+"""What the report draws for each output: the label's way to the metrics, the prediction, and their distributions."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from tfx_dtype_guard.engine.verdict import Verdict
+from tfx_dtype_guard.evidence import Evidence
+from tfx_dtype_guard.evidence.counts import MAX_BINS
+from tfx_dtype_guard.evidence.plan import OutputKey
+from tfx_dtype_guard.evidence.profile import Profile, ValueFlag
+from tfx_dtype_guard.report import Output, Step, StepKind
+from tfx_dtype_guard.rules.core.facts import shape_of
+from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs, inputs_of_metrics
+from tfx_dtype_guard.words import clip, printable
+
+Bars = tuple[tuple[str, int], ...]  # each a class or a range, with its count
+ClassNames = Mapping[int, str]
+
+# These keep the page small.
+_MAX_OUTPUTS = 12
+_MAX_STEP_NAME = 200
+_MAX_BAR_NAME = 60
+
+
+def outputs(evidence: Evidence, verdicts: Sequence[Verdict]) -> tuple[Output, ...]:
+    """The outputs that some metric scores, the candidate model's first."""
+    if evidence.models is None:
+        return ()
+    by_output: dict[OutputKey, list[MetricInputs]] = {}
+    for inputs in inputs_of_metrics(evidence):
+        by_output.setdefault(inputs.metric.output_key, []).append(inputs)
+    scored = [group for group in by_output.values() if any(inputs.reads_label or inputs.prediction for inputs in group)]
+    scored.sort(key=lambda group: group[0].model_plan.role == "baseline")
+    return tuple(_output(group, verdicts) for group in scored[:_MAX_OUTPUTS])
+
+
+def _output(metrics: Sequence[MetricInputs], verdicts: Sequence[Verdict]) -> Output:
+    inputs = metrics[0]  # they all get the same labels and predictions
+    broken = _broken_steps(inputs, verdicts)
+    class_names = dict(enumerate(inputs.lookup.class_names)) or inputs.label_origin.class_names
+
+    label_counts = predicted_counts = None
+    scores_classes = any(metric.reads_label and not metric.requirements.same_scale for metric in metrics)
+    if scores_classes:
+        label_counts = None if inputs.label[ValueFlag.NO_CLASS] else inputs.profile.label_counts
+        predicted_counts = inputs.profile.predicted_counts
+
+    return Output(
+        model=inputs.model_plan.role,
+        name=inputs.metric.output,
+        label_path=_label_path(metrics, broken),
+        prediction=_step("prediction", _prediction_name(inputs), broken, inputs.prediction),
+        labels=_bars(inputs.label, label_counts, class_names),
+        predictions=_bars(inputs.prediction, predicted_counts, class_names if inputs.classes > 1 else {}),
+    )
+
+
+def _broken_steps(inputs: MetricInputs, verdicts: Sequence[Verdict]) -> set[StepKind | None]:
+    problems = [verdict.problem for verdict in verdicts if not verdict.waived]
+    return {
+        problem.step
+        for problem in problems
+        if problem.model in (None, inputs.model_plan.role) and problem.output in (None, inputs.metric.output)
+    }
+
+
+def _step(kind: StepKind, name: str, broken: Collection[StepKind | None], profile: Profile | None = None) -> Step:
+    return Step(
+        kind=kind,
+        name=clip(name, _MAX_STEP_NAME),
+        dtype=profile.dtype if profile else "",
+        shape=shape_of(profile) if profile else "",
+        broken=kind in broken,
+    )
+
+
+def _label_path(metrics: Sequence[MetricInputs], broken: Collection[StepKind | None]) -> tuple[Step, ...]:
+    inputs = metrics[0]
+    origin = inputs.label_origin
+    if inputs.label_function and origin.sources:
+        steps = [_step("feature", ", ".join(origin.sources), broken, origin.source_profile)]
+    elif inputs.label and not inputs.label_function:
+        steps = [_step("feature", inputs.label_key, broken, inputs.label)]
+    else:
+        steps = [_step("feature", "the examples", broken)]
+
+    if inputs.label_function or "function" in broken:
+        function = inputs.label_function or ", ".join(inputs.model_plan.functions) or "none is called"
+        steps.append(_step("function", function, broken))
+    steps.append(_step("label", inputs.label_key or "unset", broken, inputs.label))
+    readers = dict.fromkeys(metric.name for metric in metrics if metric.reads_label)
+    steps.append(_step("metric", ", ".join(readers) or inputs.name, broken))
+    return tuple(steps)
+
+
+def _prediction_name(inputs: MetricInputs) -> str:
+    called = " / ".join(filter(None, [inputs.model.predicts_with, inputs.lookup.chosen]))
+    return called or inputs.model_plan.key("prediction", inputs.metric.output) or "the model"
+
+
+def _bars(profile: Profile, class_counts: np.ndarray | None, class_names: ClassNames) -> Bars:
+    if profile.is_string:
+        return tuple((clip(printable(text), _MAX_BAR_NAME), rows) for text, rows in sorted(profile.texts.items()))
+    if class_counts is not None:
+        commonest = np.argsort(-class_counts, kind="stable")[:MAX_BINS].tolist()
+        return tuple((class_names.get(i, str(i)), int(class_counts[i])) for i in sorted(commonest))
+    return _histogram_bars(profile, class_names)
+
+
+def _histogram_bars(profile: Profile, class_names: ClassNames) -> Bars:
+    width = math.ldexp(1, profile.histogram.exponent)
+    counts = profile.histogram.counts
+    if profile.low == profile.high:
+        by_value = {profile.low: sum(counts.values())}
+    elif width <= 1 and not profile[ValueFlag.FRACTIONAL]:  # each bin holds one whole number
+        by_value = {index * width: rows for index, rows in sorted(counts.items())}
+    else:
+        bins = range(min(counts, default=0), max(counts, default=-1) + 1)
+        return tuple((f"{i * width:.4g} to {(i + 1) * width:.4g}", counts.get(i, 0)) for i in bins)
+    return tuple((class_names.get(int(value), f"{value:g}"), rows) for value, rows in by_value.items())

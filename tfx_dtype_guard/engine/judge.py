@@ -1,0 +1,39 @@
+"""Runs the rules on the evidence, and leaves one verdict for each cause."""
+
+import traceback
+from dataclasses import replace
+from pathlib import Path
+
+from tfx_dtype_guard.engine.merge import merge_metrics, merge_repeats
+from tfx_dtype_guard.engine.supersede import without_effects
+from tfx_dtype_guard.engine.verdict import Verdict, weigh
+from tfx_dtype_guard.evidence import Bug, Evidence
+from tfx_dtype_guard.rules import RULES, Severities
+from tfx_dtype_guard.rules.core.metric_inputs import inputs_of_metrics
+from tfx_dtype_guard.rules.core.rule_set import RuleSet
+
+
+def judge(evidence: Evidence, severities: Severities, rules: RuleSet = RULES) -> list[Verdict]:
+    """The verdicts of every rule that has what it reads. Those that block come first."""
+    verdicts = _apply_rules(evidence, severities, rules)
+    verdicts = without_effects(verdicts, rules)
+    verdicts = merge_repeats(merge_metrics(verdicts))
+    return sorted(verdicts, key=lambda verdict: (not verdict.blocks, not verdict.rule.proved_by_sample))
+
+
+def _apply_rules(evidence: Evidence, severities: Severities, rules: RuleSet) -> list[Verdict]:
+    metrics = inputs_of_metrics(evidence)
+    verdicts = []
+    for rule in rules.values():
+        if rule.lacks(evidence):
+            continue
+        try:
+            verdicts += [weigh(rule, hit, severities) for hit in rule.apply(evidence, metrics)]
+        except Exception as error:  # the last rule reports it
+            evidence = replace(evidence, bugs=(*evidence.bugs, _bug(rule.code, error)))
+    return verdicts
+
+
+def _bug(code: str, error: Exception) -> Bug:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return Bug(code, f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}")

@@ -1,0 +1,58 @@
+"""What a check could not look at, for the report."""
+
+from collections.abc import Iterator
+
+from tfx_dtype_guard.evidence import Evidence, Part
+from tfx_dtype_guard.evidence.failure import FailureKind
+from tfx_dtype_guard.evidence.models import ModelType, all_metrics
+from tfx_dtype_guard.evidence.scan import Scan
+from tfx_dtype_guard.request import CheckRequest
+from tfx_dtype_guard.rules import RULES
+from tfx_dtype_guard.rules.core.rule_set import RuleSet
+from tfx_dtype_guard.words import count, names
+
+_MAX_NAMES = 20  # of metrics or rules in one line
+
+
+def not_checked(request: CheckRequest, evidence: Evidence) -> Iterator[str]:
+    if evidence.full_scan is None:
+        yield _rows(evidence.scan or Scan())
+    yield from _metrics(evidence)
+    if evidence.plan.sql_works and any(spec.sql for spec in evidence.plan.slices):
+        yield "the SQL in `slice_keys_sql`"
+    if evidence.export_run:
+        yield from evidence.export_run.not_checked
+    if evidence.models is not None and evidence.targets is None:
+        reason = "the model did not run" if request.model else "there is no model"
+        yield from (f"the {target} target: {reason}" for target in request.targets)
+    yield from rules_not_run(evidence)
+
+
+def _rows(scan: Scan) -> str:
+    if scan.skipped:
+        return f"{count(scan.skipped, 'example')} in failing batches"
+    if scan.failures_of(FailureKind.UNREADABLE_FILE):
+        return "the rest of each damaged file"
+    if scan.rows:
+        return "the other examples: an error ended the scan"
+    return "the examples: an error ended the scan"
+
+
+def _metrics(evidence: Evidence) -> Iterator[str]:
+    metrics = all_metrics(evidence.plan, evidence.models)
+    if any(model.type == ModelType.JS for model in (evidence.models or {}).values()):
+        yield "the predictions of a tf_js model: TFMA would download a program to compute them"
+    elif metrics and evidence.replay is None:
+        yield "the metrics: the model gave no predictions"
+    if unclassified := sorted({metric.class_name for metric in metrics if metric.requirements is None}):
+        yield f"{names(unclassified, _MAX_NAMES)}: checked for crashes only"
+
+
+def rules_not_run(evidence: Evidence, rules: RuleSet = RULES) -> Iterator[str]:
+    """A line for the rules whose parts of the evidence never came, if there are any."""
+    codes = sorted(code for code, rule in rules.items() if rule.lacks(evidence))
+    if not codes:
+        return
+    lacking = {part for code in codes for part in rules[code].lacks(evidence)}
+    parts = ", ".join(part.value for part in Part if part in lacking)
+    yield f"{names(codes, _MAX_NAMES)}: {'this rule needs' if len(codes) == 1 else 'these rules need'} {parts}"

@@ -1,0 +1,63 @@
+"""Describes the loaded models for the rules."""
+
+from collections.abc import Mapping, Set
+
+from tfx_dtype_guard import files
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch
+from tfx_dtype_guard.evaluator.models import Model
+from tfx_dtype_guard.evidence.models import FolderContent, ModelInfo, Models, ModelType
+
+_ENDINGS = {
+    FolderContent.KERAS_FILE: (".keras", ".h5"),
+    FolderContent.CHECKPOINT: ("checkpoint", ".index"),
+    FolderContent.LITE_MODEL: ("tflite",),
+}
+
+
+def describe_models(extractor: BatchExtractor, batch: ExtractedBatch | None, features: Set[str]) -> Models:
+    """`batch` is the sample, if the models could be called on it. `features` are the raw ones."""
+    return {name: _describe(name, extractor, batch, features) for name in extractor.models}
+
+
+def _describe(name: str, extractor: BatchExtractor, batch: ExtractedBatch | None, features: Set[str]) -> ModelInfo:
+    model = extractor.models[name]
+    missing = tuple(extractor.absent[name])
+    function = extractor.prediction.get(name)
+    lite_inputs = extractor.lite.inputs(name) if extractor.lite and model.type == ModelType.LITE else ()
+    return ModelInfo(
+        path=model.path,
+        type=model.type,
+        load_error=model.error,
+        folder_content=_folder_content(model),
+        signatures=model.signatures,
+        layers=model.layers,
+        compiled_metrics=tuple(metric for metric in extractor.compiled_metrics if metric.model == name),
+        predicts_with=function.target(set(features)) if function else "",
+        transformed=_transformed(name, extractor, batch),
+        missing_functions=missing,
+        uncallable_attributes=tuple(function for function in missing if hasattr(model.loaded, function)),
+        unfed_inputs=tuple(key for key in lite_inputs if key not in features),
+    )
+
+
+def _transformed(name: str, extractor: BatchExtractor, batch: ExtractedBatch | None) -> Mapping[str, str]:
+    if batch:
+        return batch.origins.get(name) or dict.fromkeys(batch.transformed(name), "custom_extractors")
+    # With no call to learn from, the signatures say what they would return.
+    signatures = extractor.models[name].signatures
+    functions = [function.name for function in extractor.preprocessing.get(name, ())]
+    return {key: function for function in functions for key in signatures.get(function, ())}
+
+
+def _folder_content(model: Model) -> FolderContent | None:
+    if not model.error or model.type == ModelType.LITE:
+        return None
+    entries = [files.name(entry) for entry in files.children(model.path)]
+    if any(entry.startswith("saved_model.pb") for entry in entries):
+        return None
+    if any(files.match(files.join(model.path, folders, "saved_model.pb")) for folders in ("*", "*/*")):
+        return FolderContent.NESTED_MODELS
+    for content, endings in _ENDINGS.items():
+        if any(entry.endswith(endings) for entry in entries):
+            return content
+    return FolderContent.NO_MODEL

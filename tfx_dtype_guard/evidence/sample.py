@@ -1,0 +1,75 @@
+"""What a closer look at the sample showed. The sample is the first rows: few enough to call any function on."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from tfx_dtype_guard.evidence.plan import OutputKey
+from tfx_dtype_guard.evidence.profile import Profile
+
+CROSSED_MARGIN = 0.3  # how much better than its own another output's label must correlate, to be taken for the real one
+
+_STANDARD_ERRORS = 3  # chance gives a correlation beyond this about once in a thousand samples
+_WEAKEST_CORRELATION = 0.2  # below this, even many rows don't make a column the label
+_SUFFICIENT_CORRELATION = 0.8  # above this, even few rows do
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelOrigin:
+    """Where a label that a preprocessing function returns comes from."""
+
+    sources: tuple[str, ...] = ()  # the raw features that it is made from, and the prediction is not
+    source_profile: Profile | None = None  # where there is exactly one
+    class_names: Mapping[int, str] = field(default_factory=dict)  # where that one holds a string for each class id
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServedPredictions:
+    """Correlations with the label, where the Evaluator scores other predictions than serving_default gives."""
+
+    evaluated: float
+    served: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleInfo:
+    """How labels and predictions relate, on the sample's rows that the models accept."""
+
+    rows: int
+    correlations: Mapping[OutputKey, float] = field(default_factory=dict)  # of each output with its label
+    label_origins: Mapping[str, LabelOrigin] = field(default_factory=dict)  # the candidate model's, by label key
+    served: ServedPredictions | None = None
+
+    def beats_chance(self, correlation: float) -> bool:
+        by_chance = _STANDARD_ERRORS / math.sqrt(max(self.rows, 1))
+        return correlation > max(_WEAKEST_CORRELATION, min(_SUFFICIENT_CORRELATION, by_chance))
+
+    @property
+    def may_have_crossed_labels(self) -> bool:
+        """Whether a model has several outputs, and another's label could fit one of them better by the margin."""
+        models = {key.model for key in self.correlations}
+        has_several_outputs = len(self.correlations) > len(models)
+        return has_several_outputs and min(self.correlations.values()) + CROSSED_MARGIN < 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelCandidate:
+    """A column that might be an output's label: a raw feature, or an output of some function."""
+
+    key: str
+    function: str  # empty for a raw feature
+    profile: Profile
+    correlation: float  # with the output's predictions
+    sources: frozenset[str] = frozenset()  # the raw features that it is made from
+    is_input: bool = False  # the prediction is made from all of them too
+    in_graph_only: bool = False  # the TransformGraph makes it, and no function of the model
+
+
+LabelCandidates = Mapping[OutputKey, tuple[LabelCandidate, ...]]  # for the candidate model's outputs, best first
+
+
+@dataclass(frozen=True)
+class TransformGraphInfo:
+    """What the TransformGraph says of itself."""
+
+    outputs: frozenset[str]

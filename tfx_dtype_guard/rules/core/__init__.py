@@ -1,0 +1,1 @@
+"""What every rule is built from. `rule.py` says how to write one."""

@@ -1,0 +1,39 @@
+"""Edits to the EvalConfig that a rule proposes. The engine tries them, and offers one only if it passes."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from tfx_dtype_guard.evidence.plan import Path, spelled, within_spec
+
+MAX_EDITS = 4  # alternatives that one problem proposes; each costs a trial
+
+
+@dataclass(frozen=True)
+class Change:
+    """Sets a field to a JSON value, or to what stands at `source`. With neither, it clears the field."""
+
+    path: Path
+    value: Any = None
+    source: Path = ()
+
+    @property
+    def in_model_spec(self) -> bool:
+        return self.path[0] == "model_specs"
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One fix to try."""
+
+    says: str  # an imperative, for the finding's help
+    changes: tuple[Change, ...]
+    guess: bool = False  # it picks other labels or predictions, so the two must be shown to correlate
+    far: bool = False  # it loses a tie with an edit that stays closer to what the user wrote
+
+
+def setting(path: Path, value: Any, *, guess: bool = False) -> Edit:
+    """The edit that sets one field."""
+    change = Change(path, value)
+    field = spelled(within_spec(path) if change.in_model_spec else path)
+    return Edit(f"set {field}={json.dumps(value, ensure_ascii=False)}", (change,), guess)

@@ -1,0 +1,1 @@
+"""Rules on the examples: their files, features, labels, weights and slices."""

@@ -1,0 +1,1 @@
+"""Rules on the model: loading it, calling it, what it predicts, and its export."""

@@ -1,0 +1,1 @@
+"""Rules on whether labels and predictions fit each other, and the metric."""
