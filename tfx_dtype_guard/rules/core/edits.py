@@ -7,6 +7,7 @@ from typing import Any
 from tfx_dtype_guard.evidence.plan import Path, spelled, within_spec
 
 MAX_EDITS = 4  # alternatives that one problem proposes; each costs a trial
+TYPO_CUTOFF = 0.75  # names so alike differ by a slip of the finger, so to swap one for the other is no guess
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.plan import spelled
 from tfx_dtype_guard.rules.base import Evidence, Problem, located, rule, share
 from tfx_dtype_guard.rules.core.edits import Change, Edit, setting
-from tfx_dtype_guard.rules.pairing.keys import EXPORT
+from tfx_dtype_guard.rules.core.export_advice import EXPORT_SNIPPET
 from tfx_dtype_guard.words import did_you_mean, names, nearest
 
 _HOLDS_ADVICE: dict[str | None, str] = {
@@ -101,7 +101,7 @@ def function_not_found(ev: Evidence) -> Iterator[Any]:
                 did_you_mean(name, known, "name one of those" if edits else "export the function as a signature"),
                 {"config": spelled(path)},
                 notes if name in model.uncallable_attributes else (),
-                EXPORT if name in plan.functions and not edits else (),
+                EXPORT_SNIPPET if name in plan.functions and not edits else (),
                 model=plan.role,
                 step="function" if name in plan.functions else "prediction",
                 edits=tuple(edits[:4]),

@@ -6,7 +6,7 @@ from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.evidence.requirements import Pairing
 from tfx_dtype_guard.rules.base import Problem, located, metric_rule
-from tfx_dtype_guard.rules.pairing.keys import EXPORT, export_help
+from tfx_dtype_guard.rules.core.export_advice import EXPORT_SNIPPET, export_help
 from tfx_dtype_guard.rules.use import Use
 
 _WANTS = {Pairing.CLASS_ID: "class ids", Pairing.CLASS_ID_OR_VECTOR: "class ids", Pairing.ONE_HOT: "one-hot vectors"}
@@ -39,7 +39,7 @@ def string_label(use: Use) -> Any:
         export_help(use, in_graph) if in_graph else advice,
         use.label_config() | {"label": use.label_fact(rows)},
         use.option_notes(),
-        EXPORT if in_graph else (),
+        EXPORT_SNIPPET if in_graph else (),
         step="label",
         edits=use.label_edits(),
         rows=rows.rows,

@@ -7,23 +7,9 @@ from tfx_dtype_guard.evidence.plan import spelled
 from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.rules.base import Problem, located, metric_rule, share
 from tfx_dtype_guard.rules.core.edits import Change, Edit, setting
+from tfx_dtype_guard.rules.core.export_advice import EXPORT_SNIPPET, export_help
 from tfx_dtype_guard.rules.use import Use
 from tfx_dtype_guard.words import did_you_mean, names, nearest
-
-EXPORT = (
-    "model.tft_layer = tf_transform_output.transform_features_layer()",
-    "@tf.function(input_signature=[tf.TensorSpec([None], tf.string, name='examples')])",
-    "def transform_features(examples):  # the full feature spec: the label stays in",
-    "    return model.tft_layer(tf.io.parse_example(examples, tf_transform_output.raw_feature_spec()))",
-    "signatures['transform_features'] = transform_features",
-)
-
-
-def export_help(use: Use, key: str) -> str:
-    label = setting(use.model.key_path("label", use.metric.output), key).says
-    return (
-        f'export a signature that returns `{key}`, then {label} and preprocessing_function_names=["transform_features"]'
-    )
 
 
 def _lost(use: Use) -> str:
@@ -137,7 +123,7 @@ def label_not_exported(use: Use) -> Any:
         f"call {names(_makers(use))} in its place" if _makers(use) else export_help(use, use.key),
         use.label_config() | ({"returned": names(sorted(use.loaded.transformed))} if called else {}),
         notes * bool(called) + use.option_notes(),
-        () if _makers(use) else EXPORT,
+        () if _makers(use) else EXPORT_SNIPPET,
         severity=use.block_if(use.reads_label),
         step="function",
         edits=use.label_edits(),
