@@ -36,7 +36,7 @@ def string_label(use: Use) -> Any:
         )
     return Problem(
         f"`{use.key}` holds strings, but {use.name} needs {_WANTS.get(use.requirements.pairing, 'numbers')}",
-        export_help(use, in_graph) if in_graph else advice,
+        export_help(use._inputs, in_graph) if in_graph else advice,
         use.label_config() | {"label": use.label_fact(rows)},
         use.option_notes(),
         EXPORT_SNIPPET if in_graph else (),

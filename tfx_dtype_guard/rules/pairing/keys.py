@@ -120,7 +120,7 @@ def label_not_exported(use: Use) -> Any:
     notes = ("it was traced without the label: that was popped for serving, or the serving signature was built first",)
     return Problem(
         headline,
-        f"call {names(_makers(use))} in its place" if _makers(use) else export_help(use, use.key),
+        f"call {names(_makers(use))} in its place" if _makers(use) else export_help(use._inputs, use.key),
         use.label_config() | ({"returned": names(sorted(use.loaded.transformed))} if called else {}),
         notes * bool(called) + use.option_notes(),
         () if _makers(use) else EXPORT_SNIPPET,
