@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from tfx_dtype_guard.diagnose.export.saved_graph import widest_row
 from tfx_dtype_guard.diagnose.sample_outputs import extract_most
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
-from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, Rows, head
+from tfx_dtype_guard.examples.read import head
+from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, Rows
 from tfx_dtype_guard.request import CheckRequest
 
 SAMPLE_ROWS = 1000  # enough for a correlation, and quick to call any function on

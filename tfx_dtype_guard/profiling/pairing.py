@@ -9,7 +9,8 @@ from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.output import Moments, OutputProfile
 from tfx_dtype_guard.evidence.profile import Profile, ValueFlag
 from tfx_dtype_guard.profiling.column import Column, as_numbers
-from tfx_dtype_guard.profiling.profile import found_flags, profile, ranged, tally
+from tfx_dtype_guard.profiling.counting import count_rows, count_with_range
+from tfx_dtype_guard.profiling.profile import found_flags, profile
 
 _CONFUSION_CELLS = 1 << 16
 
@@ -67,7 +68,7 @@ def _together(labels: np.ndarray, scores: np.ndarray, top: np.ndarray, record_id
     flags: dict[ValueFlag, RowCount] = {}
     label_counts, confusion, moments = {}, {}, Moments()
     if scores.size not in (labels.size, labels.size * width):
-        flags[ValueFlag.UNPAIRED] = tally(record_ids, np.ones(len(record_ids), bool), labels)
+        flags[ValueFlag.UNPAIRED] = count_rows(record_ids, np.ones(len(record_ids), bool), labels)
     elif width == 1:
         x, y = labels.ravel().astype(np.float64), scores.ravel().astype(np.float64)
         keep = np.isfinite(x) & np.isfinite(y)
@@ -75,7 +76,7 @@ def _together(labels: np.ndarray, scores: np.ndarray, top: np.ndarray, record_id
         moments = Moments(len(x), x.sum(), y.sum(), (x * x).sum(), (y * y).sum(), (x * y).sum())
     else:
         if labels.size < scores.size:
-            flags[ValueFlag.NO_CLASS] = ranged(record_ids, (labels < 0) | (labels >= width), labels)
+            flags[ValueFlag.NO_CLASS] = count_with_range(record_ids, (labels < 0) | (labels >= width), labels)
             keep = ((labels >= 0) & (labels < width)).ravel()
             ids = labels.ravel()[keep].astype(np.int64)
             label_counts[width] = np.bincount(ids, minlength=width)

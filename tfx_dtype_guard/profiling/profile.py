@@ -3,60 +3,18 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
-from tfx_dtype_guard.evidence.counts import MAX_SAMPLES, Histogram, RecordId, RowCount, RowSample
+from tfx_dtype_guard.evidence.counts import Histogram, RowCount
 from tfx_dtype_guard.evidence.plan import KeyKind
 from tfx_dtype_guard.evidence.profile import MAX_TEXTS, Extreme, Profile, ValueFlag
 from tfx_dtype_guard.profiling.column import Column, as_numbers, strings
-from tfx_dtype_guard.words import clip, printable
+from tfx_dtype_guard.profiling.counting import count_rows, count_with_range, record_id_of
 
 _SLACK = 1e-4  # for rounding in a model's arithmetic
 _SUM_SLACK = 0.05  # half-precision scores and rounded soft labels add up no better
-
-
-def tally(record_ids: np.ndarray, cells: np.ndarray, values: np.ndarray | None = None) -> RowCount:
-    """Counts the rows that have a true cell. `values`, where given, are shown in the samples."""
-    cells = cells.reshape(len(record_ids), -1)
-    hits = np.flatnonzero(cells[:, 0] if cells.shape[1] == 1 else cells.any(axis=1))
-    if len(hits) > 1:  # the steps of a sequence share their row's place
-        hits = hits[np.append(True, np.diff(packed(record_ids[hits])) != 0)]
-    if values is None or not len(hits):
-        return RowCount(len(hits), tuple(RowSample(_place(record_ids, i)) for i in hits[:MAX_SAMPLES]))
-    values = values.reshape(len(record_ids), -1)
-    shown = [values[i][cells[i]] if values.shape == cells.shape else values[i] for i in hits[:MAX_SAMPLES]]
-    return RowCount(
-        len(hits), tuple(RowSample(_place(record_ids, i), _show(row)) for i, row in zip(hits, shown, strict=False))
-    )
-
-
-def ranged(record_ids: np.ndarray, cells: np.ndarray, values: np.ndarray) -> RowCount:
-    found = tally(record_ids, cells, values)
-    return replace(found, low=float(values[cells].min()), high=float(values[cells].max())) if found else found
-
-
-def packed(record_ids: np.ndarray) -> np.ndarray:
-    """Each place as one integer."""
-    return record_ids[:, 0] << 40 | record_ids[:, 1]
-
-
-def _place(record_ids: np.ndarray, row: Any) -> RecordId:
-    return RecordId(int(record_ids[row, 0]), int(record_ids[row, 1]))
-
-
-def _text(value: Any) -> str:
-    return clip(printable(value[:200]), 60)
-
-
-def _show(row: np.ndarray) -> str:
-    parts = [
-        f'"{_text(v)}"' if isinstance(v, bytes | str) else f"{v:.6g}" if isinstance(v, float) else str(v)
-        for v in row[:5].tolist()
-    ]
-    return parts[0] if len(row) == 1 else "[" + ", ".join(parts + ["..."] * (len(row) > 5)) + "]"
 
 
 def profile(column: Column, record_ids: np.ndarray, kind: KeyKind) -> Profile:
@@ -67,8 +25,8 @@ def profile(column: Column, record_ids: np.ndarray, kind: KeyKind) -> Profile:
 def _profile(values: np.ndarray, record_ids: np.ndarray, dtype: str, kind: KeyKind) -> Profile:
     everywhere = np.ones(len(record_ids), bool)
     if not values.size:
-        return Profile(flags={ValueFlag.MISSING: tally(record_ids, everywhere)})
-    seen = Profile(frozenset([dtype]), {values.shape[1:]: tally(record_ids, everywhere, values)})
+        return Profile(flags={ValueFlag.MISSING: count_rows(record_ids, everywhere)})
+    seen = Profile(frozenset([dtype]), {values.shape[1:]: count_rows(record_ids, everywhere, values)})
     if dtype != "string":
         return _numbers(seen, values, record_ids, kind)
     counts = pc.value_counts(strings(values))
@@ -77,7 +35,7 @@ def _profile(values: np.ndarray, record_ids: np.ndarray, dtype: str, kind: KeyKi
     text = np.isnan(numbers)
     seen = replace(seen, texts={each["values"][:200]: each["counts"] for each in first})
     if not (usable := ~text.reshape(len(record_ids), -1).any(axis=1)).all():
-        seen = replace(seen, flags={ValueFlag.TEXT: tally(record_ids, text, values)})
+        seen = replace(seen, flags={ValueFlag.TEXT: count_rows(record_ids, text, values)})
     return seen + _numbers(Profile(), numbers[usable], record_ids[usable], kind) if usable.any() else seen
 
 
@@ -91,7 +49,7 @@ def _numbers(seen: Profile, values: np.ndarray, record_ids: np.ndarray, kind: Ke
     if not (np.isfinite(low) and np.isfinite(high)):
         bad = ~np.isfinite(values)
         masked = np.isneginf(values) & (kind == "prediction" and width > 1)  # a class that the model rules out
-        flags[ValueFlag.NOT_FINITE] = tally(record_ids, bad & ~masked, values)
+        flags[ValueFlag.NOT_FINITE] = count_rows(record_ids, bad & ~masked, values)
         usable = ~(bad & ~masked).reshape(len(record_ids), -1).any(axis=1)
         rest = (
             _numbers(Profile(), np.nan_to_num(values[usable], neginf=-1e30), record_ids[usable], kind)
@@ -103,31 +61,33 @@ def _numbers(seen: Profile, values: np.ndarray, record_ids: np.ndarray, kind: Ke
     if low < -_SLACK * (kind == "prediction") or high > 1 + _SLACK * (kind == "prediction"):
         slack = _SLACK * (kind == "prediction")
         outside = (values < -slack) | (values > 1 + slack)
-        flags[ValueFlag.OUTSIDE_0_1] = (ranged if kind == "label" else tally)(record_ids, outside, values)
+        flags[ValueFlag.OUTSIDE_0_1] = (count_with_range if kind == "label" else count_rows)(
+            record_ids, outside, values
+        )
     if values.dtype.kind == "f":
         flat = values.reshape(len(record_ids), -1)
         fractional = flat[:, 0] != np.rint(flat[:, 0])
         if flat.shape[1] > 1:  # most wide rows are settled by their first cell
             fractional[~fractional] = (flat[~fractional] != np.rint(flat[~fractional])).any(axis=1)
-        flags[ValueFlag.FRACTIONAL] = tally(record_ids, fractional, values)
+        flags[ValueFlag.FRACTIONAL] = count_rows(record_ids, fractional, values)
     if kind == "example_weight" and low < 0:
-        flags[ValueFlag.NEGATIVE] = tally(record_ids, values < 0, values)
+        flags[ValueFlag.NEGATIVE] = count_rows(record_ids, values < 0, values)
     if kind == "prediction" and low < 0 and width > 1:
         ranked = np.count_nonzero(values >= 0, axis=-1)
-        flags[ValueFlag.NEGATIVE] = ranged(record_ids, ranked < width, ranked)
+        flags[ValueFlag.NEGATIVE] = count_with_range(record_ids, ranked < width, ranked)
     if kind == "label" and low <= 0 <= high:
-        flags[ValueFlag.ZERO] = tally(record_ids, values == 0, values)
+        flags[ValueFlag.ZERO] = count_rows(record_ids, values == 0, values)
     if width > 1 and kind != "example_weight":
         sums = np.einsum("...k->...", values)
-        flags[ValueFlag.SUM_BELOW_1] = tally(record_ids, sums < 1 - _SUM_SLACK, values)
-        flags[ValueFlag.SUM_ABOVE_1] = tally(record_ids, sums > 1 + _SUM_SLACK, values)
+        flags[ValueFlag.SUM_BELOW_1] = count_rows(record_ids, sums < 1 - _SUM_SLACK, values)
+        flags[ValueFlag.SUM_ABOVE_1] = count_rows(record_ids, sums > 1 + _SUM_SLACK, values)
 
     row_size = values[0].size
     return replace(
         seen,
         flags=found_flags(flags),
-        lowest=Extreme(float(low), _place(record_ids, lowest // row_size)),
-        highest=Extreme(float(high), _place(record_ids, highest // row_size)),
+        lowest=Extreme(float(low), record_id_of(record_ids, lowest // row_size)),
+        highest=Extreme(float(high), record_id_of(record_ids, highest // row_size)),
         histogram=_histogram(values, float(low), float(high)) if width == 1 else Histogram(),
     )
 

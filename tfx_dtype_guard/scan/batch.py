@@ -13,10 +13,10 @@ from tfx_dtype_guard.evidence.counts import RowCount, RowSample
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.output import OutputProfile
 from tfx_dtype_guard.evidence.scan import Scan
-from tfx_dtype_guard.examples import rows as reading
+from tfx_dtype_guard.examples.read import read
 from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, RowError, Rows
+from tfx_dtype_guard.profiling.counting import count_rows, packed
 from tfx_dtype_guard.profiling.pairing import profile_output
-from tfx_dtype_guard.profiling.profile import packed, tally
 from tfx_dtype_guard.scan.slices import count_slices
 
 LOCATED_ROWS = 100  # in each file; past that, a failing batch is skipped whole
@@ -38,7 +38,7 @@ class Scanner:
         total, pending = Scan(files=(index,)), deque[Future[Scan]]()
         with ThreadPoolExecutor(_THREADS) as pool:
             try:
-                for rows in reading.read(self._session.job, index, self.batch_rows):
+                for rows in read(self._session.job, index, self.batch_rows):
                     pending.append(pool.submit(self.scan, rows))
                     progress(len(rows))
                     if len(pending) > _THREADS:
@@ -97,7 +97,7 @@ class Scanner:
         return cause
 
     def _failed(self, row: Rows, cause: RowFailure) -> Scan:
-        return _with_records(Scan(failures={cause: tally(row.record_ids, np.ones(1, bool))}), row)
+        return _with_records(Scan(failures={cause: count_rows(row.record_ids, np.ones(1, bool))}), row)
 
 
 def _with_records(scan: Scan, rows: Rows) -> Scan:

@@ -14,7 +14,7 @@ from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.plan import Plan, Slice
 from tfx_dtype_guard.evidence.scan import MAX_GROUPS, QueryId, Scan, SliceId
 from tfx_dtype_guard.profiling.column import Column, strings
-from tfx_dtype_guard.profiling.profile import tally
+from tfx_dtype_guard.profiling.counting import count_rows
 
 
 def count_slices(
@@ -34,11 +34,11 @@ def count_slices(
             inside &= present[key]
         for key, value in each.values:
             inside &= np.any([_has(column, value) for column in columns[key]], axis=0)
-        slices[each] = tally(record_ids, inside)
+        slices[each] = count_rows(record_ids, inside)
         if plan.min_slice_size > 1 and plan.thresholds and each in plan.computed_slices:
             sizes.update({SliceId(hashed, each): size for hashed, size in _sizes(each, columns, inside).items()})
     for key in {key for each in plan.computed_slices for key in each.keys}:
-        if found := tally(record_ids, np.any([_not_utf8(column) for column in columns[key]], axis=0)):
+        if found := count_rows(record_ids, np.any([_not_utf8(column) for column in columns[key]], axis=0)):
             failures[RowFailure(FailureKind.SLICE_NOT_UTF8, "", features=(key,))] = found
     queries = {metric.query_key for metric in plan.metrics} - {""}
     uneven = {key: ~present[key] for key in plan.gain_keys}
@@ -51,8 +51,8 @@ def count_slices(
     }
     return Scan(
         failures=failures,
-        rows_with_key={key: tally(record_ids, has) for key, has in present.items()},
-        rows_lacking_key={key: tally(record_ids, lacking) for key, lacking in uneven.items()},
+        rows_with_key={key: count_rows(record_ids, has) for key, has in present.items()},
+        rows_lacking_key={key: count_rows(record_ids, lacking) for key, lacking in uneven.items()},
         query_sizes=merged({}, query_sizes, MAX_GROUPS),
         rows_in_slice=slices,
         slice_sizes=merged({}, sizes, MAX_GROUPS),
