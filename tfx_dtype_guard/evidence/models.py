@@ -58,6 +58,11 @@ class ModelInfo:
     uncallable_attributes: tuple[str, ...] = ()  # those of them that the model has as attributes all the same
     unfed_inputs: tuple[str, ...] = ()  # of a TFLite model: those that are named like no feature
 
+    @property
+    def functions(self) -> tuple[str, ...]:
+        """All that a config can name as a preprocessing function."""
+        return (*self.signatures, *self.layers)
+
     def other_predictors(self, model_plan: ModelPlan) -> list[str]:
         """The signatures that might give the predictions instead. One that preprocesses or returns a label does not."""
         taken = {self.predicts_with, *model_plan.functions, *self.transformed.values()}

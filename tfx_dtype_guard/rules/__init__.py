@@ -7,10 +7,10 @@ from collections.abc import Mapping
 
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.rules import last_resort
-from tfx_dtype_guard.rules.config import eval_config, thresholds
+from tfx_dtype_guard.rules.config import eval_config, threshold_bounds, threshold_results
 from tfx_dtype_guard.rules.core.rule_set import RuleSet
-from tfx_dtype_guard.rules.data import examples, labels, slices, weights
-from tfx_dtype_guard.rules.model import calls, export, predictions, targets
+from tfx_dtype_guard.rules.data import examples, labels, queries, slices, weights
+from tfx_dtype_guard.rules.model import calling, feeding, loading, predictions, reloading, saved_files, skew, targets
 from tfx_dtype_guard.rules.pairing import dtypes, keys, meaning, shapes
 
 Severities = Mapping[str, str]  # the user's choice for some codes: error, warning or ignore
@@ -18,18 +18,24 @@ Severities = Mapping[str, str]  # the user's choice for some codes: error, warni
 # Findings of equal weight are reported in this order.
 RULES = RuleSet.of_modules(
     [
-        thresholds,
+        threshold_bounds,
+        threshold_results,
         examples,
         keys,
-        calls,
+        loading,
+        feeding,
+        calling,
         eval_config,
         dtypes,
-        export,
+        saved_files,
+        reloading,
+        skew,
         labels,
         meaning,
         predictions,
         shapes,
         slices,
+        queries,
         targets,
         weights,
         last_resort,  # it reports the exceptions of all the others

@@ -1,16 +1,20 @@
 """The config"""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from tfx_dtype_guard.evidence.plan import ConfigFaultKind, spelled
-from tfx_dtype_guard.rules.base import Evidence, Problem, rule
-from tfx_dtype_guard.rules.core.edits import setting
+from tfx_dtype_guard.evidence.models import Models
+from tfx_dtype_guard.evidence.plan import ConfigFaultKind, Plan
+from tfx_dtype_guard.rules.core.edits import TYPO_CUTOFF, setting
+from tfx_dtype_guard.rules.core.facts import config_fact
+from tfx_dtype_guard.rules.core.problem import Problem
+from tfx_dtype_guard.rules.core.rule import rule
 from tfx_dtype_guard.words import did_you_mean, nearest
+
+_MIN_LETTERS = 3  # one or two functions could really be called `f` and `g`
 
 
 @rule("config-rejected", proved_by_sample=True, waivable=False)
-def config_rejected(ev: Evidence) -> Iterator[Any]:
+def config_rejected(plan: Plan) -> Iterator[Problem]:
     """The Evaluator refuses the EvalConfig.
 
     It verifies the config only when it starts, which is after training.
@@ -18,13 +22,12 @@ def config_rejected(ev: Evidence) -> Iterator[Any]:
     Bad: `label_key` and `label_keys` in one model spec.
     Good: one of the two.
     """
-    for fault in ev.plan.faults:
-        if fault.kind is ConfigFaultKind.REJECTED:
-            yield Problem(f"the Evaluator refuses this config: {fault.detail}", "correct the EvalConfig")
+    for fault in plan.faults_of(ConfigFaultKind.REJECTED):
+        yield Problem(headline=f"the Evaluator refuses this config: {fault.detail}", help="correct the EvalConfig")
 
 
 @rule("split-function-name", proved_by_sample=True)
-def split_function_name(ev: Evidence) -> Iterator[Any]:
+def split_function_name(plan: Plan, models: Models | None) -> Iterator[Problem]:
     """`preprocessing_function_names` was given a string, and became one name for each letter.
 
     The field is a list, and protobuf takes a string for a list of its characters. The Evaluator then fails with
@@ -33,27 +36,30 @@ def split_function_name(ev: Evidence) -> Iterator[Any]:
     Bad: `preprocessing_function_names="tft_layer"`
     Good: `preprocessing_function_names=["tft_layer"]`
     """
-    for model in ev.plan.models:
-        loaded = ev.models.get(model.name)
-        if (
-            len(model.functions) > 2
-            and all(len(name) == 1 for name in model.functions)
-            and (not loaded or loaded.missing_functions)
-        ):
-            name, path = "".join(model.functions), (*model.path, "preprocessing_function_names")
-            yield Problem(
-                f"`preprocessing_function_names` was given the string `{name}`, and holds its {len(name)} letters",
-                f'pass a list: preprocessing_function_names=["{name}"]',
-                {"config": spelled(path)},
-                model=model.role,
-                step="function",
-                explains=("function-not-found",),
-                edits=(setting(path, [name]),),
-            )
+    for model_plan in plan.models:
+        if not _are_letters(model_plan.functions):
+            continue
+        if models is not None and not models[model_plan.name].missing_functions:
+            continue  # the model does have a function for each letter
+        name = "".join(model_plan.functions)
+        path = (*model_plan.path, "preprocessing_function_names")
+        yield Problem(
+            headline=f"`preprocessing_function_names` was given the string `{name}`, and holds its {len(name)} letters",
+            help=f'pass a list: preprocessing_function_names=["{name}"]',
+            facts=config_fact(path),
+            model=model_plan.role,
+            step="function",
+            explains=("function-not-found",),
+            edits=(setting(path, [name]),),
+        )
+
+
+def _are_letters(functions: Sequence[str]) -> bool:
+    return len(functions) >= _MIN_LETTERS and all(len(name) == 1 for name in functions)
 
 
 @rule("unknown-metric", proved_by_sample=True)
-def unknown_metric(ev: Evidence) -> Iterator[Any]:
+def unknown_metric(plan: Plan) -> Iterator[Problem]:
     """A `class_name` is no metric of TFMA or Keras, or its `module` can't be imported.
 
     A class of your own needs `module`, and that module must be installed where the Evaluator runs.
@@ -61,27 +67,22 @@ def unknown_metric(ev: Evidence) -> Iterator[Any]:
     Bad: `class_name: "SparseCategoricalAcuracy"`
     Good: `class_name: "SparseCategoricalAccuracy"`
     """
-    for fault in ev.plan.faults:
-        if fault.kind is ConfigFaultKind.UNKNOWN_METRIC:
-            known = () if fault.module else ev.plan.known_metrics
-            yield Problem(
-                f"there is no metric class `{fault.class_name}`"
-                + (f" in `{fault.module}`: {fault.detail}" if fault.module else ""),
-                did_you_mean(
-                    fault.class_name,
-                    nearest(fault.class_name, known, 0.75),
-                    "set `module` to an importable module that defines the class",
-                ),
-                {"config": spelled(fault.path)},
-                step="metric",
-                edits=tuple(
-                    setting((*fault.path, "class_name"), name) for name in nearest(fault.class_name, known, 0.75)
-                ),
-            )
+    for fault in plan.faults_of(ConfigFaultKind.UNKNOWN_METRIC):
+        headline = f"there is no metric class `{fault.class_name}`"
+        if fault.module:
+            headline += f" in `{fault.module}`: {fault.detail}"
+        similar = [] if fault.module else nearest(fault.class_name, plan.known_metrics, TYPO_CUTOFF)
+        yield Problem(
+            headline=headline,
+            help=did_you_mean(fault.class_name, similar, "set `module` to an importable module that defines the class"),
+            facts=config_fact(fault.path),
+            step="metric",
+            edits=tuple(setting((*fault.path, "class_name"), name) for name in similar),
+        )
 
 
 @rule("bad-metric-config", proved_by_sample=True)
-def bad_metric_config(ev: Evidence) -> Iterator[Any]:
+def bad_metric_config(plan: Plan) -> Iterator[Problem]:
     """TFMA cannot build a metric from its `config` and its MetricsSpec.
 
     A class name that both TFMA and Keras have, such as AUC, means TFMA's class, which takes other arguments.
@@ -89,11 +90,10 @@ def bad_metric_config(ev: Evidence) -> Iterator[Any]:
     Bad: `class_name: "AUC" config: '"from_logits": true'`
     Good: `class_name: "AUC"`, on a signature that returns probabilities.
     """
-    for fault in ev.plan.faults:
-        if fault.kind is ConfigFaultKind.BAD_METRIC:
-            yield Problem(
-                f"TFMA cannot build {fault.class_name}: {fault.detail}",
-                "correct the metric's `config`, or the `binarize`, `aggregate` or `query_key` of its spec",
-                {"config": spelled(fault.path)},
-                step="metric",
-            )
+    for fault in plan.faults_of(ConfigFaultKind.BAD_METRIC):
+        yield Problem(
+            headline=f"TFMA cannot build {fault.class_name}: {fault.detail}",
+            help="correct the metric's `config`, or the `binarize`, `aggregate` or `query_key` of its spec",
+            facts=config_fact(fault.path),
+            step="metric",
+        )

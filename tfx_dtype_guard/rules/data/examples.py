@@ -1,15 +1,18 @@
 """The examples"""
 
 from collections.abc import Iterator
-from typing import Any
 
+from tfx_dtype_guard.evidence.examples import ExamplesInfo
 from tfx_dtype_guard.evidence.failure import FailureKind
-from tfx_dtype_guard.rules.base import Evidence, Problem, located, rule, share
+from tfx_dtype_guard.evidence.scan import Scan
+from tfx_dtype_guard.rules.core.facts import share
+from tfx_dtype_guard.rules.core.problem import Problem
+from tfx_dtype_guard.rules.core.rule import rule
 from tfx_dtype_guard.words import did_you_mean, names
 
 
 @rule("no-examples", proved_by_sample=True, waivable=False)
-def no_examples(ev: Evidence) -> Iterator[Any]:
+def no_examples(examples: ExamplesInfo, full_scan: Scan | None) -> Iterator[Problem]:
     """There are no examples to check, or a split is missing.
 
     The Evaluator reads the split `eval` unless `example_splits` names others.
@@ -17,19 +20,22 @@ def no_examples(ev: Evidence) -> Iterator[Any]:
     Bad: an ExampleGen with the splits `train` and `test`, and no `example_splits`.
     Good: `example_splits=["test"]`
     """
-    for split, present in ev.absent_splits.items():
-        advice = did_you_mean(split, present, "set `example_splits` to a split that is there")
+    for split, present in examples.absent_splits.items():
         yield Problem(
-            f"the examples have no split `{split}`", advice, {"examples": ev.examples, "splits": names(present)}
+            headline=f"the examples have no split `{split}`",
+            help=did_you_mean(split, present, "set `example_splits` to a split that is there"),
+            facts={"examples": examples.description, "splits": names(present)},
         )
-    if ev.examples and ev.complete and not ev.scan.rows and not ev.absent_splits:
+    if full_scan is not None and not full_scan.rows and not examples.absent_splits:
         yield Problem(
-            "there are no examples to check", "give the evaluated splits some examples", {"examples": ev.examples}
+            headline="there are no examples to check",
+            help="give the evaluated splits some examples",
+            facts={"examples": examples.description},
         )
 
 
 @rule("unreadable-file", waivable=False)
-def unreadable_file(ev: Evidence) -> Iterator[Any]:
+def unreadable_file(examples: ExamplesInfo, scan: Scan) -> Iterator[Problem]:
     """A file of examples is cut short, corrupt or in another format.
 
     As in the Evaluator, a name that ends in `.gz` means gzip, and every file in a split's folder is read.
@@ -37,18 +43,19 @@ def unreadable_file(ev: Evidence) -> Iterator[Any]:
     Bad: a CSV, or a TFRecord file whose copy was interrupted.
     Good: the files as an ExampleGen wrote them.
     """
-    for cause, tally in ev.scan.failures_of(FailureKind.UNREADABLE_FILE):
-        more = f" (and {tally.rows - 1:,} more)" if tally.rows > 1 else ""
-        samples = located(ev, tally)["samples"]
+    for failure, damaged in scan.failures_of(FailureKind.UNREADABLE_FILE):
+        first_file = examples.files[damaged.samples[0].record_id.file]
+        other_files = damaged.rows - 1  # each file counts once, at the row where its damage starts
+        more = f" (and {other_files:,} more)" if other_files else ""
         yield Problem(
-            f"`{ev.files[samples[0].record_id.file]}`{more} cannot be read: {cause.detail}",
-            "give it the files that an ExampleGen wrote, and no others",
-            samples=samples,
+            headline=f"`{first_file}`{more} cannot be read: {failure.detail}",
+            help="give it the files that an ExampleGen wrote, and no others",
+            samples=damaged.samples,
         )
 
 
 @rule("not-an-example", waivable=False)
-def not_an_example(ev: Evidence) -> Iterator[Any]:
+def not_an_example(scan: Scan) -> Iterator[Problem]:
     """A record is not a serialized example.
 
     The Evaluator crashes on the first one.
@@ -56,17 +63,18 @@ def not_an_example(ev: Evidence) -> Iterator[Any]:
     Bad: JSON lines in a TFRecord file.
     Good: `example.SerializeToString()` in each record.
     """
-    for cause, tally in ev.scan.failures_of(FailureKind.NOT_AN_EXAMPLE):
-        kind = "tf.Example" if cause.detail == "example" else "tf.SequenceExample"
+    for failure, failed in scan.failures_of(FailureKind.NOT_AN_EXAMPLE):
+        proto = "tf.Example" if failure.detail == "example" else "tf.SequenceExample"
         yield Problem(
-            f"{share(ev, tally)} are not a serialized {kind}",
-            f"write a {kind} to each record, or set `payload_format`",
-            **located(ev, tally),
+            headline=f"{share(failed, scan.rows)} are not a serialized {proto}",
+            help=f"write a {proto} to each record, or set `payload_format`",
+            rows=failed.rows,
+            samples=failed.samples,
         )
 
 
 @rule("too-large", proved_by_sample=True, waivable=False)
-def too_large(ev: Evidence) -> Iterator[Any]:
+def too_large(scan: Scan) -> Iterator[Problem]:
     """A record, or one row of a model's output, is larger than the guard reads.
 
     Such a size is nearly always a mistake, and checking it could exhaust the machine.
@@ -74,16 +82,17 @@ def too_large(ev: Evidence) -> Iterator[Any]:
     Bad: a whole data set in one record.
     Good: one example in each record.
     """
-    for cause, tally in ev.scan.failures_of(FailureKind.TOO_LARGE):
+    for failure, failed in scan.failures_of(FailureKind.TOO_LARGE):
         yield Problem(
-            f"too large to check: {cause.detail}",
-            "keep each example and each row of output under that",
-            **located(ev, tally),
+            headline=f"too large to check: {failure.detail}",
+            help="keep each example and each row of output under that",
+            rows=failed.rows,
+            samples=failed.samples,
         )
 
 
 @rule("inconsistent-feature")
-def inconsistent_feature(ev: Evidence) -> Iterator[Any]:
+def inconsistent_feature(scan: Scan) -> Iterator[Problem]:
     """A feature doesn't fit the schema, or has another type than in the other examples.
 
     The Evaluator decodes every feature, even one that the model doesn't use, and crashes on such a row.
@@ -91,17 +100,18 @@ def inconsistent_feature(ev: Evidence) -> Iterator[Any]:
     Bad: `age` is an int in most examples and a float in one.
     Good: one type for each feature, and a schema that allows for missing values.
     """
-    for cause, tally in ev.scan.failures_of(FailureKind.INCONSISTENT_FEATURE):
+    for failure, failed in scan.failures_of(FailureKind.INCONSISTENT_FEATURE):
         yield Problem(
-            f"{names(cause.features)} {cause.detail}, in {share(ev, tally)}",
-            "write the feature alike in every example; with a `schema`, it must describe these examples",
+            headline=f"{names(failure.features)} {failure.detail}, in {share(failed, scan.rows)}",
+            help="write the feature alike in every example; with a `schema`, it must describe these examples",
+            rows=failed.rows,
+            samples=failed.samples,
             step="feature",
-            **located(ev, tally),
         )
 
 
 @rule("slice-not-utf8")
-def slice_not_utf8(ev: Evidence) -> Iterator[Any]:
+def slice_not_utf8(scan: Scan) -> Iterator[Problem]:
     """A slicing feature holds bytes that are not UTF-8.
 
     The Evaluator crashes when it names the slice.
@@ -109,6 +119,10 @@ def slice_not_utf8(ev: Evidence) -> Iterator[Any]:
     Bad: slicing by a city name in Latin-1.
     Good: the same in UTF-8.
     """
-    for cause, tally in ev.scan.failures_of(FailureKind.SLICE_NOT_UTF8):
-        headline = f"the slicing key {names(cause.features)} is not UTF-8 in {share(ev, tally)}"
-        yield Problem(headline, "store the feature as UTF-8", **located(ev, tally))
+    for failure, failed in scan.failures_of(FailureKind.SLICE_NOT_UTF8):
+        yield Problem(
+            headline=f"the slicing key {names(failure.features)} is not UTF-8 in {share(failed, scan.rows)}",
+            help="store the feature as UTF-8",
+            rows=failed.rows,
+            samples=failed.samples,
+        )

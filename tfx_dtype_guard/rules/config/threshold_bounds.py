@@ -1,0 +1,78 @@
+"""Thresholds and the blessing"""
+
+import math
+from collections.abc import Iterator
+
+from tfx_dtype_guard.evidence.plan import Plan
+from tfx_dtype_guard.rules.core.facts import config_fact
+from tfx_dtype_guard.rules.core.problem import Problem
+from tfx_dtype_guard.rules.core.rule import rule
+
+
+@rule("no-threshold", proved_by_sample=True)
+def no_threshold(plan: Plan) -> Iterator[Problem]:
+    """A Pusher waits for a blessing, but the config has no threshold.
+
+    Without one the Evaluator writes no blessing, and nothing is pushed. On a first run there is no baseline, so
+    change thresholds don't count. This rule applies only under `expects_blessing`.
+
+    Bad: only a `change_threshold`, and no model that was blessed before.
+    Good: a `value_threshold` beside it.
+    """
+    if not plan.expects_blessing or plan.thresholds:
+        return
+    if plan.faults:  # a threshold may stand in the part of the config that TFMA refused
+        return
+    cause = "only change thresholds, and there is no baseline model" if plan.lost_change_thresholds else "no threshold"
+    yield Problem(
+        headline=f"no model can be blessed: the config has {cause}",
+        help="give a metric a `threshold` with a `value_threshold`",
+    )
+
+
+@rule("threshold-without-bound", proved_by_sample=True)
+def threshold_without_bound(plan: Plan) -> Iterator[Problem]:
+    """A threshold has no bound, and so blesses any model.
+
+    A change threshold with only a direction passes even when the metric falls from 1 to 0.
+
+    Bad: `change_threshold { direction: HIGHER_IS_BETTER }`
+    Good: `change_threshold { direction: HIGHER_IS_BETTER absolute { value: -0.01 } }`
+    """
+    for threshold in plan.thresholds:
+        if threshold.bounds:
+            continue
+        kind = "change" if threshold.change else "value"
+        fields = "`absolute` or `relative`" if threshold.change else "`lower_bound` or `upper_bound`"
+        yield Problem(
+            headline=f"the {kind} threshold on `{threshold.name}` has no bound, so every model passes it",
+            help=f"set {fields}",
+            facts=config_fact(threshold.path),
+        )
+
+
+@rule("threshold-impossible", proved_by_sample=True)
+def threshold_impossible(plan: Plan) -> Iterator[Problem]:
+    """No value can pass a threshold.
+
+    Its lower bound is above its upper bound, or it limits a change without saying which direction is better.
+
+    Bad: `change_threshold { absolute { value: -0.01 } }`
+    Good: the same with `direction: HIGHER_IS_BETTER`.
+    """
+    for threshold in plan.thresholds:
+        impossible = f"no model can pass the threshold on `{threshold.name}`"
+        if threshold.change and threshold.bounds and not threshold.directed:
+            yield Problem(
+                headline=f"{impossible}: it has no direction",
+                help="set `direction` to HIGHER_IS_BETTER or LOWER_IS_BETTER",
+                facts=config_fact(threshold.path),
+            )
+        lower = threshold.bounds.get("lower_bound", -math.inf)
+        upper = threshold.bounds.get("upper_bound", math.inf)
+        if lower > upper:
+            yield Problem(
+                headline=f"{impossible}: its lower bound is above its upper bound",
+                help="swap the bounds",
+                facts=config_fact(threshold.path),
+            )

@@ -1,0 +1,100 @@
+"""Queries, for ranking metrics"""
+
+from collections.abc import Iterator
+
+from tfx_dtype_guard.evidence.examples import ExamplesInfo
+from tfx_dtype_guard.evidence.plan import (
+    Metric,
+    Plan,
+    spec_of,
+)
+from tfx_dtype_guard.evidence.scan import Scan
+from tfx_dtype_guard.rules.core.edits import TYPO_CUTOFF, setting
+from tfx_dtype_guard.rules.core.facts import config_fact, share
+from tfx_dtype_guard.rules.core.problem import Problem
+from tfx_dtype_guard.rules.core.rule import rule
+from tfx_dtype_guard.words import count, did_you_mean, nearest
+
+
+@rule("bad-query-key")
+def bad_query_key(plan: Plan, examples: ExamplesInfo, scan: Scan) -> Iterator[Problem]:
+    """A `query_key` is not a raw feature with one value in every example.
+
+    Examples without it are all ranked as one query.
+
+    Bad: `query_key: "query_xf"`, an output of Transform.
+    Good: `query_key: "query"`, the raw feature.
+    """
+    for key, lacking in scan.rows_lacking_key.items():
+        metrics = tuple(metric for metric in plan.metrics if metric.query_key == key)
+        if not lacking or not metrics:
+            continue
+        path = (*spec_of(metrics[0].path), "query_key")
+        similar = [] if key in examples.features else nearest(key, examples.features, TYPO_CUTOFF)
+        yield Problem(
+            headline=f"the query key `{key}` is missing, or has several values, in {share(lacking, scan.rows)}",
+            help=did_you_mean(key, similar, "name a raw feature that has one value in every example"),
+            facts=config_fact(path),
+            rows=lacking.rows,
+            samples=lacking.samples,
+            explains_crashes_of=metrics,
+            edits=tuple(setting(path, name) for name in similar),
+        )
+
+
+@rule("missing-gain")
+def missing_gain(plan: Plan, examples: ExamplesInfo, scan: Scan) -> Iterator[Problem]:
+    """NDCG's `gain_key` is missing in some examples, or in all.
+
+    The Evaluator crashes on their queries.
+
+    Bad: a relevance grade only on the documents that were judged.
+    Good: the grade 0 on the others.
+    """
+    for key in sorted(plan.gain_keys):
+        lacking = scan.rows_lacking_key.get(key)
+        if not lacking:
+            continue
+        metrics = tuple(metric for metric in plan.metrics if metric.settings.get("gain_key") == key)
+        alternatives = () if key in examples.features else examples.features
+        yield Problem(
+            headline=f"NDCG's gain `{key}` is missing in {share(lacking, scan.rows)}",
+            help=did_you_mean(key, alternatives, "give every example a gain"),
+            facts=config_fact(metrics[0].path),
+            rows=lacking.rows,
+            samples=lacking.samples,
+            explains_crashes_of=metrics,
+        )
+
+
+@rule("short-query")
+def short_query(plan: Plan, full_scan: Scan) -> Iterator[Problem]:
+    """A query has fewer examples than a metric's top k.
+
+    Precision, Recall and similar metrics crash on such a query. NDCG does not.
+
+    Bad: `top_k_list { values: 10 }`, and a query with 7 results.
+    Good: a k that every query reaches.
+    """
+    for metric in filter(_counts_hits_in_top_k, plan.metrics):
+        scores = _scores_in_shortest_query(metric, full_scan)
+        top_k = max(metric.top_k)
+        if scores is not None and scores < top_k:
+            yield Problem(
+                headline=f"a query has {count(scores, 'score')}, but the config asks for its top {top_k}",
+                help="lower k, or leave short queries out",
+                facts=config_fact(metric.path),
+            )
+
+
+def _counts_hits_in_top_k(metric: Metric) -> bool:
+    return bool(metric.top_k) and metric.requirements is not None and metric.requirements.binary_labels
+
+
+def _scores_in_shortest_query(metric: Metric, scan: Scan) -> int | None:
+    """None where the metric has no queries, or its output was never seen."""
+    sizes = [size for query, size in scan.query_sizes.items() if query.query_key == metric.query_key]
+    output = scan.outputs.get(metric.output_key)
+    if not sizes or output is None:
+        return None
+    return min(sizes) * output.prediction.width
