@@ -10,7 +10,7 @@ READY := $(VENV)/ready
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 PYTHON := $(VENV)/bin/python
 
-.PHONY: demo setup test-fast test test-all test-image differential lint bench generate kubeflow lock
+.PHONY: demo setup test-fast snapshots test test-all test-image differential lint bench generate kubeflow lock
 
 demo: $(READY)
 	@$(PYTHON) -m pipelines.demo out/demo
@@ -19,6 +19,9 @@ setup: $(READY)
 
 test-fast: $(READY)
 	$(PYTHON) -m pytest -q tests/unit
+
+snapshots: $(READY)
+	$(PYTHON) -m tests.unit.rules.snapshot
 
 test: $(READY)
 	$(PYTHON) -m pytest -q -n 2 --dist loadfile
