@@ -63,6 +63,9 @@ class ModelInfo:
         """All that a config can name as a preprocessing function."""
         return (*self.signatures, *self.layers)
 
+    def signatures_returning(self, key: str) -> list[str]:
+        return [name for name, outputs in self.signatures.items() if key in outputs]
+
     def other_predictors(self, model_plan: ModelPlan) -> list[str]:
         """The signatures that might give the predictions instead. One that preprocesses or returns a label does not."""
         taken = {self.predicts_with, *model_plan.functions, *self.transformed.values()}

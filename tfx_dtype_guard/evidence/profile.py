@@ -70,6 +70,11 @@ class Profile:
         return self.flags.get(flag, RowCount())
 
     @property
+    def is_always_missing(self) -> bool:
+        """Whether some rows were read, and none has a value."""
+        return not self and bool(self[ValueFlag.MISSING])
+
+    @property
     def has_numbers(self) -> bool:
         """Whether some row holds finite numbers, or strings that spell integers."""
         return self.lowest is not None

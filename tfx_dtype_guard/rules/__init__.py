@@ -9,9 +9,18 @@ from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.rules import last_resort
 from tfx_dtype_guard.rules.config import eval_config, threshold_bounds, threshold_results
 from tfx_dtype_guard.rules.core.rule_set import RuleSet
-from tfx_dtype_guard.rules.data import examples, labels, queries, slices, weights
+from tfx_dtype_guard.rules.data import examples, labels, labels_for_metric, queries, slices, weights
 from tfx_dtype_guard.rules.model import calling, feeding, loading, predictions, reloading, saved_files, skew, targets
-from tfx_dtype_guard.rules.pairing import dtypes, keys, meaning, shapes
+from tfx_dtype_guard.rules.pairing import (
+    class_encoding,
+    classes,
+    dtypes,
+    label_keys,
+    meaning,
+    missing_values,
+    prediction_keys,
+    shapes,
+)
 
 Severities = Mapping[str, str]  # the user's choice for some codes: error, warning or ignore
 
@@ -21,7 +30,9 @@ RULES = RuleSet.of_modules(
         threshold_bounds,
         threshold_results,
         examples,
-        keys,
+        label_keys,
+        prediction_keys,
+        missing_values,
         loading,
         feeding,
         calling,
@@ -31,9 +42,12 @@ RULES = RuleSet.of_modules(
         reloading,
         skew,
         labels,
+        labels_for_metric,
         meaning,
         predictions,
+        class_encoding,
         shapes,
+        classes,
         slices,
         queries,
         targets,

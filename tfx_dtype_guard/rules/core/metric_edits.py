@@ -1,6 +1,7 @@
-"""Edits that change a metric, or the prediction that it gets."""
+"""Edits that change a metric, or what it gets from the model."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from tfx_dtype_guard.rules.core.edits import MAX_EDITS, Change, Edit, setting
@@ -16,6 +17,12 @@ def prediction_edits(inputs: MetricInputs) -> tuple[Edit, ...]:
         path = (*inputs.model_plan.path, "signature_name")
         others = set(inputs.model.other_predictors(inputs.model_plan))
     return tuple(setting(path, name, guess=True) for name in sorted(others)[:MAX_EDITS])
+
+
+def preprocessing_edits(inputs: MetricInputs, functions: Iterable[str]) -> tuple[Edit, ...]:
+    """For each function, the edit that calls it after those that the config already names."""
+    path = (*inputs.model_plan.path, "preprocessing_function_names")
+    return tuple(setting(path, [*inputs.model_plan.functions, name]) for name in functions)
 
 
 def class_edits(inputs: MetricInputs, class_name: str) -> tuple[Edit, ...]:

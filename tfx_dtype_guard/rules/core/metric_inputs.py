@@ -71,6 +71,15 @@ class MetricInputs:
         return self.pairing is not Pairing.NO_LABEL
 
     @property
+    def needs_inputs(self) -> bool:
+        """Whether a prediction that is absent or unusable matters to it. To a count of examples, it doesn't."""
+        return self.reads_label or self.crashes
+
+    @property
+    def is_cross_entropy(self) -> bool:
+        return self.name.endswith(("Entropy", "entropy"))  # TFMA's spelling, and Keras's
+
+    @property
     def is_multi_class(self) -> bool:
         """Whether the metric compares the scores of several classes."""
         return self.pairing in _MULTI_CLASS
@@ -84,6 +93,15 @@ class MetricInputs:
     @property
     def label_key(self) -> str:
         return self.model_plan.key("label", self.metric.output)
+
+    @property
+    def prediction_key(self) -> str:
+        return self.model_plan.key("prediction", self.metric.output)
+
+    @property
+    def weight_key(self) -> str:
+        """Empty for a metric that is not weighted."""
+        return self.model_plan.key("example_weight", self.metric.output) if self.metric.weighted else ""
 
     @property
     def label_function(self) -> str:
@@ -101,6 +119,11 @@ class MetricInputs:
     @property
     def weight(self) -> Profile:
         return self.profile.weight
+
+    @property
+    def has_both_sides(self) -> bool:
+        """Whether some row has a label, and some row a prediction."""
+        return bool(self.label and self.prediction)
 
     @property
     def lookup(self) -> PredictionLookup:
@@ -149,7 +172,7 @@ class MetricInputs:
             return False
         if self.label[ValueFlag.MISSING] and self.crashes:
             return False
-        return bool(self.label and self.prediction) and not self.label.is_uneven
+        return self.has_both_sides and not self.label.is_uneven
 
     def _label_matches(self, shape: Shape) -> bool:
         if self.crashes or self.metric.keras:

@@ -1,45 +1,20 @@
 """Label values"""
 
-from typing import Any
-
 from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.evidence.requirements import Pairing
-from tfx_dtype_guard.rules.base import Problem, located, metric_rule, share
-from tfx_dtype_guard.rules.use import Use
+from tfx_dtype_guard.rules.core.facts import share
+from tfx_dtype_guard.rules.core.label_edits import label_edits, other_label_notes
+from tfx_dtype_guard.rules.core.label_faults import ids_without_class, non_binary_labels
+from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
+from tfx_dtype_guard.rules.core.problem import Problem
+from tfx_dtype_guard.rules.core.rule import metric_rule
 
-
-def _no_class(use: Use) -> RowCount:
-    found = use.scored.label[ValueFlag.NO_CLASS] if use.takes_ids and use.fits else RowCount()
-    ignored = found.low == found.high == use.metric.settings.get("ignore_class")
-    return RowCount() if ignored or use.scored.label[ValueFlag.FRACTIONAL] else found
-
-
-def _one_based(use: Use) -> bool:
-    return bool(_no_class(use)) and use.scored.label.low == 1 and use.scored.label.high == use.classes
-
-
-def _outside(use: Use) -> RowCount:
-    checked = use.requirements.binary_labels and use.fit == "same" and use.fits
-    return use.scored.label[ValueFlag.OUTSIDE_0_1] if checked else RowCount()
-
-
-def _unknown(use: Use) -> RowCount:
-    """Labels as a vocabulary lookup marks a word that it doesn't know."""
-    ids, binary = _no_class(use), _outside(use)
-    if ids and {ids.low, ids.high} <= {-1, use.classes} and not _one_based(use):
-        return ids
-    if binary and binary.low == binary.high == -1 and use.scored.label[ValueFlag.ZERO]:
-        return binary
-    return (
-        use.scored.label[ValueFlag.SUM_BELOW_1]
-        if use.requirements.pairing == Pairing.ONE_HOT and use.fits and not binary
-        else RowCount()
-    )
+_UNKNOWN_ID = -1  # what a vocabulary with no out-of-vocabulary bucket gives for a word that it lacks
 
 
 @metric_rule("label-not-finite")
-def label_not_finite(use: Use) -> Any:
+def label_not_finite(inputs: MetricInputs) -> Problem | None:
     """Some labels are NaN or infinite.
 
     TFMA's regression metrics skip NaN rows without a word. Others crash, or give NaN.
@@ -47,15 +22,22 @@ def label_not_finite(use: Use) -> Any:
     Bad: NaN for "not measured".
     Good: those examples left out of the evaluated split.
     """
-    spreads = use.metric.keras or use.metric in use.ev.replay.not_finite  # 0 times NaN is NaN
-    if not (use.reads_label and (found := (use.pair if spreads else use.scored).label[ValueFlag.NOT_FINITE])):
+    weight_cannot_hide = inputs.metric.keras or inputs.gives_non_finite  # 0 times NaN is NaN
+    label = inputs.label if weight_cannot_hide else inputs.scored.label
+    not_finite = label[ValueFlag.NOT_FINITE]
+    if not (inputs.reads_label and not_finite):
         return None
-    headline = f"`{use.key}` is NaN or infinite in {share(use.ev, found)}"
-    return Problem(headline, "leave those examples out, or mend their labels", step="label", **located(use.ev, found))
+    return Problem(
+        headline=f"`{inputs.label_key}` is NaN or infinite in {share(not_finite, inputs.rows_checked)}",
+        help="leave those examples out, or mend their labels",
+        rows=not_finite.rows,
+        samples=not_finite.samples,
+        step="label",
+    )
 
 
 @metric_rule("unknown-label")
-def unknown_label(use: Use) -> Any:
+def unknown_label(inputs: MetricInputs) -> Problem | None:
     """Some labels are of no class: -1, the out-of-vocabulary bucket, or a one-hot vector of zeros.
 
     They count as wrong in some metrics and vanish from others. Under 1% of the rows is a warning, unless a metric
@@ -64,19 +46,37 @@ def unknown_label(use: Use) -> Any:
     Bad: a class that is in the evaluated split, but not in the vocabulary.
     Good: a vocabulary of all classes, or a weight of 0 on those rows.
     """
-    if not (found := _unknown(use)):
+    unknown = _unknown_labels(inputs)
+    if not unknown:
         return None
     return Problem(
-        f"`{use.key}` is none of the model's classes in {share(use.ev, found)}",
-        "add the missing classes to the label's vocabulary, or leave those examples out",
-        severity=use.block_if(not use.rare(found)),
+        headline=f"`{inputs.label_key}` is none of the model's classes in {share(unknown, inputs.rows_checked)}",
+        help="add the missing classes to the label's vocabulary, or leave those examples out",
+        rows=unknown.rows,
+        samples=unknown.samples,
         step="label",
-        **located(use.ev, found),
+        severity=inputs.error_if(not inputs.is_rare(unknown)),
     )
 
 
+def _unknown_labels(inputs: MetricInputs) -> RowCount:
+    """The rows whose label is what a vocabulary gives for a word that it lacks."""
+    label = inputs.scored.label
+    if strays := ids_without_class(inputs):
+        bucket_id = inputs.classes  # the out-of-vocabulary bucket comes after the last class
+        if {strays.low, strays.high} <= {_UNKNOWN_ID, bucket_id} and not _is_one_based(inputs):
+            return strays
+    if strays := non_binary_labels(inputs):
+        # Where no label is 0, -1 is the negative class.
+        is_unknown = {strays.low, strays.high} == {_UNKNOWN_ID} and label[ValueFlag.ZERO]
+        return strays if is_unknown else RowCount()
+    if inputs.pairing is Pairing.ONE_HOT and inputs.shapes_fit:
+        return label[ValueFlag.SUM_BELOW_1]
+    return RowCount()
+
+
 @metric_rule("one-based-labels")
-def one_based_labels(use: Use) -> Any:
+def one_based_labels(inputs: MetricInputs) -> Problem | None:
     """The class ids run from 1, and the model's classes from 0.
 
     Each label then stands for the next class, and the last for none.
@@ -84,20 +84,28 @@ def one_based_labels(use: Use) -> Any:
     Bad: labels 1, 2, 3 for three scores.
     Good: labels 0, 1, 2.
     """
-    if not _one_based(use):
+    strays = ids_without_class(inputs)
+    if not (strays and _is_one_based(inputs)):
         return None
+    classes = inputs.classes
     return Problem(
-        f"`{use.key}` runs from 1 to {use.classes}, but the model's classes run from 0 to {use.classes - 1}",
-        "subtract 1 in a preprocessing function, and name its output in `label_key`",
-        notes=use.option_notes(),
+        headline=f"`{inputs.label_key}` runs from 1 to {classes}, but the model's classes run from 0 to {classes - 1}",
+        help="subtract 1 in a preprocessing function, and name its output in `label_key`",
+        notes=other_label_notes(inputs),
+        rows=strays.rows,
+        samples=strays.samples,
         step="label",
-        edits=use.label_edits(),
-        **located(use.ev, _no_class(use)),
+        edits=label_edits(inputs),
     )
 
 
+def _is_one_based(inputs: MetricInputs) -> bool:
+    label = inputs.scored.label
+    return label.low == 1 and label.high == inputs.classes
+
+
 @metric_rule("class-id-out-of-range")
-def class_id_out_of_range(use: Use) -> Any:
+def class_id_out_of_range(inputs: MetricInputs) -> Problem | None:
     """Some class ids have no score in the prediction.
 
     TFMA crashes on a large id, and wraps a negative one around to a real class.
@@ -105,20 +113,22 @@ def class_id_out_of_range(use: Use) -> Any:
     Bad: the label 7 for three scores.
     Good: labels from 0 to 2.
     """
-    if not (found := _no_class(use)) or _one_based(use) or _unknown(use):
+    strays = ids_without_class(inputs)
+    if not strays or _is_one_based(inputs) or _unknown_labels(inputs):
         return None
     return Problem(
-        f"`{use.key}` is outside 0 to {use.classes - 1} in {share(use.ev, found)}",
-        "mend those labels, or give the model a score for every class",
-        notes=use.option_notes(),
+        headline=f"`{inputs.label_key}` is outside 0 to {inputs.classes - 1} in {share(strays, inputs.rows_checked)}",
+        help="mend those labels, or give the model a score for every class",
+        notes=other_label_notes(inputs),
+        rows=strays.rows,
+        samples=strays.samples,
         step="label",
-        edits=use.label_edits(),
-        **located(use.ev, found),
+        edits=label_edits(inputs),
     )
 
 
 @metric_rule("fractional-class-id")
-def fractional_class_id(use: Use) -> Any:
+def fractional_class_id(inputs: MetricInputs) -> Problem | None:
     """Some class ids are not whole numbers.
 
     TFMA cuts the fraction off, or counts the row as wrong.
@@ -126,20 +136,25 @@ def fractional_class_id(use: Use) -> Any:
     Bad: a label that Transform scaled along with the features.
     Good: the label passed through as an integer.
     """
-    if not (use.takes_ids and use.fits and (found := use.scored.label[ValueFlag.FRACTIONAL])):
+    fractional = inputs.scored.label[ValueFlag.FRACTIONAL]
+    if not (inputs.reads_class_ids and inputs.shapes_fit and fractional):
         return None
     return Problem(
-        f"`{use.key}` is not a whole number in {share(use.ev, found)}, but {use.name} reads it as a class id",
-        "name the label that holds the class ids",
-        notes=use.option_notes(),
+        headline=(
+            f"`{inputs.label_key}` is not a whole number in {share(fractional, inputs.rows_checked)}, "
+            f"but {inputs.name} reads it as a class id"
+        ),
+        help="name the label that holds the class ids",
+        notes=other_label_notes(inputs),
+        rows=fractional.rows,
+        samples=fractional.samples,
         step="label",
-        edits=use.label_edits(),
-        **located(use.ev, found),
+        edits=label_edits(inputs),
     )
 
 
 @metric_rule("label-outside-0-1")
-def label_outside_0_1(use: Use) -> Any:
+def label_outside_0_1(inputs: MetricInputs) -> Problem | None:
     """A binary label is below 0 or above 1.
 
     AUC and its kin crash. A cross-entropy runs, and can even turn negative.
@@ -147,79 +162,19 @@ def label_outside_0_1(use: Use) -> Any:
     Bad: the labels -1 and 1, or 1 and 2.
     Good: 0 and 1.
     """
-    if not (found := _outside(use)) or _unknown(use):
+    strays = non_binary_labels(inputs)
+    if not strays or _unknown_labels(inputs):
         return None
     return Problem(
-        f"`{use.key}` is outside 0 to 1 in {share(use.ev, found)}, but {use.name} needs a binary label",
-        "map the label to 0 and 1 in a preprocessing function, and name its output in `label_key`",
-        severity="warning" if use.incidental else "error",
-        notes=use.option_notes(),
+        headline=(
+            f"`{inputs.label_key}` is outside 0 to 1 in {share(strays, inputs.rows_checked)}, "
+            f"but {inputs.name} needs a binary label"
+        ),
+        help="map the label to 0 and 1 in a preprocessing function, and name its output in `label_key`",
+        notes=other_label_notes(inputs),
+        rows=strays.rows,
+        samples=strays.samples,
         step="label",
-        edits=use.label_edits(),
-        **located(use.ev, found),
-    )
-
-
-@metric_rule("multi-hot-for-one-hot", "warning", never_crashes=True)
-def multi_hot_for_one_hot(use: Use) -> Any:
-    """Some rows have several classes, and the metric expects one.
-
-    CategoricalAccuracy counts only the first of them as right.
-
-    Bad: multi-label tags under CategoricalAccuracy.
-    Good: BinaryAccuracy, or AUC with `aggregate`.
-    """
-    found = use.scored.label[ValueFlag.SUM_ABOVE_1]
-    if use.requirements.pairing != Pairing.ONE_HOT or not (use.fits and found) or _outside(use):
-        return None
-    headline = f"`{use.key}` has several classes in {share(use.ev, found)}, but {use.name} expects one"
-    return Problem(
-        headline, "use a metric that judges each class, such as BinaryAccuracy", step="metric", **located(use.ev, found)
-    )
-
-
-@metric_rule("one-class-only", never_crashes=True)
-def one_class_only(use: Use) -> Any:
-    """The labels have no positives or no negatives, and the metric needs both.
-
-    AUC is then 0, not NaN. For one of several classes, under `binarize` or a macro average, it is a warning unless it
-    has a threshold.
-
-    Bad: an evaluated split with only negatives.
-    Good: a split that has both.
-    """
-    if not (use.requirements.both_classes and use.fits and use.ev.complete) or _outside(use) or _no_class(use):
-        return None
-    advice = "evaluate examples of both kinds; if the data has them, look at how the label is made"
-    label, counts = use.scored.label, use.scored.label_counts
-    if label.low == label.high and use.fit == "same" and label.low in (0, 1):
-        headline = f"`{use.key}` is {label.low:g} in every example that counts, but {use.name} needs both classes"
-        return Problem(headline, advice, step="label")
-    known = [] if counts is None or not label else counts.tolist()
-    asked = use.metric.class_ids + use.metric.averaged_ids
-    empty = [i for i in asked if 0 <= i < len(known) and known[i] in (0, label.shapes[label.shape].rows)]
-    if not empty:
-        return None
-    headline = f"class {empty[0]} is in every example or in none, but {use.name} needs both"
-    return Problem(headline, advice, severity="error" if use.thresholded else "warning", step="label")
-
-
-@metric_rule("zero-label-percentage", never_crashes=True)
-def zero_label_percentage(use: Use) -> Any:
-    """A percentage error meets labels of 0.
-
-    TFMA skips those rows, however wrong the model is on them, and Keras divides by nearly nothing. Under 1% of the rows
-    is a warning for TFMA's metric.
-
-    Bad: MeanAbsolutePercentageError on sales that are often 0.
-    Good: MeanAbsoluteError.
-    """
-    if use.name != "MeanAbsolutePercentageError" or not (use.fits and (found := use.scored.label[ValueFlag.ZERO])):
-        return None
-    return Problem(
-        f"`{use.key}` is 0 in {share(use.ev, found)}, where {use.name} is undefined",
-        "use MeanAbsoluteError",
-        severity="warning" if use.incidental or (use.rare(found) and not use.metric.keras) else "error",
-        step="metric",
-        **located(use.ev, found),
+        severity="warning" if inputs.is_incidental else "error",
+        edits=label_edits(inputs),
     )

@@ -1,29 +1,35 @@
 """Example weights"""
 
 import math
-from typing import Any
 
+from tfx_dtype_guard.evidence import Part
 from tfx_dtype_guard.evidence.counts import RowCount
-from tfx_dtype_guard.evidence.plan import spelled
+from tfx_dtype_guard.evidence.examples import ExamplesInfo
+from tfx_dtype_guard.evidence.models import Models, all_metrics
+from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.profile import ValueFlag
-from tfx_dtype_guard.rules.base import Problem, located, metric_rule, share
-from tfx_dtype_guard.rules.core.edits import setting
-from tfx_dtype_guard.rules.core.facts import dtype_and_shape
-from tfx_dtype_guard.rules.use import Use
-from tfx_dtype_guard.words import did_you_mean, names, nearest
+from tfx_dtype_guard.rules.core.edits import TYPO_CUTOFF, setting
+from tfx_dtype_guard.rules.core.facts import config_fact, dtype_and_shape, key_fact, share
+from tfx_dtype_guard.rules.core.features import known_features, unknown_key_help
+from tfx_dtype_guard.rules.core.metric_edits import preprocessing_edits
+from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
+from tfx_dtype_guard.rules.core.problem import Problem
+from tfx_dtype_guard.rules.core.rule import metric_rule
+from tfx_dtype_guard.words import names, nearest
+
+_FAULT_WORDS = {ValueFlag.MISSING: "missing", ValueFlag.NOT_FINITE: "NaN or infinite", ValueFlag.NEGATIVE: "negative"}
+_NO_WEIGHT_CRASH = "example_weight is a dict"  # in TFMA's error, where it finds no weight for an output
 
 
-def _key(use: Use) -> str:
-    return use.model.key("example_weight", use.metric.output) if use.metric.weighted else ""
-
-
-def _facts(use: Use) -> dict[str, str]:
-    facts = {"config": spelled(use.model.key_path("example_weight", use.metric.output))}
-    return facts | ({"weight": dtype_and_shape(use.pair.weight)} if use.pair.weight else {})
+def _weight_facts(inputs: MetricInputs) -> dict[str, str]:
+    facts = key_fact(inputs, "example_weight")
+    if inputs.weight:
+        facts["weight"] = dtype_and_shape(inputs.weight)
+    return facts
 
 
 @metric_rule("weight-not-found", proved_by_sample=True, never_crashes=True)
-def weight_not_found(use: Use) -> Any:
+def weight_not_found(inputs: MetricInputs, examples: ExamplesInfo) -> Problem | None:
     """The weight key is neither a feature nor an output of the preprocessing.
 
     The Evaluator weighs every row as 1, and reports the result as weighted.
@@ -31,28 +37,29 @@ def weight_not_found(use: Use) -> Any:
     Bad: `example_weight_key: "wieght"`
     Good: `example_weight_key: "weight"`
     """
-    weight, key = use.pair.weight, _key(use)
-    if not key or weight or not weight[ValueFlag.MISSING] or use.loaded.missing_functions:
+    key = inputs.weight_key
+    if not (key and inputs.weight.is_always_missing) or inputs.model.missing_functions:
         return None
-    known = {*use.ev.features, *use.loaded.transformed} - {key}
-    edits = [
-        setting(use.model.key_path("example_weight", use.metric.output), name) for name in nearest(key, known, 0.75)
-    ]
-    if makers := [name for name, outputs in use.loaded.signatures.items() if key in outputs]:
-        edits = [
-            setting((*use.model.path, "preprocessing_function_names"), [*use.model.functions, name]) for name in makers
-        ]
+    if signatures := inputs.model.signatures_returning(key):
+        edits = preprocessing_edits(inputs, signatures)
+        advice = edits[0].says
+    else:
+        features = known_features(inputs, examples) - {key}
+        path = inputs.model_plan.key_path("example_weight", inputs.metric.output)
+        edits = tuple(setting(path, name) for name in nearest(key, features, TYPO_CUTOFF))
+        advice = unknown_key_help(key, features)
+    has_several_weights = len(inputs.model_plan.all_keys("example_weight")) > 1
     return Problem(
-        f"the weight `{key}` is in none of the examples, so every row would weigh 1",
-        edits[0].says if makers else did_you_mean(key, known, f"name one of {names(sorted(known), 12)}"),
-        _facts(use),
-        explains=("metric-crashes",) * (len(use.model.all_keys("example_weight")) > 1),
-        edits=tuple(edits),
+        headline=f"the weight `{key}` is in none of the examples, so every row would weigh 1",
+        help=advice,
+        facts=_weight_facts(inputs),
+        explains=("metric-crashes",) if has_several_weights else (),
+        edits=edits,
     )
 
 
 @metric_rule("output-without-weight", proved_by_sample=True)
-def output_without_weight(use: Use) -> Any:
+def output_without_weight(inputs: MetricInputs, plan: Plan, models: Models) -> Problem | None:
     """`example_weight_keys` leaves an output out, or names one that the model doesn't have.
 
     The metrics of that output then go unweighted. Those that were compiled into a Keras model crash.
@@ -60,24 +67,28 @@ def output_without_weight(use: Use) -> Any:
     Bad: a weight for `price` only, in a compiled model with the outputs `price` and `days`.
     Good: a weight for each output, or one `example_weight_key` for all.
     """
-    keys, output = use.model.keys.get("example_weight", ""), use.metric.output
-    if isinstance(keys, str) or output in keys or not use.prediction:
+    keys = inputs.model_plan.keys_by_output("example_weight")
+    output = inputs.metric.output
+    if not keys or output in keys or not inputs.prediction:
         return None
-    facts = {"config": spelled((*use.model.path, "example_weight_keys"))}
-    advice = "give each output its weight under its own name, or use one `example_weight_key` for all"
-    if stray := sorted(set(keys) - {metric.output for metric in use.ev.metrics} - set(use.pair.lookup.offered)):
-        return Problem(f"`example_weight_keys` has {names(stray)}, which is no output of the model", advice, facts)
-    if "example_weight is a dict" not in use.ev.replay.crashes.get(use.metric, ""):
+
+    scored_outputs = {metric.output for metric in all_metrics(plan, models)}
+    if strays := sorted(set(keys) - scored_outputs - set(inputs.lookup.offered)):
+        headline = f"`example_weight_keys` has {names(strays)}, which is no output of the model"
+    elif _NO_WEIGHT_CRASH in inputs.crash:
+        unweighted = f"`{output}`" if output else "a metric without `output_names`"
+        headline = f"`example_weight_keys` has no weight for {unweighted}"
+    else:
         return None
     return Problem(
-        f"`example_weight_keys` has no weight for {f'`{output}`' if output else 'a metric without `output_names`'}",
-        advice,
-        facts,
+        headline=headline,
+        help="give each output its weight under its own name, or use one `example_weight_key` for all",
+        facts=config_fact((*inputs.model_plan.path, "example_weight_keys")),
     )
 
 
 @metric_rule("string-weight", proved_by_sample=True)
-def string_weight(use: Use) -> Any:
+def string_weight(inputs: MetricInputs) -> Problem | None:
     """The weight holds strings.
 
     The Evaluator crashes when it multiplies by one.
@@ -85,13 +96,17 @@ def string_weight(use: Use) -> Any:
     Bad: the weight "high".
     Good: the weight 2.0.
     """
-    if not (_key(use) and use.pair.weight.is_string):
+    if not (inputs.weight_key and inputs.weight.is_string):
         return None
-    return Problem(f"the weight `{_key(use)}` holds strings", "store it as a float", _facts(use))
+    return Problem(
+        headline=f"the weight `{inputs.weight_key}` holds strings",
+        help="store it as a float",
+        facts=_weight_facts(inputs),
+    )
 
 
 @metric_rule("bad-weight", never_crashes=True)
-def bad_weight(use: Use) -> Any:
+def bad_weight(inputs: MetricInputs) -> Problem | None:
     """Some weights are missing, NaN or negative.
 
     A negative weight can lift an accuracy above 1. A missing one crashes the Evaluator or counts as 1, depending on its
@@ -100,20 +115,23 @@ def bad_weight(use: Use) -> Any:
     Bad: the weight -1 for "ignore".
     Good: the weight 0.
     """
-    weight, key = use.pair.weight, _key(use)
-    faults = {
-        "missing": weight[ValueFlag.MISSING],
-        "NaN or infinite": weight[ValueFlag.NOT_FINITE],
-        "negative": weight[ValueFlag.NEGATIVE],
-    }
-    if not (key and weight and (found := sum(faults.values(), RowCount()))):
+    key, weight = inputs.weight_key, inputs.weight
+    faults = [flag for flag in _FAULT_WORDS if weight[flag]]
+    if not (key and weight and faults):
         return None
-    headline = f"the weight `{key}` is {' or '.join(name for name in faults if faults[name])} in {share(use.ev, found)}"
-    return Problem(headline, "give every example a weight of 0 or more", _facts(use), **located(use.ev, found))
+    bad = sum((weight[flag] for flag in faults), RowCount())
+    words = " or ".join(_FAULT_WORDS[flag] for flag in faults)
+    return Problem(
+        headline=f"the weight `{key}` is {words} in {share(bad, inputs.rows_checked)}",
+        help="give every example a weight of 0 or more",
+        facts=_weight_facts(inputs),
+        rows=bad.rows,
+        samples=bad.samples,
+    )
 
 
-@metric_rule("zero-weights", never_crashes=True)
-def zero_weights(use: Use) -> Any:
+@metric_rule("zero-weights", reads=Part.FULL_SCAN, never_crashes=True)
+def zero_weights(inputs: MetricInputs) -> Problem | None:
     """Every weight is 0.
 
     A loss is then 0, which passes any upper bound.
@@ -121,14 +139,18 @@ def zero_weights(use: Use) -> Any:
     Bad: a weight that was filled with 0 where it was missing, and is missing everywhere.
     Good: weights above 0.
     """
-    weight = use.pair.weight
-    if not (_key(use) and use.ev.complete and weight.low == weight.high == 0):
+    is_all_zero = inputs.weight.low == 0 and inputs.weight.high == 0
+    if not (inputs.weight_key and is_all_zero):
         return None
-    return Problem(f"the weight `{_key(use)}` is 0 in every example", "look at how the weight is made", _facts(use))
+    return Problem(
+        headline=f"the weight `{inputs.weight_key}` is 0 in every example",
+        help="look at how the weight is made",
+        facts=_weight_facts(inputs),
+    )
 
 
 @metric_rule("weight-shape")
-def weight_shape(use: Use) -> Any:
+def weight_shape(inputs: MetricInputs) -> Problem | None:
     """A row has several weights, and they don't fit its label or its prediction.
 
     A metric takes one weight a row, or one for each value that it scores.
@@ -136,10 +158,14 @@ def weight_shape(use: Use) -> Any:
     Bad: three weights a row for one sigmoid.
     Good: one weight a row.
     """
-    weight = use.pair.weight
-    sizes = {1, math.prod(use.label.shape if use.metric.keras else use.prediction.shape)}
-    if not (_key(use) and use.crashes and any(math.prod(shape) not in sizes for shape in weight.shapes)):
+    if not (inputs.weight_key and inputs.crashes):
+        return None
+    weighed = inputs.label if inputs.metric.keras else inputs.prediction
+    usable_sizes = {1, math.prod(weighed.shape)}
+    if all(math.prod(shape) in usable_sizes for shape in inputs.weight.shapes):
         return None
     return Problem(
-        f"the weight `{_key(use)}` has a shape that {use.name} cannot apply", "give each row one weight", _facts(use)
+        headline=f"the weight `{inputs.weight_key}` has a shape that {inputs.name} cannot apply",
+        help="give each row one weight",
+        facts=_weight_facts(inputs),
     )

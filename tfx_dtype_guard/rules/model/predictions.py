@@ -1,20 +1,17 @@
 """Prediction values"""
 
-from typing import Any
-
-from tfx_dtype_guard.evidence.profile import ValueFlag
+from tfx_dtype_guard.evidence import Part
+from tfx_dtype_guard.evidence.profile import Profile, ValueFlag
 from tfx_dtype_guard.evidence.requirements import Scores
-from tfx_dtype_guard.rules.base import Problem, located, metric_rule, share
-from tfx_dtype_guard.rules.use import Use
-
-
-def _thresholds(use: Use) -> list[float]:
-    given = use.metric.settings.get("thresholds", use.metric.settings.get("threshold"))
-    return [] if given is None else given if isinstance(given, list) else [given]
+from tfx_dtype_guard.rules.core.facts import share
+from tfx_dtype_guard.rules.core.metric_edits import class_edits, prediction_edits, setting_edits
+from tfx_dtype_guard.rules.core.metric_inputs import LabelForm, MetricInputs
+from tfx_dtype_guard.rules.core.problem import Problem
+from tfx_dtype_guard.rules.core.rule import metric_rule
 
 
 @metric_rule("prediction-not-finite")
-def prediction_not_finite(use: Use) -> Any:
+def prediction_not_finite(inputs: MetricInputs) -> Problem | None:
     """Some predictions are NaN or infinite.
 
     MeanSquaredError skips them, and BinaryAccuracy counts them as negatives, so a broken model can be blessed.
@@ -22,15 +19,20 @@ def prediction_not_finite(use: Use) -> Any:
     Bad: a NaN feature that reaches the output.
     Good: missing values filled in by Transform.
     """
-    if not (found := use.prediction[ValueFlag.NOT_FINITE]):
+    not_finite = inputs.prediction[ValueFlag.NOT_FINITE]
+    if not not_finite:
         return None
-    headline = f"the prediction is NaN or infinite in {share(use.ev, found)}"
-    advice = "look for NaN in those examples' features, or for training that diverged"
-    return Problem(headline, advice, step="prediction", **located(use.ev, found))
+    return Problem(
+        headline=f"the prediction is NaN or infinite in {share(not_finite, inputs.rows_checked)}",
+        help="look for NaN in those examples' features, or for training that diverged",
+        rows=not_finite.rows,
+        samples=not_finite.samples,
+        step="prediction",
+    )
 
 
 @metric_rule("logits-as-probabilities", never_crashes=True)
-def logits_as_probabilities(use: Use) -> Any:
+def logits_as_probabilities(inputs: MetricInputs) -> Problem | None:
     """The scores leave 0 to 1, and the metric needs probabilities.
 
     AUC looks only at thresholds in that range, so it can give 0.5 to a perfect ranking. For BinaryAccuracy, Precision
@@ -39,59 +41,80 @@ def logits_as_probabilities(use: Use) -> Any:
     Bad: a last layer without activation, under AUC.
     Good: a sigmoid in the signature, or `from_logits` where the metric has it.
     """
-    found, settings, cuts = use.prediction[ValueFlag.OUTSIDE_0_1], use.metric.settings, _thresholds(use)
-    if (
-        not (use.fits and found)
-        or use.requirements.scores not in (Scores.PROBABILITIES, Scores.THRESHOLDED)
-        or settings.get("from_logits")
-    ):
+    outside = inputs.prediction[ValueFlag.OUTSIDE_0_1]
+    if not (inputs.shapes_fit and outside and _needs_probabilities(inputs)):
         return None
-    if any(not 0 < cut < 1 for cut in cuts) and (use.requirements.scores == Scores.THRESHOLDED or min(cuts) < 0):
-        return None  # the thresholds were chosen for logits
-    if use.requirements.scores == Scores.THRESHOLDED and use.metric.top_k and not cuts:
-        return None  # `top-k-on-negative-scores` judges these
-    has_setting = use.name.lower().endswith("entropy")
-    advice = "apply a sigmoid or softmax in the signature" + (
-        ", or set `from_logits` in the metric's config" * has_setting
-    )
+    advice = "apply a sigmoid or softmax in the signature"
+    edits = prediction_edits(inputs)
+    if inputs.is_cross_entropy:
+        advice += ", or set `from_logits` in the metric's config"
+        edits = setting_edits(inputs, "from_logits", True) + edits
     return Problem(
-        f"the prediction is outside 0 to 1 in {share(use.ev, found)}, but {use.name} needs probabilities",
-        advice,
-        severity="error" if use.requirements.scores == Scores.PROBABILITIES else "warning",
+        headline=(
+            f"the prediction is outside 0 to 1 in {share(outside, inputs.rows_checked)}, "
+            f"but {inputs.name} needs probabilities"
+        ),
+        help=advice,
+        rows=outside.rows,
+        samples=outside.samples,
         step="prediction",
-        edits=(use.with_setting("from_logits", True) if has_setting else ()) + use.prediction_edits(),
-        **located(use.ev, found),
+        severity="error" if inputs.requirements.scores is Scores.PROBABILITIES else "warning",
+        edits=edits,
     )
+
+
+def _needs_probabilities(inputs: MetricInputs) -> bool:
+    """Whether the metric's class is made for them, and none of its settings was chosen for logits."""
+    if inputs.metric.settings.get("from_logits"):
+        return False
+    cuts = _score_cuts(inputs)
+    if inputs.requirements.scores is Scores.PROBABILITIES:
+        return not any(cut < 0 for cut in cuts)  # a curve's cuts may well include 0 and 1
+    if inputs.requirements.scores is not Scores.THRESHOLDED:
+        return False
+    if not cuts:
+        return not inputs.metric.top_k  # `top-k-on-negative-scores` judges those
+    return all(0 < cut < 1 for cut in cuts)
+
+
+def _score_cuts(inputs: MetricInputs) -> list[float]:
+    """The scores at which the metric's own config divides positives from negatives."""
+    settings = inputs.metric.settings
+    given = settings.get("thresholds", settings.get("threshold"))
+    if given is None:
+        return []
+    return given if isinstance(given, list) else [given]
 
 
 @metric_rule("top-k-on-negative-scores", never_crashes=True)
-def top_k_on_negative_scores(use: Use) -> Any:
+def top_k_on_negative_scores(inputs: MetricInputs) -> Problem | None:
     """One of TFMA's top-k metrics gets scores whose top k are not all positive.
 
-    TFMA files a negative score with the classes that missed the top k. On log-probabilities, a model that is always
-    wrong gets a recall of 1.0.
+    TFMA treats a class with a negative score like those that missed the top k. On log-probabilities, a model that is
+    always wrong gets a recall of 1.0.
 
     Bad: log-probabilities under Recall with `top_k_list`.
     Good: a softmax in the signature.
     """
-    negative = use.prediction[ValueFlag.NEGATIVE]
-    if (
-        use.metric.keras
-        or use.requirements.scores != Scores.THRESHOLDED
-        or _thresholds(use)
-        or not (use.fits and negative)
-    ):
+    if inputs.metric.keras or inputs.requirements.scores is not Scores.THRESHOLDED:
         return None
-    if negative.low >= max(use.metric.top_k, default=0):
+    negative = inputs.prediction[ValueFlag.NEGATIVE]
+    if not (inputs.shapes_fit and negative) or _score_cuts(inputs):
         return None
-    headline = (
-        f"{use.name} takes the top {max(use.metric.top_k)}, which TFMA gets wrong where those scores are negative"
+    k = max(inputs.metric.top_k, default=0)
+    fewest_usable_scores = negative.low  # of any row
+    if fewest_usable_scores >= k:
+        return None
+    return Problem(
+        headline=f"{inputs.name} takes the top {k}, which TFMA gets wrong where those scores are negative",
+        help="apply a softmax in the signature",
+        step="prediction",
+        edits=prediction_edits(inputs),
     )
-    return Problem(headline, "apply a softmax in the signature", step="prediction", edits=use.prediction_edits())
 
 
-@metric_rule("probabilities-as-logits", never_crashes=True)
-def probabilities_as_logits(use: Use) -> Any:
+@metric_rule("probabilities-as-logits", reads=Part.FULL_SCAN, never_crashes=True)
+def probabilities_as_logits(inputs: MetricInputs) -> Problem | None:
     """A metric has `from_logits`, and gets probabilities.
 
     It applies a second softmax or sigmoid. Logits can lie within 0 to 1 by chance, so only scores that sum to 1 make
@@ -100,23 +123,22 @@ def probabilities_as_logits(use: Use) -> Any:
     Bad: a softmax output, and `"from_logits": true`.
     Good: no `from_logits`.
     """
-    if not (
-        use.fits and use.metric.settings.get("from_logits") and use.prediction.is_probabilities and use.ev.complete
-    ):
+    expects_logits = inputs.metric.settings.get("from_logits")
+    if not (expects_logits and inputs.shapes_fit and inputs.prediction.is_probabilities):
         return None
-    if use.metric.compiled and not use.thresholded:
+    if inputs.metric.compiled and not inputs.has_threshold:
         return None  # a signature may add the softmax that the compiled loss was trained without
     return Problem(
-        f"{use.name} has `from_logits`, but the prediction holds probabilities",
-        "remove `from_logits`",
-        severity="error" if use.prediction.is_softmax else "warning",
+        headline=f"{inputs.name} has `from_logits`, but the prediction holds probabilities",
+        help="remove `from_logits`",
         step="metric",
-        edits=use.with_setting("from_logits", False),
+        severity="error" if inputs.prediction.is_softmax else "warning",
+        edits=setting_edits(inputs, "from_logits", False),
     )
 
 
 @metric_rule("scores-for-class-ids")
-def scores_for_class_ids(use: Use) -> Any:
+def scores_for_class_ids(inputs: MetricInputs) -> Problem | None:
     """Keras's Accuracy or IoU gets scores, and needs predicted class ids.
 
     Accuracy tests for equality, and gives 0. On a regression it is only a warning, as TFMA's default specs include it,
@@ -125,31 +147,29 @@ def scores_for_class_ids(use: Use) -> Any:
     Bad: Accuracy on a sigmoid.
     Good: BinaryAccuracy.
     """
-    if use.requirements.scores != Scores.CLASS_IDS or not (
-        use.fit == "ids" or (use.fit == "same" and use.prediction[ValueFlag.FRACTIONAL])
-    ):
+    if inputs.requirements.scores is not Scores.CLASS_IDS:
         return None
-    classifies = use.fit == "ids" or (use.prediction.is_probabilities and not use.label[ValueFlag.FRACTIONAL])
-    fitting = (
-        "SparseCategoricalAccuracy"
-        if use.fit == "ids"
-        else "CategoricalAccuracy"
-        if use.prediction.is_softmax
-        else "BinaryAccuracy"
-    )
-    swap = classifies and use.name == "Accuracy"
+    if inputs.label_form is LabelForm.CLASS_IDS:
+        is_classifier = True
+        accuracy = "SparseCategoricalAccuracy"
+    elif inputs.label_form is LabelForm.SAME_SHAPE and inputs.prediction[ValueFlag.FRACTIONAL]:
+        is_classifier = inputs.prediction.is_probabilities and not inputs.label[ValueFlag.FRACTIONAL]
+        accuracy = "CategoricalAccuracy" if inputs.prediction.is_softmax else "BinaryAccuracy"
+    else:
+        return None
+    can_swap = is_classifier and inputs.name == "Accuracy"
     return Problem(
-        f"{use.name} compares the label with a predicted class id, but the prediction holds scores",
-        f"use {fitting}" if swap else "remove it, or score an output that holds class ids",
-        severity=use.block_if(classifies or use.thresholded),
+        headline=f"{inputs.name} compares the label with a predicted class id, but the prediction holds scores",
+        help=f"use {accuracy}" if can_swap else "remove it, or score an output that holds class ids",
         step="metric",
-        edits=use.instead(fitting) if swap else (),
+        severity=inputs.error_if(is_classifier or inputs.has_threshold),
+        edits=class_edits(inputs, accuracy) if can_swap else (),
     )
 
 
-@metric_rule("class-ids-as-scores", "warning", never_crashes=True)
-def class_ids_as_scores(use: Use) -> Any:
-    """A metric that needs scores gets hard decisions.
+@metric_rule("class-ids-as-scores", "warning", reads=Part.FULL_SCAN, never_crashes=True)
+def class_ids_as_scores(inputs: MetricInputs) -> Problem | None:
+    """A metric that needs scores gets only the decisions 0 and 1.
 
     From a dict the Evaluator takes `predictions` before `probabilities`. Where it made that choice itself, this is an
     error.
@@ -157,26 +177,31 @@ def class_ids_as_scores(use: Use) -> Any:
     Bad: `predictions` (0 or 1) and `probabilities`, with no `prediction_key`, under AUC.
     Good: `prediction_key: "probabilities"`
     """
-    hard = use.classes == 1 and not use.prediction[ValueFlag.FRACTIONAL] and use.prediction.low < use.prediction.high
-    passed_over = use.pair.lookup.chosen and not use.model.key("prediction", "")
-    if (
-        not (use.fits and hard and use.requirements.scores == Scores.PROBABILITIES and use.ev.complete)
-        or use.prediction[ValueFlag.OUTSIDE_0_1]
-    ):
+    if inputs.requirements.scores is not Scores.PROBABILITIES or not inputs.shapes_fit:
         return None
-    if not passed_over and use.prediction.dtype.startswith("float"):
+    if not _holds_decisions(inputs.prediction):
+        return None
+    evaluator_chose = inputs.lookup.chosen and not inputs.model_plan.key("prediction", "")
+    if not evaluator_chose and inputs.prediction.dtype.startswith("float"):
         return None  # a confident model's sigmoid can round to 0 and 1
     return Problem(
-        f"the prediction holds only 0 and 1, but {use.name} needs scores",
-        "score the output that holds the probabilities",
-        severity="error" if passed_over else "warning",
+        headline=f"the prediction holds only 0 and 1, but {inputs.name} needs scores",
+        help="score the output that holds the probabilities",
         step="prediction",
-        edits=use.prediction_edits(),
+        severity="error" if evaluator_chose else "warning",
+        edits=prediction_edits(inputs),
     )
 
 
+def _holds_decisions(prediction: Profile) -> bool:
+    """Whether each row is one 0 or 1, and both occur."""
+    if prediction[ValueFlag.FRACTIONAL] or prediction[ValueFlag.OUTSIDE_0_1]:
+        return False
+    return prediction.width == 1 and prediction.low < prediction.high
+
+
 @metric_rule("unclipped-cross-entropy", never_crashes=True)
-def unclipped_cross_entropy(use: Use) -> Any:
+def unclipped_cross_entropy(inputs: MetricInputs) -> Problem | None:
     """TFMA's cross-entropy meets a score of exactly 0 or 1.
 
     It takes the logarithm without clipping, and gives NaN even for a perfect model.
@@ -184,14 +209,19 @@ def unclipped_cross_entropy(use: Use) -> Any:
     Bad: `BinaryCrossEntropy`, which is TFMA's class, on a saturated sigmoid.
     Good: `BinaryCrossentropy`, with a small e, which is Keras's.
     """
-    clean = use.prediction.is_probabilities and not (
-        use.prediction[ValueFlag.NOT_FINITE] or use.label[ValueFlag.NOT_FINITE]
-    )
-    extreme = use.prediction.low <= 0 or use.prediction.high >= 1
-    if not (
-        use.name.endswith("CrossEntropy") and use.fits and clean and extreme and use.metric in use.ev.replay.not_finite
-    ):
+    is_tfma_entropy = inputs.name.endswith("CrossEntropy")
+    if not (is_tfma_entropy and inputs.shapes_fit and inputs.gives_non_finite):
         return None
-    keras = use.name.replace("CrossEntropy", "Crossentropy")
-    headline = f"{use.name} is not finite, since some scores are exactly 0 or 1"
-    return Problem(headline, f"use Keras's {keras}, which clips them", step="metric", edits=use.instead(keras))
+    prediction = inputs.prediction
+    if prediction[ValueFlag.NOT_FINITE] or inputs.label[ValueFlag.NOT_FINITE]:
+        return None  # those explain the result
+    is_saturated = prediction.low <= 0 or prediction.high >= 1
+    if not (prediction.is_probabilities and is_saturated):
+        return None
+    keras_class = inputs.name.replace("CrossEntropy", "Crossentropy")
+    return Problem(
+        headline=f"{inputs.name} is not finite, since some scores are exactly 0 or 1",
+        help=f"use Keras's {keras_class}, which clips them",
+        step="metric",
+        edits=class_edits(inputs, keras_class),
+    )
