@@ -1,0 +1,126 @@
+"""Slices and queries."""
+
+from tests.unit.builder.columns import ROWS
+from tests.unit.builder.pieces import first_rows, metric, slicing, threshold
+from tests.unit.rules.case import BINARY, CRASH, Case
+from tfx_dtype_guard.evidence.plan import Slice
+from tfx_dtype_guard.evidence.scan import QueryId, SliceId
+
+
+def sliced(spec, rows, *, rows_with_key=ROWS, overall=True, **plan):
+    """Keywords for a config with one slicing spec, into which that many rows fall."""
+    rows_in_slice = {spec: first_rows(rows)}
+    if overall:
+        rows_in_slice[Slice()] = first_rows(ROWS)
+    return {
+        "plan": {"computed_slices": tuple(rows_in_slice), **plan},
+        "scan": {
+            "rows_in_slice": rows_in_slice,
+            "rows_with_key": dict.fromkeys(spec.features, first_rows(rows_with_key)),
+        },
+    }
+
+
+def computing(*specs, wanted=None, **plan):
+    """Keywords for a config with those slicing specs, and a threshold on the slice `wanted`."""
+    return {"plan": {"computed_slices": specs, "threshold_only_slices": (wanted,) if wanted else (), **plan}}
+
+
+def smallest_slice(rows):
+    return {
+        "scan": {
+            "rows_in_slice": {ISLAND: first_rows(ROWS)},
+            "slice_sizes": {SliceId(1, ISLAND): ROWS - rows, SliceId(2, ISLAND): rows},
+        }
+    }
+
+
+def lacking(key, rows):
+    return {"scan": {"rows_lacking_key": {key: first_rows(rows)}}}
+
+
+def shortest_query(rows):
+    return {"scan": {"query_sizes": {QueryId(1, "query"): ROWS - rows, QueryId(2, "query"): rows}}}
+
+
+def ndcg(query_key="query", gain_key="label", **fields):
+    return BINARY | {"metrics": [metric("NDCG", query_key=query_key, settings={"gain_key": gain_key}, **fields)]}
+
+
+ISLAND = slicing("island")
+DREAM = slicing(island="Dream")
+SQL = slicing(sql=True)
+
+CASES = [
+    Case(
+        "slice-key-not-found",
+        "a misspelled key, which the sample is enough to show",
+        bad=sliced(slicing("iland"), 0, rows_with_key=0) | {"complete": False},
+        near_misses=[sliced(slicing("iland"), 1, rows_with_key=1)],
+    ),
+    Case(
+        "slice-key-not-found", "a misspelled key with a value", bad=sliced(slicing(iland="Dream"), 0, rows_with_key=0)
+    ),
+    Case(
+        "slice-key-not-found",
+        "a key like no other",
+        bad=sliced(slicing("colony"), 0, rows_with_key=0),
+        near_misses=[{"complete": False}],
+    ),
+    Case(
+        "empty-slice",
+        "a value that the data lacks",
+        bad=sliced(DREAM, 0),
+        near_misses=[sliced(DREAM, 1), {"complete": False}],
+        severity="warning",
+    ),
+    Case(
+        "empty-slice",
+        "the threshold is for other slices too",
+        bad=sliced(DREAM, 0) | {"thresholds": [threshold()]},
+        severity="warning",
+    ),
+    Case("empty-slice", "a threshold needs it", bad=sliced(DREAM, 0) | {"thresholds": [threshold(slices=(DREAM,))]}),
+    Case("empty-slice", "it is the only slice", bad=sliced(DREAM, 0, overall=False) | {"thresholds": [threshold()]}),
+    Case(
+        "threshold-slice-not-computed",
+        "only the overall slice is",
+        bad=computing(Slice(), wanted=DREAM) | {"scan": {"rows_in_slice": {DREAM: first_rows(0)}}},
+    ),
+    Case(
+        "threshold-slice-not-computed",
+        "only another value is",
+        bad=computing(slicing(island="Biscoe"), wanted=DREAM) | {"config_only": True},
+        near_misses=[computing(ISLAND, wanted=DREAM), computing(SQL, wanted=DREAM), computing(ISLAND, wanted=SQL)],
+    ),
+    Case(
+        "sql-slice-dropped",
+        "no SQL engine",
+        bad=computing(SQL, sql_works=False),
+        near_misses=[computing(SQL, sql_works=True), computing(ISLAND, sql_works=False)],
+    ),
+    Case(
+        "small-slice",
+        "one row short",
+        bad=computing(ISLAND, min_slice_size=50) | smallest_slice(49) | {"thresholds": [threshold()]},
+        near_misses=[smallest_slice(50), {"complete": False}],
+    ),
+    Case("bad-query-key", "missing in one row", bad=ndcg() | lacking("query", 1), near_misses=[lacking("query", 0)]),
+    Case(
+        "bad-query-key",
+        "misspelled, with a crash",
+        bad=ndcg(query_key="querry") | lacking("querry", ROWS) | {"crash": CRASH},
+    ),
+    Case("missing-gain", "missing in one row", bad=ndcg() | lacking("label", 1), near_misses=[lacking("label", 0)]),
+    Case(
+        "missing-gain",
+        "misspelled, with a crash",
+        bad=ndcg(gain_key="lable") | lacking("lable", ROWS) | {"crash": CRASH},
+    ),
+    Case(
+        "short-query",
+        "one result short",
+        bad=BINARY | shortest_query(4) | {"metrics": [metric("Precision", query_key="query", top_k=(1, 5))]},
+        near_misses=[shortest_query(5), {"complete": False}, ndcg(top_k=(1, 5))],
+    ),
+]
