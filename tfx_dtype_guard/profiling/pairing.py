@@ -1,116 +1,125 @@
-"""Profiles labels beside their predictions."""
+"""Lines labels up with their predictions and weights. What is computed of the pairs is in `pair_statistics.py`."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from tfx_dtype_guard.evidence.counts import RowCount
-from tfx_dtype_guard.evidence.output import Moments, OutputProfile
-from tfx_dtype_guard.evidence.profile import Profile, ValueFlag
-from tfx_dtype_guard.profiling.column import Column, as_numbers
-from tfx_dtype_guard.profiling.counting import count_rows, count_with_range
-from tfx_dtype_guard.profiling.profile import found_flags, profile
-
-_CONFUSION_CELLS = 1 << 16
+from tfx_dtype_guard.evidence.output import OutputProfile
+from tfx_dtype_guard.profiling.column import Column, RowGroup, as_numbers
+from tfx_dtype_guard.profiling.pair_statistics import Pairs, profile_pairs
+from tfx_dtype_guard.profiling.profile import profile
 
 
 def profile_output(label: Column, prediction: Column, weight: Column, record_ids: np.ndarray) -> OutputProfile:
-    pair = _pair(label, prediction, record_ids)
-    weights = profile(weight, record_ids, "example_weight")
-    return replace(
-        pair, weight=weights, unmasked=_unmasked(label, prediction, weight, record_ids, pair) if weights else None
-    )
+    """All statistics of one model output, for a batch of rows."""
+    whole = _profile_unweighted(label, prediction, record_ids)
+    weight_profile = profile(weight, record_ids, "example_weight")
+    if not weight_profile:
+        return replace(whole, weight=weight_profile)
+    unmasked = _profile_unmasked(label, prediction, weight, record_ids)
+    return replace(whole, weight=weight_profile, unmasked=whole if unmasked is None else unmasked)
 
 
-def _unmasked(
-    label: Column, prediction: Column, weight: Column, record_ids: np.ndarray, whole: OutputProfile
-) -> OutputProfile:
-    """The same profile without the rows, or the steps of a sequence, whose weight is 0."""
+def _profile_unmasked(
+    label: Column, prediction: Column, weight: Column, record_ids: np.ndarray
+) -> OutputProfile | None:
+    """The profile without the rows, or the steps of a sequence, whose weight is 0.
+
+    None where it would be that of all rows: nothing is masked, or the weights can't be matched with the values.
+    """
     labels, scores, weights = label.dense, prediction.dense, weight.dense
-    if labels is None or scores is None or weights is None or weight.dtype == "string":
-        return whole
-    steps, keep = weights[0].size, weights.ravel() != 0
-    if labels[0].size % steps or scores[0].size % steps or (steps == 1 and keep.all()):
-        return whole
-    if not keep.any():
+    if labels is None or scores is None or weights is None or weight.is_string:
+        return None
+    steps = weights[0].size
+    if labels[0].size % steps or scores[0].size % steps:
+        return None
+    kept = weights.ravel() != 0
+    if steps == 1 and kept.all():
+        return None
+    if not kept.any():
         return OutputProfile()
-    kept = [Column((each if steps == 1 else each.reshape(len(keep), -1))[keep]) for each in (labels, scores)]
-    return _pair(kept[0], kept[1], np.repeat(record_ids, steps, axis=0)[keep])
+    if steps > 1:  # each step becomes a row
+        labels = labels.reshape(len(kept), -1)
+        scores = scores.reshape(len(kept), -1)
+        record_ids = np.repeat(record_ids, steps, axis=0)
+    return _profile_unweighted(Column(labels[kept]), Column(scores[kept]), record_ids[kept])
 
 
-def _pair(label: Column, prediction: Column, record_ids: np.ndarray) -> OutputProfile:
-    pair = OutputProfile(profile(label, record_ids, "label"), profile(prediction, record_ids, "prediction"))
-    has_numbers = label.dtype != "string" or pair.label.low < math.inf
-    for rows, scores in prediction.groups() if prediction.dtype != "string" else ():
-        if not scores.size:
-            continue
-        width = scores.shape[-1]
-        top = scores.argmax(axis=-1) if width > 1 else np.zeros(scores.shape[:-1], np.int64)
-        pair += OutputProfile(
-            predicted_counts_by_width={width: np.bincount(top.ravel(), minlength=width)} if width > 1 else {}
-        )
-        for at, labels in label.groups() if has_numbers else ():
-            own = at
-            if prediction.lengths is not None:  # only predictions stored in the examples vary in length
-                everyone = np.arange(len(record_ids))
-                at, own, in_labels = np.intersect1d(everyone[rows], everyone[at], return_indices=True)
-                labels = labels[in_labels]
-            if labels.size:
-                numbers = as_numbers(labels) if label.dtype == "string" else labels
-                pair += _together(numbers, scores[own], top[own].ravel(), record_ids[at])
-    return pair
-
-
-def _together(labels: np.ndarray, scores: np.ndarray, top: np.ndarray, record_ids: np.ndarray) -> OutputProfile:
-    """What takes both sides to see: ids without a class, the confusion matrix, and moments."""
-    width = scores.shape[-1]
-    flags: dict[ValueFlag, RowCount] = {}
-    label_counts, confusion, moments = {}, {}, Moments()
-    if scores.size not in (labels.size, labels.size * width):
-        flags[ValueFlag.UNPAIRED] = count_rows(record_ids, np.ones(len(record_ids), bool), labels)
-    elif width == 1:
-        x, y = labels.ravel().astype(np.float64), scores.ravel().astype(np.float64)
-        keep = np.isfinite(x) & np.isfinite(y)
-        x, y = x[keep], y[keep]
-        moments = Moments(len(x), x.sum(), y.sum(), (x * x).sum(), (y * y).sum(), (x * y).sum())
-    else:
-        if labels.size < scores.size:
-            flags[ValueFlag.NO_CLASS] = count_with_range(record_ids, (labels < 0) | (labels >= width), labels)
-            keep = ((labels >= 0) & (labels < width)).ravel()
-            ids = labels.ravel()[keep].astype(np.int64)
-            label_counts[width] = np.bincount(ids, minlength=width)
-        else:
-            hot = labels.reshape(-1, width) > 0.5
-            label_counts[width] = np.count_nonzero(hot, axis=0)
-            keep = np.count_nonzero(hot, axis=1) == 1
-            ids = hot.argmax(axis=1)[keep]
-        height = max(1, min(width, _CONFUSION_CELLS // width))  # the first classes stand for a wide output
-        cells = (ids * width + top[keep])[ids < height]
-        confusion[width] = np.bincount(cells, minlength=height * width).reshape(height, width)
-    return OutputProfile(
-        label=Profile(flags=found_flags(flags)),
-        moments=moments,
-        label_counts_by_width=label_counts,
-        confusion_by_width=confusion,
+def _profile_unweighted(label: Column, prediction: Column, record_ids: np.ndarray) -> OutputProfile:
+    total = OutputProfile(
+        label=profile(label, record_ids, "label"), prediction=profile(prediction, record_ids, "prediction")
     )
+    if prediction.is_string:
+        return total
+    label_is_text = label.is_string and not total.label.has_numbers
+    for scores in prediction.groups():
+        if not scores.values.size:
+            continue
+        top_classes = _find_top_classes(scores.values)
+        total += _count_predicted(top_classes, width=scores.values.shape[-1])
+        if label_is_text:
+            continue
+        for pairs in _pair_up(label, scores, top_classes, record_ids):
+            total += profile_pairs(pairs)
+    return total
+
+
+def _find_top_classes(scores: np.ndarray) -> np.ndarray:
+    if scores.shape[-1] == 1:  # argmax would be slow to say the same
+        return np.zeros(scores.shape[:-1], np.int64)
+    return scores.argmax(axis=-1)
+
+
+def _count_predicted(top_classes: np.ndarray, width: int) -> OutputProfile:
+    if width == 1:
+        return OutputProfile()
+    return OutputProfile(predicted_counts_by_width={width: np.bincount(top_classes.ravel(), minlength=width)})
+
+
+def _pair_up(label: Column, scores: RowGroup, top_classes: np.ndarray, record_ids: np.ndarray) -> Iterator[Pairs]:
+    """For each shape of label, the rows that have it and are among those of `scores`."""
+    for group in label.groups():
+        labels = group.values
+        in_batch = in_scores = group.rows
+        if not isinstance(scores.rows, slice):  # only predictions that are stored in the examples vary in length
+            label_rows = np.arange(len(record_ids))[group.rows]
+            in_batch, in_scores, in_labels = np.intersect1d(scores.rows, label_rows, return_indices=True)
+            labels = labels[in_labels]
+        if labels.size:
+            yield Pairs(
+                labels=as_numbers(labels) if label.is_string else labels,
+                scores=scores.values[in_scores],
+                top_classes=top_classes[in_scores].ravel(),
+                record_ids=record_ids[in_batch],
+            )
 
 
 def correlation(label: Column, prediction: Column) -> float:
-    """How well the scores follow the labels: their correlation, with each class centred on its own mean."""
+    """How well the scores follow the labels: their correlation, with each class centred on its own mean.
+
+    It is 0 where the two can't be compared.
+    """
     labels, scores = label.dense, prediction.dense
-    if labels is None or scores is None or "string" in (label.dtype, prediction.dtype):
+    if labels is None or scores is None or label.is_string or prediction.is_string:
         return 0
     width = scores.shape[-1]
     scores = scores.reshape(-1, width).astype(np.float64)
-    if width > 1 and labels.size == len(scores):
+    if width > 1 and labels.size == len(scores):  # class ids become one-hot
         labels = labels.reshape(-1, 1) == np.arange(width)
     if labels.size != scores.size:
         return 0
     labels = labels.reshape(scores.shape).astype(np.float64)
-    keep = np.isfinite(labels + scores).all(axis=1)
-    if not keep.any():
+
+    finite = np.isfinite(labels + scores).all(axis=1)
+    if not finite.any():
         return 0
-    x, y = labels[keep] - labels[keep].mean(axis=0), scores[keep] - scores[keep].mean(axis=0)
-    scale = math.sqrt((x * x).sum() * (y * y).sum())
-    return float((x * y).sum() / scale) if scale else 0
+    labels = _centre(labels[finite])
+    scores = _centre(scores[finite])
+    scale = math.sqrt((labels * labels).sum() * (scores * scores).sum())
+    return float((labels * scores).sum() / scale) if scale else 0
+
+
+def _centre(columns: np.ndarray) -> np.ndarray:
+    return columns - columns.mean(axis=0)

@@ -1,103 +1,106 @@
-"""Profiles a batch of labels, of predictions or of weights with numpy."""
+"""Profiles a batch of labels, of predictions or of weights.
+
+Rows that are empty, are text or are not finite get their flag here. The flags of the others are in `flags.py`.
+"""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
-from tfx_dtype_guard.evidence.counts import Histogram, RowCount
+from tfx_dtype_guard.evidence.counts import Histogram
 from tfx_dtype_guard.evidence.plan import KeyKind
 from tfx_dtype_guard.evidence.profile import MAX_TEXTS, Extreme, Profile, ValueFlag
-from tfx_dtype_guard.profiling.column import Column, as_numbers, strings
-from tfx_dtype_guard.profiling.counting import count_rows, count_with_range, record_id_of
+from tfx_dtype_guard.profiling.column import Column, as_numbers, dtype_name, strings
+from tfx_dtype_guard.profiling.counting import MAX_TEXT_BYTES, count_all_rows, count_rows, record_id_of
+from tfx_dtype_guard.profiling.flags import Numbers, count_flags, drop_empty
 
-_SLACK = 1e-4  # for rounding in a model's arithmetic
-_SUM_SLACK = 0.05  # half-precision scores and rounded soft labels add up no better
+_RULED_OUT_SCORE = -1e30  # stands for -inf: below any real score, yet a row of them has a finite sum in float32
 
 
 def profile(column: Column, record_ids: np.ndarray, kind: KeyKind) -> Profile:
-    parts = [_profile(values, record_ids[at], column.dtype, kind) for at, values in column.groups()]
-    return sum(parts[1:], parts[0])
+    """The statistics of one column. `kind` decides which flags are counted."""
+    first, *others = [_profile_group(group.values, record_ids[group.rows], kind) for group in column.groups()]
+    return sum(others, first)
 
 
-def _profile(values: np.ndarray, record_ids: np.ndarray, dtype: str, kind: KeyKind) -> Profile:
-    everywhere = np.ones(len(record_ids), bool)
+def _profile_group(values: np.ndarray, record_ids: np.ndarray, kind: KeyKind) -> Profile:
+    """Profiles rows of one shape."""
     if not values.size:
-        return Profile(flags={ValueFlag.MISSING: count_rows(record_ids, everywhere)})
-    seen = Profile(frozenset([dtype]), {values.shape[1:]: count_rows(record_ids, everywhere, values)})
-    if dtype != "string":
-        return _numbers(seen, values, record_ids, kind)
-    counts = pc.value_counts(strings(values))
-    first = counts.take(pc.sort_indices(counts.field("values"))[:MAX_TEXTS]).to_pylist()
+        return Profile(flags={ValueFlag.MISSING: count_all_rows(record_ids)})
+    dtype = dtype_name(values)
+    if dtype == "string":
+        content = _profile_strings(values, record_ids, kind)
+    else:
+        content = _profile_numbers(values, record_ids, kind)
+    shapes = {values.shape[1:]: count_all_rows(record_ids, values)}
+    return replace(content, dtypes=frozenset([dtype]), shapes=shapes)
+
+
+def _profile_strings(values: np.ndarray, record_ids: np.ndarray, kind: KeyKind) -> Profile:
+    """Rows whose strings all spell integers are profiled as numbers too."""
     numbers = as_numbers(values)
-    text = np.isnan(numbers)
-    seen = replace(seen, texts={each["values"][:200]: each["counts"] for each in first})
-    if not (usable := ~text.reshape(len(record_ids), -1).any(axis=1)).all():
-        seen = replace(seen, flags={ValueFlag.TEXT: count_rows(record_ids, text, values)})
-    return seen + _numbers(Profile(), numbers[usable], record_ids[usable], kind) if usable.any() else seen
+    is_text = np.isnan(numbers)
+    flags = drop_empty({ValueFlag.TEXT: count_rows(record_ids, is_text, values)})
+    as_text = Profile(flags=flags, texts=_count_texts(values))
+
+    numeric_rows = _rows_without(is_text, record_ids)
+    if not numeric_rows.any():
+        return as_text
+    return as_text + _profile_numbers(numbers[numeric_rows], record_ids[numeric_rows], kind)
 
 
-def _numbers(seen: Profile, values: np.ndarray, record_ids: np.ndarray, kind: KeyKind) -> Profile:
-    if values.dtype.kind not in "if" or values.dtype == np.float16:
+def _count_texts(values: np.ndarray) -> dict[bytes, int]:
+    """Counts the strings that sort first. Those, unlike the commonest, are the same in any order of merging."""
+    counts = pc.value_counts(strings(values))
+    first = pc.sort_indices(counts.field("values"))[:MAX_TEXTS]
+    return {entry["values"][:MAX_TEXT_BYTES]: entry["counts"] for entry in counts.take(first).to_pylist()}
+
+
+def _profile_numbers(values: np.ndarray, record_ids: np.ndarray, kind: KeyKind) -> Profile:
+    if values.dtype.kind not in "if" or values.dtype == np.float16:  # bools, unsigned and half floats sum badly
         values = values.astype(np.float64)
-    flags: dict[ValueFlag, RowCount] = {}
-    width = values.shape[-1]
-    lowest, highest = values.argmin(), values.argmax()  # either stops at a NaN
-    low, high = values.flat[lowest], values.flat[highest]
-    if not (np.isfinite(low) and np.isfinite(high)):
-        bad = ~np.isfinite(values)
-        masked = np.isneginf(values) & (kind == "prediction" and width > 1)  # a class that the model rules out
-        flags[ValueFlag.NOT_FINITE] = count_rows(record_ids, bad & ~masked, values)
-        usable = ~(bad & ~masked).reshape(len(record_ids), -1).any(axis=1)
-        rest = (
-            _numbers(Profile(), np.nan_to_num(values[usable], neginf=-1e30), record_ids[usable], kind)
-            if usable.any()
-            else Profile()
-        )
-        return replace(seen, flags=found_flags(flags)) + rest
 
-    if low < -_SLACK * (kind == "prediction") or high > 1 + _SLACK * (kind == "prediction"):
-        slack = _SLACK * (kind == "prediction")
-        outside = (values < -slack) | (values > 1 + slack)
-        flags[ValueFlag.OUTSIDE_0_1] = (count_with_range if kind == "label" else count_rows)(
-            record_ids, outside, values
-        )
-    if values.dtype.kind == "f":
-        flat = values.reshape(len(record_ids), -1)
-        fractional = flat[:, 0] != np.rint(flat[:, 0])
-        if flat.shape[1] > 1:  # most wide rows are settled by their first cell
-            fractional[~fractional] = (flat[~fractional] != np.rint(flat[~fractional])).any(axis=1)
-        flags[ValueFlag.FRACTIONAL] = count_rows(record_ids, fractional, values)
-    if kind == "example_weight" and low < 0:
-        flags[ValueFlag.NEGATIVE] = count_rows(record_ids, values < 0, values)
-    if kind == "prediction" and low < 0 and width > 1:
-        ranked = np.count_nonzero(values >= 0, axis=-1)
-        flags[ValueFlag.NEGATIVE] = count_with_range(record_ids, ranked < width, ranked)
-    if kind == "label" and low <= 0 <= high:
-        flags[ValueFlag.ZERO] = count_rows(record_ids, values == 0, values)
-    if width > 1 and kind != "example_weight":
-        sums = np.einsum("...k->...", values)
-        flags[ValueFlag.SUM_BELOW_1] = count_rows(record_ids, sums < 1 - _SUM_SLACK, values)
-        flags[ValueFlag.SUM_ABOVE_1] = count_rows(record_ids, sums > 1 + _SUM_SLACK, values)
+    # argmin and argmax stop at a NaN, so the extremes also tell whether every value is finite.
+    lowest = _extreme_at(values.argmin(), values, record_ids)
+    highest = _extreme_at(values.argmax(), values, record_ids)
+    if not (math.isfinite(lowest.value) and math.isfinite(highest.value)):
+        return _profile_not_finite(values, record_ids, kind)
 
-    row_size = values[0].size
-    return replace(
-        seen,
-        flags=found_flags(flags),
-        lowest=Extreme(float(low), record_id_of(record_ids, lowest // row_size)),
-        highest=Extreme(float(high), record_id_of(record_ids, highest // row_size)),
-        histogram=_histogram(values, float(low), float(high)) if width == 1 else Histogram(),
-    )
+    numbers = Numbers(kind=kind, values=values, record_ids=record_ids, low=lowest.value, high=highest.value)
+    return Profile(flags=count_flags(numbers), lowest=lowest, highest=highest, histogram=_make_histogram(numbers))
 
 
-def found_flags(flags: Mapping[ValueFlag, RowCount]) -> dict[ValueFlag, RowCount]:
-    return {mark: found for mark, found in flags.items() if found}
+def _profile_not_finite(values: np.ndarray, record_ids: np.ndarray, kind: KeyKind) -> Profile:
+    """Flags the rows with a NaN or an infinity, and profiles the others."""
+    not_finite = ~np.isfinite(values)
+    if kind == "prediction" and values.shape[-1] > 1:
+        not_finite &= ~np.isneginf(values)  # the score of a class that the model rules out
+    flagged = Profile(flags=drop_empty({ValueFlag.NOT_FINITE: count_rows(record_ids, not_finite, values)}))
+
+    sound_rows = _rows_without(not_finite, record_ids)
+    if not sound_rows.any():
+        return flagged
+    finite = np.nan_to_num(values[sound_rows], neginf=_RULED_OUT_SCORE)
+    return flagged + _profile_numbers(finite, record_ids[sound_rows], kind)
 
 
-def _histogram(values: np.ndarray, low: float, high: float) -> Histogram:
-    exponent = Histogram.exponent_for(low, high)
-    first = math.floor(math.ldexp(low, -exponent))
-    bins = np.floor(values.ravel().astype(np.float64) * 2.0**-exponent) - first
-    return Histogram(exponent, {first + i: n for i, n in enumerate(np.bincount(bins.astype(np.int64)).tolist()) if n})
+def _rows_without(cells: np.ndarray, record_ids: np.ndarray) -> np.ndarray:
+    """A mask of the rows that have no true cell."""
+    return np.logical_not(cells.reshape(len(record_ids), -1).any(axis=1))
+
+
+def _extreme_at(cell: np.integer, values: np.ndarray, record_ids: np.ndarray) -> Extreme:
+    row = cell // values[0].size
+    return Extreme(float(values.flat[cell]), record_id_of(record_ids, row))
+
+
+def _make_histogram(numbers: Numbers) -> Histogram:
+    if numbers.width > 1:  # vectors are drawn by class
+        return Histogram()
+    exponent = Histogram.exponent_for(numbers.low, numbers.high)
+    first_bin = math.floor(math.ldexp(numbers.low, -exponent))
+    bins = np.floor(numbers.values.ravel().astype(np.float64) * 2.0**-exponent) - first_bin
+    counts = np.bincount(bins.astype(np.int64)).tolist()
+    return Histogram(exponent, {index: count for index, count in enumerate(counts, first_bin) if count})

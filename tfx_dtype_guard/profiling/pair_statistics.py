@@ -1,0 +1,94 @@
+"""The statistics that take a label and its prediction to compute.
+
+A new one goes in the function for the labels that it suits: `_profile_scalars`, `_profile_class_ids` or
+`_profile_class_vectors`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfx_dtype_guard.evidence.output import Moments, OutputProfile
+from tfx_dtype_guard.evidence.profile import Profile, ValueFlag
+from tfx_dtype_guard.profiling.counting import count_all_rows, count_with_range
+from tfx_dtype_guard.profiling.flags import drop_empty
+
+_MAX_CONFUSION_CELLS = 256 * 256  # half a megabyte, in each profile that is merged
+_HOT = 0.5  # a soft label above this names its class
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pairs:
+    """Rows whose labels have one shape, and whose scores have one shape."""
+
+    labels: np.ndarray  # numbers, which may be NaN or infinite
+    scores: np.ndarray  # [rows, ..., width]
+    top_classes: np.ndarray  # flat: for each vector of scores, the class with the highest
+    record_ids: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return self.scores.shape[-1]
+
+
+def profile_pairs(pairs: Pairs) -> OutputProfile:
+    """Only what takes both sides to see. It is added to the profiles of the two columns."""
+    label_for_each_score = pairs.labels.size == pairs.scores.size
+    label_for_each_vector = pairs.labels.size * pairs.width == pairs.scores.size
+    if label_for_each_score and pairs.width == 1:
+        return _profile_scalars(pairs)
+    if label_for_each_score:
+        return _profile_class_vectors(pairs)
+    if label_for_each_vector:
+        return _profile_class_ids(pairs)
+    unpaired = count_all_rows(pairs.record_ids, pairs.labels)
+    return OutputProfile(label=Profile(flags={ValueFlag.UNPAIRED: unpaired}))
+
+
+def _profile_scalars(pairs: Pairs) -> OutputProfile:
+    """One score for each label: a binary classifier, or a regression."""
+    labels = pairs.labels.ravel().astype(np.float64)
+    scores = pairs.scores.ravel().astype(np.float64)
+    finite = np.isfinite(labels) & np.isfinite(scores)
+    labels, scores = labels[finite], scores[finite]
+    moments = Moments(
+        pairs=len(labels),
+        labels=labels.sum(),
+        scores=scores.sum(),
+        squared_labels=(labels * labels).sum(),
+        squared_scores=(scores * scores).sum(),
+        products=(labels * scores).sum(),
+    )
+    return OutputProfile(moments=moments)
+
+
+def _profile_class_ids(pairs: Pairs) -> OutputProfile:
+    """One class id for each vector of scores."""
+    labels, width = pairs.labels, pairs.width
+    no_class = count_with_range(pairs.record_ids, (labels < 0) | (labels >= width), labels)
+    has_class = ((labels >= 0) & (labels < width)).ravel()  # a NaN is in neither
+    classes = labels.ravel()[has_class].astype(np.int64)
+    return OutputProfile(
+        label=Profile(flags=drop_empty({ValueFlag.NO_CLASS: no_class})),
+        label_counts_by_width={width: np.bincount(classes, minlength=width)},
+        confusion_by_width={width: _count_confusion(classes, pairs.top_classes[has_class], width)},
+    )
+
+
+def _profile_class_vectors(pairs: Pairs) -> OutputProfile:
+    """One-hot, multi-hot or soft labels. Only those that name one class enter the confusion matrix."""
+    width = pairs.width
+    hot = pairs.labels.reshape(-1, width) > _HOT
+    has_one_class = np.count_nonzero(hot, axis=1) == 1
+    classes = hot.argmax(axis=1)[has_one_class]
+    return OutputProfile(
+        label_counts_by_width={width: np.count_nonzero(hot, axis=0)},
+        confusion_by_width={width: _count_confusion(classes, pairs.top_classes[has_one_class], width)},
+    )
+
+
+def _count_confusion(classes: np.ndarray, top_classes: np.ndarray, width: int) -> np.ndarray:
+    """Counts by [label, class with the top score]. The first labels stand for all in a wide output."""
+    height = max(1, min(width, _MAX_CONFUSION_CELLS // width))
+    cells = (classes * width + top_classes)[classes < height]
+    return np.bincount(cells, minlength=height * width).reshape(height, width)
