@@ -3,7 +3,6 @@
 import gzip
 import zlib
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,113 +12,148 @@ import tensorflow as tf
 from tfx_dtype_guard import files
 from tfx_dtype_guard.evidence.counts import RecordId
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
-from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, Rows
-from tfx_dtype_guard.request import CheckRequest
+from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, Record, Rows
+from tfx_dtype_guard.request import CheckRequest, Payload
 
-_FRAMING = 16  # bytes that a TFRecord file adds to each record
 _COMPRESSION = {"gz": "GZIP", "deflate": "ZLIB"}  # by the file's ending, as in Beam
+_BUFFER_BYTES = 1 << 20  # few reads, and little memory
+_HEAD_BATCH_ROWS = 16  # the size of a record is not known yet, so the first ones are read a few at a time
+
+_TFRECORD_HEADER_BYTES = 12  # a record's length, whose high bytes are zero, and a checksum of that
+_TFRECORD_FRAMING_BYTES = 16  # the header, and a checksum after the record
+_PARQUET_MAGIC = b"PAR1"
+_GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_MIN_BYTES = 18  # its header and its trailer
+_GZIP_SIZE_BYTES = 4  # the trailer ends with the unpacked size, modulo 2**32
+
+_READ_ERRORS = (tf.errors.OpError, pa.ArrowException, OSError, EOFError, zlib.error)
+_OPEN_ERRORS = (PermissionError, FileNotFoundError, tf.errors.PermissionDeniedError, tf.errors.NotFoundError)
 
 
-def read(job: CheckRequest, index: int, batch_rows: int) -> Iterator[Rows]:
+def read(request: CheckRequest, index: int, batch_rows: int) -> Iterator[Rows]:
     """All rows of one file. Raises ReadError where it is damaged, after the rows before the damage."""
-    path, done = job.files[index], 0
+    path = request.files[index]
+    read_batches = _read_parquet if request.payload == "parquet" else _read_tfrecords
+    next_record = 1
     try:
-        for data in (_tables if job.payload == "parquet" else _records)(path, batch_rows):
-            numbers = np.arange(done + 1, done + len(data) + 1)
-            yield Rows(np.stack([np.full_like(numbers, index), numbers], axis=1), data)
-            done += len(numbers)
-    except (tf.errors.OpError, pa.ArrowException, OSError, EOFError, zlib.error) as error:
-        raise ReadError(
-            RowFailure(FailureKind.UNREADABLE_FILE, _damage(job, path, error)), RecordId(index, done + 1)
-        ) from None
+        for batch in read_batches(path, batch_rows):
+            numbers = np.arange(next_record, next_record + len(batch))
+            yield Rows(np.stack([np.full_like(numbers, index), numbers], axis=1), batch)
+            next_record += len(batch)
+    except _READ_ERRORS as error:
+        reason = "it cannot be opened" if isinstance(error, _OPEN_ERRORS) else _explain_damage(path, request.payload)
+        raise ReadError(RowFailure(FailureKind.UNREADABLE_FILE, reason), RecordId(index, next_record)) from None
 
 
-def head(job: CheckRequest, rows: int) -> tuple[Rows, bool]:
+def head(request: CheckRequest, rows: int) -> tuple[Rows, bool]:
     """The first readable rows, within the bound on a batch's bytes, and whether they are all that there is."""
-    found: dict[RecordId, Any] = {}
-    size, whole = 0, True
-    for index in range(len(job.files)):
+    records: dict[RecordId, Record] = {}
+    size = 0
+    is_everything = True
+    for index in range(len(request.files)):
         try:
-            for batch in read(job, index, 16):
-                if len(found) >= rows or size > MAX_BATCH_BYTES:
-                    return Rows.of(found), False
-                found.update(batch.by_place())
+            for batch in read(request, index, _HEAD_BATCH_ROWS):
+                if len(records) >= rows or size > MAX_BATCH_BYTES:
+                    return Rows.of(records), False
+                records.update(batch.by_place())
                 size += batch.sizes.sum()
         except ReadError:
-            whole = False  # the full scan reports it
-    return Rows.of(found), whole
+            is_everything = False  # the full scan reports it
+    return Rows.of(records), is_everything
 
 
-def _tables(path: str, batch_rows: int) -> Iterator[pa.Table]:
+def _read_parquet(path: str, batch_rows: int) -> Iterator[pa.Table]:
     with files.open_bytes(path) as stream:
         source = pa.BufferReader(stream.read()) if "://" in path else stream
         for batch in pq.ParquetFile(source).iter_batches(batch_rows):
             yield pa.Table.from_batches([batch])
 
 
-def _records(path: str, batch_rows: int) -> Iterator[Any]:
+def _read_tfrecords(path: str, batch_rows: int) -> Iterator[tf.Tensor]:
     compression = _COMPRESSION.get(path.rpartition(".")[2], "")
+    dataset = _open_dataset(path, compression)
+    rows = record_bytes = 0
+    try:
+        for batch in dataset.batch(batch_rows):
+            rows += len(batch)
+            record_bytes += int(tf.strings.length(batch).numpy().sum(dtype=np.int64))
+            yield batch
+    except tf.errors.DataLossError:
+        if batch_rows > 1:  # the failing batch took good rows with it
+            yield from _read_until_damage(dataset.skip(rows))
+        raise
+
+    unpacked_bytes = record_bytes + _TFRECORD_FRAMING_BYTES * rows
+    if compression == "GZIP":
+        _verify_gzip(path, unpacked_bytes)
+    elif not compression and files.size(path) != unpacked_bytes:
+        raise EOFError  # a last few bytes, too few for TensorFlow to complain of
+
+
+def _open_dataset(path: str, compression: str) -> tf.data.Dataset:
+    """Reading in order gains nothing from tuning or threads, whose set-up would be paid for each file."""
     options = tf.data.Options()
     options.autotune.enabled = False
     options.experimental_optimization.apply_default_optimizations = False
     options.threading.private_threadpool_size = 1
-    dataset = tf.data.TFRecordDataset(path, compression, buffer_size=1 << 20).with_options(options)
-    rows = size = 0
-    try:
-        for batch in dataset.batch(batch_rows):
-            rows += len(batch)
-            size += int(tf.strings.length(batch).numpy().sum(dtype=np.int64))
-            yield batch
-    except tf.errors.DataLossError:
-        if batch_rows > 1:  # the failing batch took good rows with it
-            yield from _before_damage(dataset.skip(rows))
-        raise
-    if compression == "GZIP":
-        _verify_gzip(path, size + _FRAMING * rows)
-    elif not compression and files.size(path) != size + _FRAMING * rows:
-        raise EOFError  # a last few bytes, too few for TensorFlow to complain of
+    return tf.data.TFRecordDataset(path, compression, buffer_size=_BUFFER_BYTES).with_options(options)
 
 
-def _before_damage(dataset: Any) -> Iterator[Any]:
-    good = []
+def _read_until_damage(dataset: tf.data.Dataset) -> Iterator[tf.Tensor]:
+    """One batch of the records before the damage, if there are any."""
+    records = []
     try:
         for record in dataset.as_numpy_iterator():
-            good.append(record)
+            records.append(record)
     except tf.errors.DataLossError:
-        if good:
-            yield tf.constant(good)
+        if records:
+            yield tf.constant(records)
 
 
-def _verify_gzip(path: str, size: int) -> None:
+def _verify_gzip(path: str, unpacked_bytes: int) -> None:
     """TensorFlow takes a gzip stream that stops between two records for a whole one. Its trailer tells."""
-    length = files.size(path)
+    packed_bytes = files.size(path)
+    if packed_bytes == 0:
+        return
+    if packed_bytes >= _GZIP_MIN_BYTES and _read_gzip_trailer(path, packed_bytes) == unpacked_bytes % 2**32:
+        return
+    if _count_unpacked_bytes(path) != unpacked_bytes:  # several gzip members in one file have a trailer each
+        raise EOFError
+
+
+def _read_gzip_trailer(path: str, packed_bytes: int) -> int:
     with files.open_bytes(path) as stream:
-        stream.seek(max(length - 4, 0))
-        if length == 0 or (length >= 18 and int.from_bytes(stream.read(4), "little") == size % 2**32):
-            return
-        stream.seek(0)  # several gzip members in one file have a trailer each
+        stream.seek(packed_bytes - _GZIP_SIZE_BYTES)
+        return int.from_bytes(stream.read(_GZIP_SIZE_BYTES), "little")
+
+
+def _count_unpacked_bytes(path: str) -> int:
+    total = 0
+    with files.open_bytes(path) as stream:
         unpacked = gzip.GzipFile(fileobj=stream, mode="rb")
-        if sum(map(len, iter(lambda: unpacked.read(1 << 20), b""))) != size:
-            raise EOFError
+        while chunk := unpacked.read(_BUFFER_BYTES):
+            total += len(chunk)
+    return total
 
 
-def _damage(job: CheckRequest, path: str, error: Exception) -> str:
-    if isinstance(
-        error, PermissionError | FileNotFoundError | tf.errors.PermissionDeniedError | tf.errors.NotFoundError
-    ):
-        return "it cannot be opened"
+def _explain_damage(path: str, payload: Payload) -> str:
+    """The first bytes tell a file of another format from one that is broken."""
     with files.open_bytes(path) as stream:
-        start = stream.read(12)
-    if start.startswith(b"PAR1") != (job.payload == "parquet"):
-        return (
-            "it is not Parquet" if job.payload == "parquet" else 'it is Parquet, which needs payload_format="parquet"'
-        )
-    if start.startswith(b"\x1f\x8b") != path.endswith(".gz"):
-        return (
-            "it is not gzip, though its name ends in .gz"
-            if path.endswith(".gz")
-            else "it is gzip, so its name must end in .gz"
-        )
-    if b"\0" not in start and not path.endswith(".gz"):
+        start = stream.read(_TFRECORD_HEADER_BYTES)
+
+    is_parquet = start.startswith(_PARQUET_MAGIC)
+    if payload == "parquet" and not is_parquet:
+        return "it is not Parquet"
+    if is_parquet and payload != "parquet":
+        return 'it is Parquet, which needs payload_format="parquet"'
+
+    is_gzip = start.startswith(_GZIP_MAGIC)
+    named_gzip = path.endswith(".gz")
+    if named_gzip and not is_gzip:
+        return "it is not gzip, though its name ends in .gz"
+    if is_gzip and not named_gzip:
+        return "it is gzip, so its name must end in .gz"
+
+    if not is_gzip and b"\0" not in start:
         return "it is text, such as a CSV, where TFRecords from an ExampleGen were expected"
     return "it is cut short or corrupt"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +12,12 @@ import tensorflow as tf
 from tfx_dtype_guard.evidence.counts import RecordId
 from tfx_dtype_guard.evidence.failure import RowFailure
 
-MAX_BATCH_ROWS = 16_384
-MAX_BATCH_BYTES = 32 << 20
-MAX_RECORD_BYTES = 256 << 20
+MAX_BATCH_ROWS = 16_384  # enough that Python's work for a batch is small beside TensorFlow's and numpy's
+MAX_BATCH_BYTES = 32 << 20  # several batches, each with its decoded copies, are in memory at once
+MAX_RECORD_BYTES = 256 << 20  # a larger record is reported and not decoded, to bound the memory
+
+RowData: TypeAlias = tf.Tensor | pa.Table  # a vector of serialized records, or Parquet's rows
+Record: TypeAlias = bytes | pa.Table  # one row of either
 
 
 class RowError(Exception):
@@ -22,52 +25,66 @@ class RowError(Exception):
 
     def __init__(self, cause: RowFailure, retried: bool = True) -> None:
         super().__init__(cause)
-        self.cause, self.retried = cause, retried
+        self.cause = cause
+        self.retried = retried
 
 
 class ReadError(Exception):
+    """A file is damaged. `place` is its first record that could not be read."""
+
     def __init__(self, cause: RowFailure, place: RecordId) -> None:
         super().__init__(cause)
-        self.cause, self.place = cause, place
+        self.cause = cause
+        self.place = place
 
 
 @dataclass(frozen=True)
 class Rows:
-    record_ids: np.ndarray  # [rows, 2]
-    data: Any  # a vector of serialized records, or an Arrow table
+    """A batch of examples, not yet decoded."""
+
+    record_ids: np.ndarray  # [rows, 2]: each row's file and record
+    data: RowData
 
     @classmethod
-    def of(cls, records: Mapping[RecordId, Any]) -> "Rows":
+    def of(cls, records: Mapping[RecordId, Record]) -> "Rows":
+        """Joins single records, such as those that `by_place` gives, into a batch."""
+        record_ids = np.array(list(records), np.int64).reshape(-1, 2)
         values = list(records.values())
-        data = tf.constant(values, tf.string) if all(isinstance(v, bytes) for v in values) else pa.concat_tables(values)
-        return cls(np.array(list(records), np.int64).reshape(-1, 2), data)
+        if all(isinstance(value, bytes) for value in values):
+            return cls(record_ids, tf.constant(values, tf.string))
+        return cls(record_ids, pa.concat_tables(values))
 
     def __len__(self) -> int:
         return len(self.record_ids)
 
     @property
-    def records(self) -> Any:
+    def records(self) -> tf.Tensor | None:
+        """The serialized records. Parquet has none."""
         return None if isinstance(self.data, pa.Table) else self.data
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        if self.records is None:
+        """The bytes of each row. Every row of a table gets their mean."""
+        if isinstance(self.data, pa.Table):
             return np.full(len(self), self.data.nbytes // max(len(self), 1))
         return tf.strings.length(self.data).numpy().astype(np.int64)
 
     def take(self, indices: Sequence[int] | np.ndarray) -> "Rows":
-        at = np.asarray(indices, np.int64)
-        return Rows(self.record_ids[at], self.data.take(at) if self.records is None else tf.gather(self.data, at))
+        positions = np.asarray(indices, np.int64)
+        if isinstance(self.data, pa.Table):
+            return Rows(self.record_ids[positions], self.data.take(positions))
+        return Rows(self.record_ids[positions], tf.gather(self.data, positions))
 
     def first(self, count: int) -> "Rows":
         return self.take(np.arange(min(count, len(self))))
 
     def split(self, parts: int) -> list["Rows"]:
-        return [self.take(at) for at in np.array_split(np.arange(len(self)), min(parts, len(self)))]
+        """At most `parts` batches of about equal size, none of them empty."""
+        return [self.take(part) for part in np.array_split(np.arange(len(self)), min(parts, len(self)))]
 
-    def by_place(self) -> dict[RecordId, Any]:
-        values = [self.data.take([i]) for i in range(len(self))] if self.records is None else self.data.numpy()
-        return {
-            RecordId(file, number): value
-            for (file, number), value in zip(self.record_ids.tolist(), values, strict=True)
-        }
+    def by_place(self) -> dict[RecordId, Record]:
+        """Each row on its own. It runs Python for each, so it is for a few rows only."""
+        record_ids = [RecordId(file, record) for file, record in self.record_ids.tolist()]
+        if isinstance(self.data, pa.Table):
+            return {record_id: self.data.take([row]) for row, record_id in enumerate(record_ids)}
+        return dict(zip(record_ids, self.data.numpy(), strict=True))
