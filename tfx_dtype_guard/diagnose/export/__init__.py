@@ -2,10 +2,17 @@
 
 from dataclasses import replace
 
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
+
 from tfx_dtype_guard import files
 from tfx_dtype_guard.diagnose import targets
-from tfx_dtype_guard.diagnose.export import keras_reload, saved_graph
-from tfx_dtype_guard.diagnose.export.look import Look
+from tfx_dtype_guard.diagnose.export import keras_reload, latent_faults
+from tfx_dtype_guard.diagnose.export.candidate import Candidate, describe_candidate
+from tfx_dtype_guard.diagnose.export.load_faults import find_load_faults
+from tfx_dtype_guard.diagnose.export.narrowing import find_narrowings
+from tfx_dtype_guard.diagnose.export.saved_graph import read_meta_graph
+from tfx_dtype_guard.diagnose.export.serving import find_labels_needed, measure_reranking
+from tfx_dtype_guard.diagnose.export.skew import find_skews
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evidence import Evidence
@@ -21,33 +28,57 @@ def inspect(request: CheckRequest, sample: SampleOutputs, evidence: Evidence) ->
     if not model.path:  # stored predictions have no export that could be wrong
         return replace(evidence, export_files=ExportFiles(), export_run=ExportRun())
 
-    faults = _graph_faults(request, model)
+    meta_graph = read_meta_graph(model.path)
+    faults = (*_find_model_faults(model, meta_graph), *_find_transform_faults(request))
     if model.error and faults:  # they say why it doesn't load, and Keras would only fail the same way
         return replace(evidence, export_files=ExportFiles(graph_faults=faults))
-    keras, reload_fault = keras_reload.reload(model)
-    export_files = ExportFiles(graph_faults=faults, reload_fault=reload_fault)
+
+    reloaded = keras_reload.reload(model, meta_graph)
+    export_files = ExportFiles(graph_faults=faults, reload_fault=reloaded.fault)
     evidence = replace(evidence, export_files=export_files)
     if model.loaded is None or not len(sample.rows) or export_files.faults_of(GraphFaultKind.CALLBACK):
         return evidence
 
-    look = Look(request, sample, evidence, keras if getattr(keras, "inputs", None) else None)
-    export_run = ExportRun(
-        rows=len(sample.rows),
-        narrowings=tuple(look.narrowings()),
-        skews=tuple(look.skews()),
-        reranked=look.reranked(),
-        labels_needed_to_serve=look.labels_needed_to_serve(),
-        not_checked=tuple(look.not_checked),
+    candidate = describe_candidate(request, sample, evidence, reloaded.keras, meta_graph)
+    export_run = _run_export(candidate)
+    target_runs = tuple(
+        targets.run(target, signature, sample, candidate.transformed_features())
+        for target, signature in request.targets.items()
     )
-    runs = tuple(targets.run(target, name, sample, look.transformed) for target, name in request.targets.items())
-    return replace(evidence, export_run=export_run, targets=runs)
+    return replace(evidence, export_run=export_run, targets=target_runs)
 
 
-def _graph_faults(request: CheckRequest, model: Model) -> tuple[GraphFault, ...]:
-    faults = list(saved_graph.latent_faults(model.path, every_function=False))
+def _find_model_faults(model: Model, meta_graph: MetaGraphDef | None) -> list[GraphFault]:
+    if meta_graph is None:
+        return []
+    faults = [
+        *latent_faults.find_served_callbacks(meta_graph),
+        *latent_faults.find_asset_faults(meta_graph, model.path),
+    ]
     if model.error:
-        faults += saved_graph.load_faults(model.path)
-    if request.transform_graph:
-        in_graph = saved_graph.latent_faults(files.join(request.transform_graph, "transform_fn"), every_function=True)
-        faults += [replace(fault, in_transform=True) for fault in in_graph if fault.kind is GraphFaultKind.CALLBACK]
-    return tuple(faults)
+        faults += find_load_faults(meta_graph, model.path)
+    return faults
+
+
+def _find_transform_faults(request: CheckRequest) -> list[GraphFault]:
+    if not request.transform_graph:
+        return []
+    meta_graph = read_meta_graph(files.join(request.transform_graph, "transform_fn"))
+    if meta_graph is None:
+        return []
+    ops = latent_faults.find_callback_ops(meta_graph)
+    return [GraphFault(GraphFaultKind.CALLBACK, op, in_transform=True) for op in ops]
+
+
+def _run_export(candidate: Candidate) -> ExportRun:
+    narrowings = find_narrowings(candidate)
+    skews = find_skews(candidate)
+    reranking = measure_reranking(candidate)
+    return ExportRun(
+        rows=len(candidate.sample.rows),
+        narrowings=narrowings,
+        skews=skews.skews,
+        reranked=reranking.share,
+        labels_needed_to_serve=find_labels_needed(candidate),
+        not_checked=skews.not_checked + reranking.not_checked,
+    )

@@ -1,74 +1,91 @@
 """Loads a Keras 2 export as Keras, and compares it with the graph that was saved."""
 
 import re
-from typing import Any
+from typing import NamedTuple
 
 import tensorflow as tf
 import tf_keras
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow.python.saved_model import nested_structure_coder
 
 from tfx_dtype_guard import files
-from tfx_dtype_guard.diagnose.export.saved_graph import meta_graph
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evidence.export import ReloadFault, ReloadFaultKind
 from tfx_dtype_guard.evidence.models import ModelType
 from tfx_dtype_guard.redact import first_line
 
+# The ways in which Keras and TensorFlow word these faults. Each alternative captures at most one name.
+_CUSTOM_OBJECT = re.compile(
+    r"Unknown [\w ]+: '?([\w>]+)"
+    r"|Unable to restore custom object of class \"?([\w>]+)"
+    r"|Could not locate \w+ '(\w+)'"
+)
+_LAYER = re.compile(r"calling layer [\"'](.+?)[\"']|'(tf_op_layer_\w+)/")
+_DTYPE_MISMATCH = re.compile(
+    r"does not match type|Inconsistent values for attr|requested dtype|must have the same type"
+)
 
-def reload(model: Model) -> tuple[Any, ReloadFault | None]:
+
+class Reloaded(NamedTuple):
     """The Keras model, if there is one to be had, and what is wrong with it."""
+
+    keras: tf_keras.Model | None
+    fault: ReloadFault | None
+
+
+def reload(model: Model, meta_graph: MetaGraphDef | None) -> Reloaded:
+    """Loads the model as Keras 2, unless the Evaluator's way of loading has done so already."""
     if not files.exists(files.join(model.path, "keras_metadata.pb")):
-        return None, None
-    try:
-        keras = (
-            model.loaded
-            if model.type == ModelType.KERAS and model.loaded is not None
-            else tf_keras.models.load_model(model.path)
-        )
-    except Exception as error:  # loading runs the model's own code
-        return _uncompiled(model.path), _fault(error)
-    return keras, _changed_dtype(keras, model.path)
+        return Reloaded(keras=None, fault=None)
+    if model.type == ModelType.KERAS and model.loaded is not None:
+        keras = model.loaded
+    else:
+        try:
+            keras = tf_keras.models.load_model(model.path)
+        except Exception as error:  # loading runs the model's own code
+            return Reloaded(_load_uncompiled(model.path), _explain_error(error))
+    return Reloaded(keras, _find_changed_dtype(keras, meta_graph) if meta_graph else None)
 
 
-def _uncompiled(path: str) -> Any:
+def _load_uncompiled(path: str) -> tf_keras.Model | None:
+    """Where only a custom loss or metric is in the way, the layers still load."""
     try:
         return tf_keras.models.load_model(path, compile=False)
     except Exception:
         return None
 
 
-def _fault(error: Exception) -> ReloadFault:
+def _explain_error(error: Exception) -> ReloadFault:
     text = str(error)
-    if found := re.search(
-        r"Unknown [\w ]+: '?([\w>]+)|Unable to restore custom object of class \"?([\w>]+)|Could not locate \w+ '(\w+)'",
-        text,
-    ):
-        return ReloadFault(ReloadFaultKind.CUSTOM_OBJECT, next(filter(None, found.groups())), first_line(error))
-    layer = re.search(r"calling layer [\"'](.+?)[\"']|'(tf_op_layer_\w+)/", text)
-    mismatch = re.search(
-        r"does not match type|Inconsistent values for attr|requested dtype|must have the same type", text
-    )
-    return ReloadFault(
-        ReloadFaultKind.CONSTANT_DTYPE if mismatch else ReloadFaultKind.OTHER,
-        next(filter(None, layer.groups())) if layer else "",
-        first_line(error),
-    )
+    if custom_object := _find_name(_CUSTOM_OBJECT, text):
+        return ReloadFault(ReloadFaultKind.CUSTOM_OBJECT, custom_object, first_line(error))
+    kind = ReloadFaultKind.CONSTANT_DTYPE if _DTYPE_MISMATCH.search(text) else ReloadFaultKind.OTHER
+    return ReloadFault(kind, _find_name(_LAYER, text), first_line(error))
 
 
-def _changed_dtype(keras: Any, path: str) -> ReloadFault | None:
-    graph = meta_graph(path).object_graph_def
-    for child in graph.nodes[0].children:
-        if child.local_name == "__call__":
-            for name in graph.nodes[child.node_id].function.concrete_functions[:1]:
-                saved = tf.nest.flatten(
-                    nested_structure_coder.decode_proto(graph.concrete_functions[name].output_signature)
-                )
-                for spec, output in zip(saved, getattr(keras, "outputs", None) or (), strict=False):
-                    if spec.dtype != output.dtype:
-                        layer = output.node.layer.name
-                        return ReloadFault(
-                            ReloadFaultKind.OUTPUT_DTYPE,
-                            layer,
-                            f"saved as {spec.dtype.name}, reloads as {output.dtype.name}",
-                        )
+def _find_name(pattern: re.Pattern[str], text: str) -> str:
+    match = pattern.search(text)
+    return next(name for name in match.groups() if name) if match else ""
+
+
+def _find_changed_dtype(keras: tf_keras.Model, meta_graph: MetaGraphDef) -> ReloadFault | None:
+    outputs = getattr(keras, "outputs", None) or ()  # a subclassed model has none
+    for saved, output in zip(_saved_output_specs(meta_graph), outputs, strict=False):
+        if saved.dtype != output.dtype:
+            detail = f"saved as {saved.dtype.name}, reloads as {output.dtype.name}"
+            return ReloadFault(ReloadFaultKind.OUTPUT_DTYPE, output.node.layer.name, detail)
     return None
+
+
+def _saved_output_specs(meta_graph: MetaGraphDef) -> list[tf.TypeSpec]:
+    """What the model's `__call__` returned when it was first traced."""
+    objects = meta_graph.object_graph_def
+    root = objects.nodes[0]
+    for child in root.children:
+        if child.local_name != "__call__":
+            continue
+        traces = objects.nodes[child.node_id].function.concrete_functions
+        if traces:
+            signature = objects.concrete_functions[traces[0]].output_signature
+            return tf.nest.flatten(nested_structure_coder.decode_proto(signature))
+    return []

@@ -1,69 +1,65 @@
-"""Finds transformed features that lose their values when the model casts them to its inputs' dtypes."""
-
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any
+"""Finds features that lose their values when the model casts them to its inputs' dtypes."""
 
 import numpy as np
-import tensorflow as tf
 
-from tfx_dtype_guard.diagnose.export.saved_graph import producer, reachable
+from tfx_dtype_guard.diagnose.export.candidate import Candidate, Tensors
+from tfx_dtype_guard.diagnose.export.casts import Cast, find_graph_casts, find_keras_casts
 from tfx_dtype_guard.evidence.export import Narrowing
 from tfx_dtype_guard.profiling.column import Column
 
-Cast = tuple[str, np.dtype, bool]  # feature, the dtype that it is cast to, whether it is then used as an id
-_ID_LAYERS = ("Embedding", "IntegerLookup", "Hashing", "CategoryEncoding", "HashedCrossing")
-_PLAIN_LAYERS = ("Reshape", "Flatten", "Identity", "TFOpLambda", "SlicingOpLambda")
-_ID_OPS = ("ResourceGather", "GatherV2", "LookupTableFindV2", "AsString", "OneHot", "DenseBincount")
-_PLAIN_OPS = ("SelectV2", "Cast", "Identity", "Reshape", "ExpandDims", "Squeeze")
+
+def find_narrowings(candidate: Candidate) -> tuple[Narrowing, ...]:
+    """The model's casts that change a value of the sample."""
+    features = _find_input_features(candidate)
+    narrowings = []
+    for cast in dict.fromkeys(_find_casts(candidate)):  # a graph can repeat a cast
+        if cast.feature not in features:
+            continue
+        if narrowing := _try_cast(cast, candidate.sample.column(features[cast.feature])):
+            narrowings.append(narrowing)
+    return tuple(narrowings)
 
 
-def keras_casts(keras: Any) -> Iterator[Cast]:
-    def looked_up(layer: Any) -> bool:
-        users = [node.outbound_layer for node in layer.outbound_nodes]
-        return any(
-            type(u).__name__ in _ID_LAYERS or (type(u).__name__ in _PLAIN_LAYERS and looked_up(u)) for u in users
-        )
-
-    for name, tensor in zip(keras.input_names, keras.inputs, strict=True):
-        yield name, np.dtype(tensor.dtype.as_numpy_dtype), looked_up(tensor.node.layer)
-
-
-def graph_casts(meta: Any, signature: str, features: Mapping[str, Any], labels: set[str]) -> Iterator[Cast]:
-    """For exports without Keras metadata: casts of what the Transform layer's call returns, in key order."""
-    orders = [
-        [(key, part) for key in sorted(set(features) - dropped) for part in tf.nest.flatten(features[key], True)]
-        for dropped in (set(), labels)
-    ]
-    for nodes in reachable(meta, signature).values():
-        users = defaultdict(list)
-        for node in nodes:
-            for edge in node.input:
-                users[producer(edge)].append(node)
-        for call in (node for node in nodes if node.op.endswith("PartitionedCall")):
-            dtypes = list(call.attr["Tout"].list.type)
-            order = next((o for o in orders if [part.dtype.as_datatype_enum for _, part in o] == dtypes), None)
-            for cast in users[call.name] if order else ():
-                if cast.op == "Cast" and order:
-                    key = order[int(cast.input[0].rpartition(":")[2])][0]
-                    yield key, np.dtype(tf.as_dtype(cast.attr["DstT"].type).as_numpy_dtype), _looked_up(cast, users)
+def _find_input_features(candidate: Candidate) -> Tensors:
+    """What the model's layers get for the sample, where that is known."""
+    transformed = candidate.transformed_features()
+    if transformed or candidate.keras is None:
+        return transformed
+    # With no Transform in between, or with its output as the examples, their features are the model's inputs.
+    if not hasattr(candidate.keras, "tft_layer") or candidate.examples_are_transformed:
+        return candidate.sample.features
+    return {}
 
 
-def _looked_up(node: Any, users: Mapping[str, list[Any]]) -> bool:
-    return any(u.op in _ID_OPS or (u.op in _PLAIN_OPS and _looked_up(u, users)) for u in users.get(node.name, ()))
+def _find_casts(candidate: Candidate) -> list[Cast]:
+    if candidate.keras is not None:
+        return list(find_keras_casts(candidate.keras))
+    if candidate.meta_graph and candidate.graph_outputs and candidate.has_serving_signature:
+        return list(find_graph_casts(candidate.meta_graph, candidate.graph_outputs, candidate.trace_label_outputs()))
+    return []
 
 
-def narrowing(cast: Cast, column: Column) -> Narrowing | None:
-    key, target, looked_up = cast
+def _try_cast(cast: Cast, column: Column) -> Narrowing | None:
     values = column.values.ravel()
-    if values.dtype.kind not in "if" or target.kind not in "iuf" or np.can_cast(values.dtype, target):
+    if not _can_do_harm(cast, values.dtype):
         return None
-    if target.kind == "f" and not (looked_up and values.dtype.kind == "i"):
-        return None  # a magnitude, such as a timestamp, is merely rounded
     with np.errstate(invalid="ignore"):
-        after = values.astype(target)
-        changed = after.astype(values.dtype) != values
+        narrowed = values.astype(cast.dtype)
+        changed = narrowed.astype(values.dtype) != values
     if not changed.any():
         return None
-    collides = values.dtype.kind == "i" and len(np.unique(after)) < len(np.unique(values))
-    return Narrowing(key, values.dtype.name, target.name, len(np.unique(column.row_of_cell[changed])), collides)
+    return Narrowing(
+        feature=cast.feature,
+        source_dtype=values.dtype.name,
+        target_dtype=cast.dtype.name,
+        changed_rows=len(np.unique(column.row_of_cell[changed])),
+        collides=values.dtype.kind == "i" and len(np.unique(narrowed)) < len(np.unique(values)),
+    )
+
+
+def _can_do_harm(cast: Cast, source: np.dtype) -> bool:
+    if source.kind not in "if" or np.can_cast(source, cast.dtype):
+        return False
+    if cast.dtype.kind == "f":  # a magnitude, such as a timestamp, is merely rounded
+        return cast.used_as_id and source.kind == "i"
+    return cast.dtype.kind in "iu"

@@ -1,0 +1,102 @@
+"""Looks at what serving_default does for a client: how it ranks, and whether it asks for a label."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import tensorflow as tf
+
+from tfx_dtype_guard.diagnose.export.candidate import Candidate
+from tfx_dtype_guard.diagnose.export.skew import find_random_outputs
+from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
+from tfx_dtype_guard.evaluator.functions import Uneven
+from tfx_dtype_guard.evaluator.tensors import dense
+from tfx_dtype_guard.evidence.models import SERVING
+from tfx_dtype_guard.examples.rows import RowError, Rows
+from tfx_dtype_guard.profiling.compare import reranked
+
+_REQUEST_ROWS = 2  # a parser refuses any row that lacks a required feature, so the smallest batch tells
+
+
+@dataclass(frozen=True)
+class Reranking:
+    """The share of rows that serving_default ranks otherwise than the model, or why that is not known."""
+
+    share: float = 0
+    not_checked: tuple[str, ...] = ()
+
+
+def measure_reranking(candidate: Candidate) -> Reranking:
+    """Compares serving_default on the raw sample with the Keras model on the TransformGraph's outputs."""
+    if not candidate.graph_outputs:
+        return Reranking()
+    served_outputs = _call_serving(candidate)
+    shares = []
+    for direct in _call_keras(candidate):
+        # A signature names its outputs as it likes, so the closest of those with the same size stands for this one.
+        alike = [served.reshape(direct.shape) for served in served_outputs if served.size == direct.size]
+        if alike:
+            shares.append(min(reranked(served, direct, candidate.scores_classes) for served in alike))
+
+    if not shares:
+        line = "skew in serving: it takes a Keras 2 export whose inputs are the graph's outputs"
+        return Reranking(not_checked=(line,))
+    if max(shares) == 0:
+        return Reranking()
+    random = find_random_outputs(candidate.sample, SERVING)
+    if random.keys:
+        return Reranking(not_checked=random.not_checked)
+    return Reranking(max(shares))
+
+
+def _call_serving(candidate: Candidate) -> list[np.ndarray]:
+    if not candidate.has_serving_signature:
+        return []
+    return _keep_floats(candidate.sample.outputs(SERVING).values())
+
+
+def _call_keras(candidate: Candidate) -> list[np.ndarray]:
+    if candidate.keras is None:
+        return []
+    try:
+        inputs = {name: candidate.graph_outputs[name] for name in candidate.keras.input_names}
+        return _keep_floats(tf.nest.flatten(candidate.keras(inputs, training=False)))
+    except (AttributeError, KeyError, ValueError, TypeError, tf.errors.OpError):  # its inputs are not the graph's
+        return []
+
+
+def _keep_floats(outputs: Collection[tf.Tensor]) -> list[np.ndarray]:
+    """The outputs that can be scores."""
+    return [array for array in map(dense, outputs) if array.dtype.kind == "f"]
+
+
+def find_labels_needed(candidate: Candidate) -> tuple[str, ...]:
+    """The raw labels without which serving_default fails. A client has none to send."""
+    if not candidate.reads_tf_examples or not candidate.has_serving_signature:
+        return ()
+    sample = candidate.sample
+    rows = sample.rows.first(_REQUEST_ROWS)
+    needed = tuple(
+        label for label in sorted(candidate.raw_labels) if not _can_serve(sample, _drop_feature(rows, label))
+    )
+    if needed and not _can_serve(sample, rows):  # it fails with them too, so they are not the cause
+        return ()
+    return needed
+
+
+def _can_serve(sample: SampleOutputs, rows: Rows) -> bool:
+    try:
+        sample.serve(rows)
+    except (RowError, Uneven):
+        return False
+    return True
+
+
+def _drop_feature(rows: Rows, name: str) -> Rows:
+    records = {}
+    for record_id, record in rows.by_place().items():
+        example = tf.train.Example.FromString(record)
+        if name in example.features.feature:
+            del example.features.feature[name]
+        records[record_id] = example.SerializeToString()
+    return Rows.of(records)
