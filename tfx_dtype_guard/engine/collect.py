@@ -116,7 +116,7 @@ def first_look(request: CheckRequest, plan: Plan) -> Inspection:
     extractor = BatchExtractor(request, plan, load_models(request, {}), kinds)
     batch_rows = fit_batch(extractor, sample.rows)
     sample = sample.cut_for(batch_rows)
-    graph = TransformGraph(request.transform_graph) if request.transform_graph else None
+    graph = TransformGraph.load(request.transform_graph) if request.transform_graph else None
     inspection = _inspect(request, extractor, batch_rows, sample, sample.rows, graph, kinds)
     return replace(inspection, evidence=export.inspect(request, inspection.sample_outputs, inspection.evidence))
 
