@@ -1,12 +1,13 @@
 """Converts a signature for TFLite, ONNX or TVM in a child process, and compares the result with TensorFlow's."""
 
 import importlib.metadata
-import pickle
 import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,97 +15,98 @@ import numpy as np
 import tensorflow as tf
 
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
+from tfx_dtype_guard.diagnose.targets.feeds import make_feeds
+from tfx_dtype_guard.diagnose.targets.messages import Arrays, ConversionReply, ConversionRequest
 from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence.export import TargetOutcome, TargetRun
 from tfx_dtype_guard.profiling.compare import difference
 from tfx_dtype_guard.words import names
 
-SECONDS = 600
-CHILD = [sys.executable, "-m", "tfx_dtype_guard.diagnose.targets.child"]
-_ROWS = 64
-_PACKAGES = {"tflite": "tensorflow", "onnx": "tf2onnx", "tvm": "apache-tvm"}
+SECONDS = 600  # a large model takes minutes to convert; after this the child is taken to hang
+CHILD = (sys.executable, "-m", "tfx_dtype_guard.diagnose.targets.child")
+_CONVERTER_PACKAGES = {"tflite": "tensorflow", "onnx": "tf2onnx", "tvm": "apache-tvm"}
 
 
-def run(target: str, signature: str, survey: SampleOutputs, transformed: Mapping[str, Any]) -> TargetRun:
-    def result(outcome: Any, detail: str = "", ops: tuple[str, ...] = (), rows: int = 0) -> TargetRun:
-        return TargetRun(target, signature, outcome, detail, ops, rows, _version(target))
+def run(target: str, signature: str, sample: SampleOutputs, transformed: Mapping[str, Any]) -> TargetRun:
+    """Tries one signature of the candidate on one target. `transformed` has the sample's transformed features."""
+    result = partial(TargetRun, target, signature, version=_find_version(target))
+    model = sample.model
+    if signature not in model.signatures:
+        return result(TargetOutcome.UNCONVERTIBLE, f"the model has no such signature, only {names(model.signatures)}")
 
-    if signature not in survey.model.signatures:
-        return result(
-            TargetOutcome.UNCONVERTIBLE, f"the model has no such signature, only {names(survey.model.signatures)}"
-        )
-    function = survey.model.loaded.signatures[signature]
+    function = model.loaded.signatures[signature]
     try:
-        feeds = _feeds(function.structured_input_signature[1], survey, transformed)
-        expected = [
-            {key: dense(v) for key, v in function(**tf.nest.map_structure(tf.constant, feed)).items()} for feed in feeds
-        ]
-        no_inputs = ""
+        _, input_specs = function.structured_input_signature  # a signature has keyword arguments only
+        feeds = make_feeds(input_specs, sample, transformed)
+        expected = [_call_tensorflow(function, feed) for feed in feeds]
     except (KeyError, ValueError, TypeError, tf.errors.OpError):
-        feeds, expected, no_inputs = (
-            [],
-            [],
-            "its inputs cannot be made from the examples or the TransformGraph's outputs",
-        )
+        feeds, expected = [], []  # whether it converts is still worth knowing
 
-    answer = _in_child(target, survey.model.path, signature, feeds)
-    if not answer.get("converted"):
-        return result(TargetOutcome.UNCONVERTIBLE, answer["error"], answer.get("ops", ()))
-    if no_inputs or "outputs" not in answer:
-        return result(TargetOutcome.UNVERIFIED, no_inputs or answer["error"])
-    rows = sum(len(next(iter(feed.values()))) for feed in feeds)
-    for key in expected[0]:
-        if key not in answer["outputs"][0]:
-            return result(TargetOutcome.DIFFERS, f"`{key}` is missing", rows=rows)
-        ours, theirs = (
-            np.concatenate([np.atleast_1d(each[key]) for each in side]) for side in (answer["outputs"], expected)
-        )
-        if found := difference(ours, theirs):
-            return result(TargetOutcome.DIFFERS, f"`{key}` {found}", rows=rows)
+    reply = _convert_in_child(ConversionRequest(target=target, model=model.path, signature=signature, feeds=feeds))
+    if not reply.converted:
+        return result(TargetOutcome.UNCONVERTIBLE, reply.error, reply.ops)
+    if not feeds:
+        detail = "its inputs cannot be made from the examples or the TransformGraph's outputs"
+        return result(TargetOutcome.UNVERIFIED, detail)
+    if reply.outputs is None:
+        return result(TargetOutcome.UNVERIFIED, reply.error)
+
+    rows = sum(_count_rows(feed) for feed in feeds)
+    if detail := _describe_first_difference(reply.outputs, expected):
+        return result(TargetOutcome.DIFFERS, detail, rows=rows)
     return result(TargetOutcome.MATCHES, rows=rows)
 
 
-def _version(target: str) -> str:
+def _find_version(target: str) -> str:
+    package = _CONVERTER_PACKAGES[target]
     try:
-        return f"{_PACKAGES[target]} {importlib.metadata.version(_PACKAGES[target])}"
-    except importlib.metadata.PackageNotFoundError:  # such as tensorflow-cpu
-        return _PACKAGES[target]
+        return f"{package} {importlib.metadata.version(package)}"
+    except importlib.metadata.PackageNotFoundError:  # it has another name, such as tensorflow-cpu
+        return package
 
 
-def _feeds(
-    specs: Mapping[str, Any], survey: SampleOutputs, transformed: Mapping[str, Any]
-) -> list[dict[str, np.ndarray]]:
-    """Batches of equal size, from rows all over the sample."""
-    columns = {}
-    for name, spec in specs.items():
-        keys = (name, name.removesuffix("_input"))
-        found: list[Any] = [dense(transformed[key]) for key in keys if key in transformed]
-        found += [survey.column(survey.features[key]).dense for key in keys if key in survey.features]
-        found += [survey.rows.records.numpy()] if len(specs) == 1 and survey.rows.records is not None else []
-        fitting = [each for each in found if each is not None and (each.dtype == object) == (spec.dtype == tf.string)]
-        if not fitting:
-            raise KeyError(name)
-        row = [-1 if size is None else size for size in spec.shape[1:]] if spec.shape.rank else fitting[0].shape[1:]
-        if row.count(-1) > 1:
-            row = fitting[0].shape[1:]
-        columns[name] = fitting[0].astype(spec.dtype.as_numpy_dtype).reshape(len(survey.rows), *row)
-    rows = min(_ROWS, len(survey.rows))
-    size = next((spec.shape[0] for spec in specs.values() if spec.shape.rank and spec.shape[0]), rows)
-    picked = np.linspace(0, len(survey.rows) - 1, max(rows // size, 1) * size).astype(int).reshape(-1, size)
-    return [{name: values[at] for name, values in columns.items()} for at in picked]
+def _call_tensorflow(function: tf.types.experimental.ConcreteFunction, feed: Arrays) -> Arrays:
+    outputs = function(**{name: tf.constant(values) for name, values in feed.items()})
+    return {key: dense(tensor) for key, tensor in outputs.items()}
 
 
-def _in_child(target: str, model: str, signature: str, feeds: list[dict[str, np.ndarray]]) -> dict[str, Any]:
-    """Converters can abort or hang. The child writes down how far it got."""
+def _convert_in_child(request: ConversionRequest) -> ConversionReply:
+    """Converters can abort or hang. A child that left neither outputs nor an error gets one from how it ended."""
     with tempfile.TemporaryDirectory() as folder:
-        request, reply = Path(folder, "request"), Path(folder, "reply")
-        request.write_bytes(pickle.dumps((target, model, signature, feeds)))
-        try:
-            code = subprocess.run(
-                [*CHILD, folder], capture_output=True, timeout=SECONDS, stdin=subprocess.DEVNULL
-            ).returncode
-            ending = f"aborted with {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
-        except subprocess.TimeoutExpired:
-            ending = f"did not finish in {SECONDS} s"
-        answer = pickle.loads(reply.read_bytes()) if reply.exists() else {}
-        return {"error": f"the {'runtime' if answer.get('converted') else 'converter'} {ending}"} | answer
+        request.write(Path(folder))
+        ending = _run_child(folder)
+        reply = ConversionReply.read(Path(folder))
+    if reply.error or reply.outputs is not None:
+        return reply
+    culprit = "runtime" if reply.converted else "converter"
+    return replace(reply, error=f"the {culprit} {ending}")
+
+
+def _run_child(folder: str) -> str:
+    """Says how the child ended."""
+    try:
+        child = subprocess.run([*CHILD, folder], capture_output=True, timeout=SECONDS, stdin=subprocess.DEVNULL)
+    except subprocess.TimeoutExpired:
+        return f"did not finish in {SECONDS} s"
+    if child.returncode < 0:
+        return f"aborted with {signal.Signals(-child.returncode).name}"
+    return f"exited with status {child.returncode}"
+
+
+def _count_rows(feed: Arrays) -> int:
+    any_input = next(iter(feed.values()))
+    return len(any_input)
+
+
+def _describe_first_difference(outputs: list[Arrays], expected: list[Arrays]) -> str:
+    """Empty if the target gives every output that TensorFlow does."""
+    for key in expected[0]:
+        if key not in outputs[0]:
+            return f"`{key}` is missing"
+        if detail := difference(_join_batches(outputs, key), _join_batches(expected, key)):
+            return f"`{key}` {detail}"
+    return ""
+
+
+def _join_batches(batches: list[Arrays], key: str) -> np.ndarray:
+    return np.concatenate([np.atleast_1d(batch[key]) for batch in batches])
