@@ -1,13 +1,13 @@
 """Finds faults in a saved graph that let a model load here and fail elsewhere."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from tfx_dtype_guard import files
-from tfx_dtype_guard.diagnose.export.saved_graph import Body, all_bodies, producer, reachable_bodies
+from tfx_dtype_guard.diagnose.export.saved_graph import all_bodies, producer, reachable_bodies
 from tfx_dtype_guard.evidence.export import GraphFault, GraphFaultKind
 
 _CALLBACK_OPS = frozenset(["PyFunc", "PyFuncStateless", "EagerPyFunc"])
@@ -16,8 +16,10 @@ _PATH_INPUT = {"InitializeTableFromTextFileV2": 1, "InitializeTableFromTextFile"
 
 
 def find_callback_ops(meta_graph: MetaGraphDef) -> list[str]:
-    """The ops that call back into Python, anywhere in the graph."""
-    return _callback_ops_in(all_bodies(meta_graph))
+    """Ops that call back into Python, anywhere in the graph: one from each function that has any."""
+    bodies = all_bodies(meta_graph)
+    op_by_body = {body.name: node.op for body in bodies for node in body.nodes if node.op in _CALLBACK_OPS}
+    return sorted(set(op_by_body.values()))
 
 
 def find_served_callbacks(meta_graph: MetaGraphDef) -> Iterator[GraphFault]:
@@ -25,12 +27,9 @@ def find_served_callbacks(meta_graph: MetaGraphDef) -> Iterator[GraphFault]:
     if not find_callback_ops(meta_graph):  # most graphs have none, and this is quicker than a walk for each signature
         return
     for signature in sorted(meta_graph.signature_def):
-        for op in _callback_ops_in(reachable_bodies(meta_graph, signature)):
+        ops = {node.op for body in reachable_bodies(meta_graph, signature) for node in body.nodes}
+        for op in sorted(ops & _CALLBACK_OPS):
             yield GraphFault(GraphFaultKind.CALLBACK, op, signature)
-
-
-def _callback_ops_in(bodies: Iterable[Body]) -> list[str]:
-    return sorted({node.op for body in bodies for node in body.nodes} & _CALLBACK_OPS)
 
 
 def find_asset_faults(meta_graph: MetaGraphDef, folder: str) -> Iterator[GraphFault]:
