@@ -1,3 +1,5 @@
+"""A part of the differential matrix. `make differential` runs more of it."""
+
 import pytest
 
 from tests.evaluator import differential

@@ -1,3 +1,5 @@
+"""The guard knows every stock metric, and TFMA's default specs."""
+
 import inspect
 
 import tensorflow_model_analysis  # noqa: F401  (registers its metrics)

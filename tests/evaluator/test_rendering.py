@@ -56,7 +56,7 @@ def test_many_distinct_labels_and_many_findings_leave_the_page_small():
         severities={"string-label": "warning"},
     )
     assert report.examples_checked == 3000
-    assert len(report.model_dump_json()) < 10000
+    assert len(report.model_dump_json()) < 10_000
     page = render.html(report.model_copy(update={"findings": report.findings * 500, "outputs": report.outputs * 50}))
-    assert len(page.encode()) < 200000
-    assert not re.search("(src|href)=|url\\(|@import", page)
+    assert len(page.encode()) < 200_000
+    assert not re.search(r"(src|href)=|url\(|@import", page)

@@ -3,13 +3,14 @@
 import importlib.util
 import sys
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 import tf_keras
 
+from pipelines.penguins import MENDED
 from tests.support import models
-from tests.support.configs import config
 from tests.support.data import ROWS
 from tests.support.exporting import export
 from tests.support.inputs import run_check
@@ -18,43 +19,48 @@ from tfx_dtype_guard import UsageError, check
 from tfx_dtype_guard.diagnose import targets
 
 
-def run(body, target, shape=(None, 3), name="p", dtype=tf.float32, root=None, **data):
+def check_on_target(body, target, *, shape=(None, 3), name="p", dtype=tf.float32, root=None, **data):
+    """Checks a model whose signature `tensors` applies `body` to one named input."""
     tensors = tf.function(lambda given: {"out": body(given)}, input_signature=[tf.TensorSpec(shape, dtype, name)])
     model = export(root, serving_default=models.scores(), tensors=tensors)
-    return run_check(eval_config=config(), model=lambda: model, data=data, targets={target: "tensors"})
+    return run_check(model=model, data=data, targets={target: "tensors"})
 
 
-def matches(report, target):
-    return not report.findings and report.verified[0].startswith(f"`tensors` matches on {target}, for 64 examples")
+def assert_matches(report, target):
+    assert codes(report) == [], report
+    assert report.verified[0].startswith(f"`tensors` matches on {target}, for 64 examples")
 
 
 @pytest.mark.parametrize("batch", [None, 1])
 def test_an_lstm_converts_for_tflite_only_with_a_fixed_batch(batch):
     model = tf_keras.Sequential([tf_keras.layers.LSTM(2, input_shape=(3, 1))])
-    report = run(model, "tflite", (batch, 3, 1), root=model)
+    report = check_on_target(model, "tflite", shape=(batch, 3, 1), root=model)
     if batch:
-        assert matches(report, "tflite"), report
+        assert_matches(report, "tflite")
     else:
         assert codes(report) == ["target-unconvertible"]
         assert "`tf.TensorListReserve`" in report.findings[0].headline
 
 
 def test_a_float_range_matches_on_tvm():
-    assert matches(run(lambda p: p * tf.range(0.0, 3.0, 1.0), "tvm"), "tvm")
+    assert_matches(check_on_target(lambda p: p * tf.range(0.0, 3.0, 1.0), "tvm"), "tvm")
 
 
 def test_a_range_of_dynamic_length_is_reported_for_tvm():
-    report = run(lambda p: p * tf.range(tf.shape(p)[1], dtype=tf.float32), "tvm", (None, None))
+    report = check_on_target(lambda p: p * tf.range(tf.shape(p)[1], dtype=tf.float32), "tvm", shape=(None, None))
     assert codes(report) == ["target-unconvertible"]
     assert "R.multiply" in report.findings[0].headline
 
 
 def test_integer_division_differs_on_onnx_only_for_negative_values():
     def halved(low):
-        return run(lambda ids: ids // 2, "onnx", (None, 1), "query", tf.int64, query=np.arange(ROWS) + low)
+        return check_on_target(
+            lambda ids: ids // 2, "onnx", shape=(None, 1), name="query", dtype=tf.int64, query=np.arange(ROWS) + low
+        )
 
-    assert matches(halved(0), "onnx")
-    assert codes(report := halved(-60)) == ["target-differs"]
+    assert_matches(halved(0), "onnx")
+    report = halved(-60)
+    assert codes(report) == ["target-differs"]
     assert "`out` has other values" in report.findings[0].headline
 
 
@@ -67,14 +73,12 @@ def test_an_op_that_onnx_lacks_is_named():
 def test_a_vocabulary_file_converts_for_tflite_but_cannot_be_run():
     root = tf.Module()
     root.table = models.city_table()
-    report = run(root.table.lookup, "tflite", (None, 1), "city", tf.string, root)
+    report = check_on_target(root.table.lookup, "tflite", shape=(None, 1), name="city", dtype=tf.string, root=root)
     assert codes(report) == ["target-unverified"]
     assert report.passed
 
 
 def test_inputs_come_through_the_transform_graph(penguins):
-    from pipelines.penguins import MENDED
-
     loaded = tf_keras.models.load_model(f"{penguins.model}/Format-Serving")
     specs = [tf.TensorSpec([None, 1], tf.float32, name) for name in loaded.input_names]
     tensors = tf.function(
@@ -88,27 +92,26 @@ def test_inputs_come_through_the_transform_graph(penguins):
         eval_config=MENDED,
         targets={"tflite": "tensors"},
     )
-    assert matches(report, "tflite"), report
+    assert_matches(report, "tflite")
 
 
 @pytest.mark.parametrize(
     ("code", "words"),
     [("import os; os.abort()", "aborted with SIGABRT"), ("import time; time.sleep(60)", "did not finish in 1 s")],
+    ids=["aborts", "hangs"],
 )
 def test_a_child_that_aborts_or_hangs_is_a_finding(monkeypatch, code, words):
     monkeypatch.setattr(targets, "CHILD", [sys.executable, "-c", code])
     monkeypatch.setattr(targets, "SECONDS", 1)
-    report = run(lambda p: p, "tflite")
+    report = check_on_target(lambda p: p, "tflite")
     assert codes(report) == ["target-unconvertible"]
     assert words in report.findings[0].headline
 
 
 @pytest.mark.skipif(not tf.__version__.startswith("2.16"), reason="only TensorFlow 2.16's converter aborts on it")
 def test_the_real_converters_abort_on_a_keras_3_model_is_a_finding():
-    import keras
-
     model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(2)])
-    assert "aborted with SIGABRT" in run(model, "tflite", root=model).findings[0].headline
+    assert "aborted with SIGABRT" in check_on_target(model, "tflite", root=model).findings[0].headline
 
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch):

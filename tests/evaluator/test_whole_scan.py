@@ -6,7 +6,7 @@ import pytest
 from tests.support import models
 from tests.support.configs import config
 from tests.support.inputs import check_arguments, run_check
-from tests.support.many import write_many_examples
+from tests.support.many import MANY, write_many_examples
 from tests.support.reports import codes
 from tfx_dtype_guard import check
 
@@ -26,9 +26,9 @@ def test_one_bad_row_far_past_the_sample_is_found_counted_and_located(last, code
     (finding,) = report.findings
     assert finding.code == code
     assert finding.rows == 1
-    assert finding.samples[0].record == 50000
+    assert finding.samples[0].record == MANY
     assert report.scan_complete
-    assert report.examples_checked == 50000
+    assert report.examples_checked == MANY
 
 
 def test_a_slicing_key_that_only_a_late_row_has_is_found():
@@ -46,6 +46,6 @@ def test_a_fault_in_the_signatures_ends_the_scan_unless_it_is_waived():
     for severity, findings, waived in (("warning", 1, 0), ("ignore", 0, 1)):
         report = check(**arguments, severities={"class-ids-for-one-hot": severity})
         assert report.passed
-        assert report.examples_checked == 50000
+        assert report.examples_checked == MANY
         assert len(report.findings) == findings
         assert len(report.waived) == waived

@@ -1,3 +1,5 @@
+"""Stands for a user's module of metrics."""
+
 import tensorflow as tf
 import tf_keras
 

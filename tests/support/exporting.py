@@ -16,13 +16,18 @@ def export(root=None, **signatures):
 
 def parsing(body, batch=None, **features):
     """A signature that parses features, given as (shape, dtype) or as a feature spec, and passes them to `body`."""
-    spec = {name: tf.io.FixedLenFeature(*each) if type(each) is tuple else each for name, each in features.items()}
+    spec = {name: _feature_spec(feature) for name, feature in features.items()}
 
     @tf.function(input_signature=[tf.TensorSpec([batch], tf.string, name="examples")])
     def signature(examples):
         return body(**tf.io.parse_example(examples, spec))
 
     return signature
+
+
+def _feature_spec(feature):
+    # Feature specs are named tuples, so `isinstance` would not tell them from (shape, dtype).
+    return tf.io.FixedLenFeature(*feature) if type(feature) is tuple else feature
 
 
 @functools.cache

@@ -1,1 +1,9 @@
+import pytest
+
 from tests.support.fixtures import no_runner_download, penguins  # noqa: F401
+from tests.support.parts import Parts
+
+
+@pytest.fixture
+def parts(tmp_path):
+    return Parts(tmp_path)

@@ -1,9 +1,9 @@
+"""The command line: exit codes, output, start-up and limits."""
+
 import json
 import os
 import pty
 import resource
-import shutil
-import subprocess
 import sys
 from xml.etree import ElementTree
 
@@ -12,36 +12,18 @@ import pytest
 from benchmarks.building import records
 from pipelines.penguins import BROKEN, MENDED
 from tests.support import models
+from tests.support.commands import COMMAND, check_command, run_cli
 from tests.support.configs import config
 from tests.support.data import COLUMNS
 from tests.support.examples import write_examples
-from tests.support.folders import REPOSITORY, STORED_V1
+from tests.support.folders import STORED_V1
 from tfx_dtype_guard import load_report
 from tfx_dtype_guard.rules import RULES
 
-COMMAND = [sys.executable, "-m", "tfx_dtype_guard"]
-PLAIN = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}  # tf.keras is Keras 3 here
-
-
-def cli(*words, command=COMMAND, **more):
-    return subprocess.run(
-        [*command, *map(str, words)],
-        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "env": PLAIN} | more,
-    )
-
-
-def options(folder, eval_config, **paths):
-    (folder / "config").write_text(str(eval_config))
-    return [
-        "check",
-        f"--eval-config={folder}/config",
-        *(f"--{name.replace('_', '-')}={path}" for name, path in paths.items()),
-    ]
-
 
 def test_a_block_exits_1_with_no_noise_and_show_repeats_it(penguins, tmp_path):
-    run = cli(
-        *options(
+    run = run_cli(
+        *check_command(
             tmp_path,
             BROKEN,
             model=penguins.model,
@@ -54,22 +36,23 @@ def test_a_block_exits_1_with_no_noise_and_show_repeats_it(penguins, tmp_path):
     assert run.stderr == ""
     assert run.stdout.startswith("error[string-label]: `species` holds strings")
     assert load_report(tmp_path / "out").models[0].type == "tf_generic"
-    shown = cli("show", tmp_path / "out")
+    shown = run_cli("show", tmp_path / "out")
     assert shown.returncode == 1
     assert shown.stdout == run.stdout
-    suite = ElementTree.fromstring(cli("show", tmp_path / "out", "--format=junit").stdout)
+    suite = ElementTree.fromstring(run_cli("show", tmp_path / "out", "--format=junit").stdout)
     assert suite.get("failures") == "1"
     assert suite.find("testcase").get("name") == "string-label"
 
 
 def test_a_pass_exits_0_with_json_on_stdout_and_progress_on_a_terminal(penguins, tmp_path):
     screen, terminal = pty.openpty()
-    run = cli(
-        *options(tmp_path, MENDED, model=penguins.model, examples=penguins.examples, format="json"), stderr=terminal
+    run = run_cli(
+        *check_command(tmp_path, MENDED, model=penguins.model, examples=penguins.examples, format="json"),
+        stderr=terminal,
     )
     result = json.loads(run.stdout)
     assert run.returncode == 0
-    assert result["passed"]
+    assert result["passed"] is True
     assert f"{result['examples_checked']} rows" in os.read(screen, 9999).decode()
 
 
@@ -83,7 +66,7 @@ def test_a_pass_exits_0_with_json_on_stdout_and_progress_on_a_terminal(penguins,
     ],
 )
 def test_where_it_cannot_run_it_exits_2_with_one_message(words):
-    run = cli(*words)
+    run = run_cli(*words)
     assert run.returncode == 2
     assert run.stdout == ""
     assert run.stderr.count("Error: ") == 1
@@ -100,7 +83,7 @@ def test_where_it_cannot_run_it_exits_2_with_one_message(words):
     ],
 )
 def test_the_quick_commands_import_no_framework(words, saying):
-    run = cli(*words, command=[sys.executable, "-X", "importtime", *COMMAND[1:]])
+    run = run_cli(*words, command=[sys.executable, "-X", "importtime", *COMMAND[1:]])
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert saying in run.stdout
     assert "click" in imported
@@ -113,64 +96,10 @@ def test_past_the_limits_it_refuses_under_a_cap_on_memory_and_time(tmp_path):
         resource.setrlimit(resource.RLIMIT_CPU, (90, 90))
 
     huge = write_examples([records({"s": [0.5], "photo": [b"x" * (257 << 20)]})[0], *records(COLUMNS)])
-    run = cli(
-        *options(tmp_path, config("ExampleCount"), model=models.wide(20_000_001), examples=huge, format="json"),
+    run = run_cli(
+        *check_command(tmp_path, config("ExampleCount"), model=models.wide(20_000_001), examples=huge, format="json"),
         preexec_fn=cap,
     )
     findings = json.loads(run.stdout)["findings"]
     assert run.returncode == 1
-    assert [each["code"] for each in findings] == ["too-large"] * len(findings)
-    assert findings
-
-
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_outside_the_checkout(penguins, tmp_path, source):
-    tracked = subprocess.check_output(
-        ["git", "ls-files", "tfx_dtype_guard", "setup.py", "pyproject.toml", "README.md", "LICENSE"],
-        cwd=REPOSITORY,
-        text=True,
-    )
-    for name in tracked.split():
-        (tmp_path / "clone" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(REPOSITORY / name, tmp_path / "clone" / name)
-    if source == "git":
-        subprocess.run(
-            "git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm t",
-            shell=True,
-            cwd=tmp_path / "clone",
-            check=True,
-        )
-        wanted = f"git+file://{tmp_path}/clone"
-    else:
-        subprocess.run(
-            [sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path / "dist", tmp_path / "clone"], check=True
-        )
-        (wanted,) = (tmp_path / "dist").glob("*.whl")
-    site = tmp_path / "site"
-    subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "pip",
-            "install",
-            "-q",
-            "--no-deps",
-            "--no-build-isolation",
-            "--no-index",
-            "--target",
-            site,
-            wanted,
-        ],
-        check=True,
-    )
-    elsewhere = {"cwd": tmp_path, "env": PLAIN | {"PYTHONPATH": str(site)}}
-    assert cli(
-        "-c", "import tfx_dtype_guard as it; print(it.__file__)", command=[sys.executable], **elsewhere
-    ).stdout.startswith(str(site))
-    run = cli(
-        *options(tmp_path, MENDED, model=penguins.model, examples=penguins.examples, output="out"),
-        command=[site / "bin/tfx-dtype-guard"],
-        **elsewhere,
-    )
-    assert run.returncode == 0
-    assert "Passed" in (tmp_path / "out/report.html").read_text()
+    assert {finding["code"] for finding in findings} == {"too-large"}

@@ -23,7 +23,8 @@ from tfx_dtype_guard.engine.judge import judge
 from tfx_dtype_guard.rules import RULES
 from tfx_dtype_guard.rules.core.rule_set import RuleSet
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+README = REPOSITORY / "README.md"
+PAGES = [README, *REPOSITORY.glob("CONTRIBUTING.md"), *sorted(REPOSITORY.glob("docs/*.md"))]
 
 
 def blocks(page, language):
@@ -93,7 +94,7 @@ def test_the_sample_finding_is_what_the_guard_says(penguins):
         model=penguins.model, examples=penguins.examples, transform_graph=penguins.graph, eval_config=example.BROKEN
     )
     said = re.sub(r"[\d.e-]*\d", "0", str(report.findings[0])).splitlines()
-    assert set(re.sub(r"[\d.e-]*\d", "0", blocks(PAGES[0], "text")[0]).splitlines()) <= set(said)
+    assert set(re.sub(r"[\d.e-]*\d", "0", blocks(README, "text")[0]).splitlines()) <= set(said)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

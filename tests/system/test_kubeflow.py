@@ -20,56 +20,62 @@ def compiled(folder, config):
     return json.loads((folder / "spec.json").read_text())["pipelineSpec"]
 
 
+def output_artifacts(component, folder, first_id):
+    declared = component.get("outputDefinitions", {}).get("artifacts", {})
+    artifacts = {}
+    for number, (key, definition) in enumerate(declared.items(), first_id):
+        artifact = {"name": f"artifacts/{number}", "type": definition["artifactType"], "uri": str(folder / key)}
+        artifacts[key] = {"artifacts": [artifact]}
+    return artifacts
+
+
+def task_inputs(task, outputs):
+    inputs = task.get("inputs", {})
+    artifacts = {}
+    for key, artifact in inputs.get("artifacts", {}).items():
+        source = artifact["taskOutputArtifact"]
+        artifacts[key] = outputs[source["producerTask"]][source["outputArtifactKey"]]
+    parameters = {key: value["runtimeValue"]["constantValue"] for key, value in inputs.get("parameters", {}).items()}
+    return {"artifacts": artifacts, "parameters": parameters}
+
+
 def run_task(spec, name, folder, outputs):
     """Runs a task's own container command on the executor input that a backend would build."""
     task = spec["root"]["dag"]["tasks"][name]
     component = spec["components"][task["componentRef"]["name"]]
     container = spec["deploymentSpec"]["executors"][component["executorLabel"]]["container"]
-    given, reply = task.get("inputs", {}), folder / "pipeline" / name / "executor_output.json"
-    sources = {key: each["taskOutputArtifact"] for key, each in given.get("artifacts", {}).items()}
-    declared = component.get("outputDefinitions", {}).get("artifacts", {})
-    made = {
-        key: {
-            "artifacts": [
-                {
-                    "name": f"artifacts/{len(outputs) * 10 + i + 1}",
-                    "type": each["artifactType"],
-                    "uri": str(reply.parent / key),
-                }
-            ]
-        }
-        for i, (key, each) in enumerate(declared.items())
-    }
+    reply = folder / "pipeline" / name / "executor_output.json"
+    artifacts = output_artifacts(component, reply.parent, first_id=len(outputs) * 10 + 1)
     executor_input = {
-        "inputs": {
-            "artifacts": {
-                key: outputs[each["producerTask"]][each["outputArtifactKey"]] for key, each in sources.items()
-            },
-            "parameters": {
-                key: each["runtimeValue"]["constantValue"] for key, each in given.get("parameters", {}).items()
-            },
-        },
-        "outputs": {"artifacts": made, "outputFile": str(reply)},
+        "inputs": task_inputs(task, outputs),
+        "outputs": {"artifacts": artifacts, "outputFile": str(reply)},
     }
-    words = [
-        json.dumps(executor_input) if word == "{{$}}" else word for word in container["command"][1:] + container["args"]
-    ]
+    template = container["command"][1:] + container["args"]
+    words = [json.dumps(executor_input) if word == "{{$}}" else word for word in template]
     run = subprocess.run([sys.executable, *words], capture_output=True, text=True)
     if not run.returncode:
-        for key, each in json.loads(reply.read_text()).get("artifacts", {}).items():
-            made[key]["artifacts"][0]["metadata"] = each["artifacts"][0].get("metadata", {})
-        outputs[name] = made
+        for key, written in json.loads(reply.read_text()).get("artifacts", {}).items():
+            artifacts[key]["artifacts"][0]["metadata"] = written["artifacts"][0].get("metadata", {})
+        outputs[name] = artifacts
     return run
+
+
+def next_task(tasks, succeeded, failed):
+    for name, task in tasks.items():
+        if name in succeeded or name in failed:
+            continue
+        if all(upstream in succeeded for upstream in task.get("dependentTasks", ())):
+            return name
+    return None
 
 
 def run_tasks(spec, folder, outputs):
     """Starts each task once all that it depends on have succeeded. Returns the failures."""
-    tasks, failed = spec["root"]["dag"]["tasks"], {}
-    while ready := [
-        n for n in tasks if n not in (*outputs, *failed) and set(tasks[n].get("dependentTasks", ())) <= set(outputs)
-    ]:
-        if (run := run_task(spec, ready[0], folder, outputs)).returncode:
-            failed[ready[0]] = run.stderr
+    failed = {}
+    while name := next_task(spec["root"]["dag"]["tasks"], outputs, failed):
+        run = run_task(spec, name, folder, outputs)
+        if run.returncode:
+            failed[name] = run.stderr
     return failed
 
 
@@ -89,7 +95,7 @@ def test_the_compiled_tasks_block_a_bad_model_and_push_a_good_one(tmp_path):
 
 
 @needs_new_kfp
-@pytest.mark.parametrize("passes", [False, True])
+@pytest.mark.parametrize("passes", [False, True], ids=["broken", "mended"])
 def test_the_yaml_components_on_kfps_local_runner(penguins, tmp_path, passes):
     (tmp_path / "config").write_text(str(example.MENDED if passes else example.BROKEN))
     words = [penguins.model, penguins.examples, tmp_path / "config", tmp_path / "root"]
@@ -99,15 +105,17 @@ def test_the_yaml_components_on_kfps_local_runner(penguins, tmp_path, passes):
         text=True,
         cwd=generate.ROOT,
     )
-    assert (run.returncode == 0) == any(tmp_path.glob("root/*/deploy/deployed")), run.stdout + run.stderr
-    assert passes == any(tmp_path.glob("root/*/deploy/deployed")), run.stdout + run.stderr
-    assert passes or "error[string-label]" in run.stdout + run.stderr
+    log = run.stdout + run.stderr
+    assert (run.returncode == 0) == passes, log
+    assert any(tmp_path.glob("root/*/deploy/deployed")) == passes, log
+    if not passes:
+        assert "error[string-label]" in log
     for output in ("html_report", "markdown_report"):
         assert ("passed" if passes else "blocked") in next(tmp_path.glob(f"root/*/dtype-check/{output}")).read_text()
 
 
 @pytest.mark.parametrize(
-    "path", [pytest.param(path, marks=[needs_new_kfp] * path.endswith(".yaml")) for path in generate.FILES]
+    "path", [pytest.param(path, marks=[needs_new_kfp] if path.endswith(".yaml") else []) for path in generate.FILES]
 )
 def test_generated_files_are_current(path):
     assert Path(generate.ROOT, path).read_text() == generate.FILES[path](), "run `make generate`"

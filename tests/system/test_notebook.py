@@ -1,5 +1,11 @@
+"""The components in a real notebook kernel."""
+
 import nbformat
 from nbclient import NotebookClient
+
+
+def errors_of(cell):
+    return [output for output in cell.outputs if output.output_type == "error"]
 
 
 def test_a_result_and_a_report_draw_themselves_and_the_gate_raises_in_its_cell(tmp_path):
@@ -24,12 +30,10 @@ for node in (*nodes, guard):
     ]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
     NotebookClient(notebook, timeout=300, allow_errors=True).execute()
-    errors = [
-        [(each.ename, each.evalue) for each in cell.outputs if each.output_type == "error"] for cell in notebook.cells
-    ]
-    assert errors[:3] == [[], [], []]
-    assert errors[3][0][0] == "Blocked"
+    for cell in notebook.cells[:3]:
+        assert errors_of(cell) == []
+    assert errors_of(notebook.cells[3])[0].ename == "Blocked"
     for cell in notebook.cells[1:3]:
-        html = "".join(each.get("data", {}).get("text/html", "") for each in cell.outputs)
+        html = "".join(output.get("data", {}).get("text/html", "") for output in cell.outputs)
         assert 'class="dtype-guard"' in html
         assert "string-label" in html

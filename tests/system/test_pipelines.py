@@ -8,13 +8,13 @@ from tfx import v1 as tfx
 from pipelines import common, tags
 from pipelines import penguins as example
 from tests.support import trained
-from tests.support.configs import config, parse_config
+from tests.support.configs import CALLS_TRANSFORM, config, parse_config
 from tests.support.evaluator import evaluate
 from tests.support.mlmd import Metadata
 from tests.support.reports import codes
 from tfx_dtype_guard import Blocked, check, guarded, load_report
 
-Local = tfx.orchestration.LocalDagRunner
+LocalDagRunner = tfx.orchestration.LocalDagRunner
 
 
 def beam_runner():
@@ -25,7 +25,7 @@ def beam_runner():
 
 @pytest.mark.parametrize(
     ("module", "runner", "label"),
-    [(example, Local, "species"), (example, beam_runner, "species"), (tags, Local, "tags")],
+    [(example, LocalDagRunner, "species"), (example, beam_runner, "species"), (tags, LocalDagRunner, "tags")],
     ids=["penguins-local", "penguins-beam", "tags-local"],
 )
 def test_the_broken_pipeline_is_blocked_and_the_mended_one_pushes(tmp_path, module, runner, label):
@@ -63,53 +63,52 @@ def test_the_broken_pipeline_is_blocked_and_the_mended_one_pushes(tmp_path, modu
 
 def test_without_the_guard_the_evaluator_crashes_on_the_same_artifacts(penguins):
     outcome = evaluate(model=penguins.model, examples=penguins.examples, eval_config=example.BROKEN)
-    assert outcome.crash
+    assert "Cast string to int64 is not supported" in outcome.crash
 
 
-def run(penguins, model_spec, **more):
-    eval_config = config(label="", model_spec=model_spec)
-    return check(
-        **{
-            "model": penguins.model,
-            "examples": penguins.examples,
-            "transform_graph": penguins.graph,
-            "eval_config": eval_config,
-        }
-        | more
-    )
+def check_trained(artifacts, model_spec, **changes):
+    arguments = {
+        "model": artifacts.model,
+        "examples": artifacts.examples,
+        "transform_graph": artifacts.graph,
+        "eval_config": config(label="", model_spec=model_spec),
+    }
+    return check(**arguments | changes)
 
 
 def test_a_layer_that_was_traced_for_serving_has_no_label(penguins):
-    report = run(penguins, 'label_key: "species_xf" preprocessing_function_names: "tft_layer"')
+    report = check_trained(penguins, 'label_key: "species_xf" preprocessing_function_names: "tft_layer"')
     assert codes(report) == ["label-not-exported"]
     assert "tft_layer" not in report.suggested_eval_config
     mended = parse_config(report.suggested_eval_config)
-    assert (
-        evaluate(model=penguins.model, examples=penguins.examples, eval_config=mended).metrics[
-            "sparse_categorical_accuracy"
-        ]
-        > 0.9
-    )
+    outcome = evaluate(model=penguins.model, examples=penguins.examples, eval_config=mended)
+    assert outcome.metrics["sparse_categorical_accuracy"] > 0.9
 
 
 def test_a_layer_that_was_traced_with_the_label_serves_as_preprocessing_function(tmp_path):
     order = '"serving_default": serve, "transform_features": transform_features'
     module = variant(tmp_path, order, '"all": transform_features.get_concrete_function(), "serving_default": serve')
     built = trained.train(tmp_path, example.write_data(tmp_path), module)
-    report = run(built, 'label_key: "species_xf" preprocessing_function_names: "tft_layer"', schema=built.schema)
+    report = check_trained(
+        built, 'label_key: "species_xf" preprocessing_function_names: "tft_layer"', schema=built.schema
+    )
     assert report.passed
     assert not report.findings
 
 
 def test_transformed_examples_pass_where_the_keras_model_can_take_them(penguins):
-    assert not run(penguins, 'label_key: "species_xf"', examples=penguins.transformed).findings
-    report = run(penguins, 'label_key: "species_xf" signature_name: "serving_default"', examples=penguins.transformed)
+    assert not check_trained(penguins, 'label_key: "species_xf"', examples=penguins.transformed).findings
+    report = check_trained(
+        penguins, 'label_key: "species_xf" signature_name: "serving_default"', examples=penguins.transformed
+    )
     assert codes(report) == ["input-mismatch"]
     assert "Transform's output" in report.findings[0].help
 
 
 def test_the_report_names_the_classes_and_the_labels_way(penguins):
-    (output,) = run(penguins, 'label_key: "species_xf" preprocessing_function_names: "transform_features"').outputs
+    (output,) = check_trained(
+        penguins, 'label_key: "species_xf" preprocessing_function_names: "transform_features"'
+    ).outputs
     assert [(step.name, step.dtype) for step in output.label_path[:3]] == [
         ("species", "string"),
         ("transform_features", ""),
@@ -120,20 +119,26 @@ def test_the_report_names_the_classes_and_the_labels_way(penguins):
 
 
 def variant(folder, old, new):
+    """The path of a copy of the penguins' module file, with one piece of text replaced."""
     source = Path(example.MODULE).read_text()
     assert old in source
     (folder / "code").mkdir()
-    (path := folder / "code" / f"variant_{folder.name.replace('-', '_')}.py").write_text(source.replace(old, new))
+    path = folder / "code" / f"variant_{folder.name.replace('-', '_')}.py"
+    path.write_text(source.replace(old, new))
     return str(path)
 
 
 @pytest.mark.parametrize(
-    "spec", ['label_key: "species"', 'label_key: "species_xf" preprocessing_function_names: "transform_features"']
+    ("spec", "code"),
+    [
+        pytest.param('label_key: "species"', "string-label", id="raw"),
+        pytest.param(f'label_key: "species_xf" {CALLS_TRANSFORM}', "label-not-exported", id="transformed"),
+    ],
 )
-def test_a_model_without_a_usable_label_is_shown_the_signature_to_export(one_layer, spec):
-    report = run(one_layer, spec)
+def test_a_model_without_a_usable_label_is_shown_the_signature_to_export(one_layer, spec, code):
+    report = check_trained(one_layer, spec)
     (finding,) = report.findings
-    assert finding.code == ("label-not-exported" if "xf" in spec else "string-label")
+    assert finding.code == code
     assert "export a signature that returns `species_xf`" in finding.help
     assert "def transform_features(examples)" in finding.message
     assert report.suggested_eval_config is None
@@ -158,5 +163,5 @@ def test_a_py_function_in_transform_is_blocked_though_it_works_in_this_process(t
     module = variant(tmp_path, "tf.cast(inputs[name], tf.float32)", callback)
     nodes = common.components(example.write_data(tmp_path), module, example.MENDED, str(tmp_path / "serving"))
     with pytest.raises(Blocked, match=r"python-callback.*`serving_default`.*the TransformGraph"):
-        Local().run(common.local_pipeline("callback", tmp_path, guarded(nodes)))
+        LocalDagRunner().run(common.local_pipeline("callback", tmp_path, guarded(nodes)))
     assert Metadata(tmp_path).states("Pusher") == []

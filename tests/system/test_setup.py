@@ -1,3 +1,5 @@
+"""The Makefile picks a stack that the host can run."""
+
 import os
 import subprocess
 
@@ -6,26 +8,30 @@ import pytest
 from tests.support.folders import REPOSITORY
 
 
+def plan_demo(folder, host, glibc):
+    """Runs `make -n demo` where `uname` and `getconf` describe another host."""
+    fakes = {"uname": f'[ "$1" = -s ] && echo Linux || echo {host}', "getconf": f"echo glibc {glibc}"}
+    for name, body in fakes.items():
+        (folder / name).write_text(f"#!/bin/sh\n{body}\n")
+        (folder / name).chmod(0o755)
+    environment = {"PATH": f"{folder}:{os.defpath}"}
+    return subprocess.run(["make", "-n", "demo"], cwd=REPOSITORY, env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(("glibc", "stack"), [("2.41", "tfx-1.21"), ("2.36", "tfx-1.16")])
+def test_make_takes_the_newest_stack_that_runs(tmp_path, glibc, stack):
+    run = plan_demo(tmp_path, "x86_64", glibc)
+    assert run.returncode == 0
+    assert run.stderr == ""
+    assert stack in run.stdout
+
+
 @pytest.mark.parametrize(
     ("host", "glibc", "saying"),
-    [
-        ("x86_64", "2.41", "tfx-1.21"),
-        ("x86_64", "2.36", "tfx-1.16"),
-        ("x86_64", "2.17", "need glibc 2.28"),
-        ("aarch64", "2.41", "this host is Linux aarch64"),
-    ],
+    [("x86_64", "2.17", "need glibc 2.28"), ("aarch64", "2.41", "this host is Linux aarch64")],
 )
-def test_make_takes_the_newest_stack_that_runs_or_says_why_none_does(tmp_path, host, glibc, saying):
-    for name, body in (("uname", f'[ "$1" = -s ] && echo Linux || echo {host}'), ("getconf", f"echo glibc {glibc}")):
-        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
-        (tmp_path / name).chmod(0o755)
-    run = subprocess.run(
-        ["make", "-n", "demo"],
-        cwd=REPOSITORY,
-        env={"PATH": f"{tmp_path}:{os.defpath}"},
-        capture_output=True,
-        text=True,
-    )
-    assert saying in run.stdout + run.stderr
-    assert len(run.stderr.splitlines()) == (not saying.startswith("tfx"))
-    assert bool(run.returncode) == (not saying.startswith("tfx"))
+def test_where_no_stack_runs_make_says_why_in_one_line(tmp_path, host, glibc, saying):
+    run = plan_demo(tmp_path, host, glibc)
+    assert run.returncode != 0
+    assert len(run.stderr.splitlines()) == 1
+    assert saying in run.stderr

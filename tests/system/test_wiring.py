@@ -1,0 +1,98 @@
+"""What `guarded` adds to a pipeline, and what it refuses, before anything runs."""
+
+import json
+
+import pytest
+from tfx import v1 as tfx
+
+from pipelines import common
+from tests.support.configs import at_least, config, metric_settings
+from tests.support.exporting import echo
+from tests.support.parts import GOOD, TYPES
+from tfx_dtype_guard import DtypeGate, DtypeGuard, UsageError, guarded
+
+
+def gates(node):
+    return sorted(upstream.id for upstream in node.upstream_nodes if isinstance(upstream, DtypeGate))
+
+
+def test_which_nodes_wait(parts):
+    other = parts.imported("other", echo(1), TYPES.Model)
+    infra = parts.add(tfx.components.InfraValidator(model=parts.model, serving_spec=tfx.proto.ServingSpec()))
+    inferrer = parts.add(tfx.components.BulkInferrer(examples=parts.examples, model=parts.model))
+    waiting = [
+        parts.evaluator(GOOD),
+        parts.pusher(name="resolved", model=parts.latest(TYPES.Model)),
+        parts.pusher(name="validated", model=None, infra_blessing=infra.outputs["blessing"]),
+        parts.pusher(name="twice", model=parts.imported("again", parts.uris["model"], TYPES.Model)),
+        inferrer,
+    ]
+    free = parts.pusher(name="free", model=other)
+    guarded(parts.nodes, blocks=[inferrer])
+    for node in waiting:
+        assert gates(node) == ["DtypeGate"], node.id
+    assert gates(free) == []
+    assert gates(infra) == []
+
+
+def test_applying_it_twice_adds_nothing(parts):
+    with parts.when(True):
+        evaluator = parts.evaluator(GOOD)
+    parts.pusher(evaluator)
+    once = guarded(parts.nodes, severities={"label-order": "error"})
+    assert guarded(once) == once
+    assert guarded(parts.nodes) == once
+    assert [node.id for node in once if node not in parts.nodes] == ["DtypeGuard", "DtypeGate", "DtypeGate_Pusher"]
+    assert json.loads(once[2].exec_properties["severities"]) == {"label-order": "error"}
+
+
+def test_the_guard_takes_the_evaluators_settings(parts):
+    evaluator = parts.evaluator(GOOD, example_splits=["test"], module_path="my.module").with_beam_pipeline_args(
+        ["--job_name=mine"]
+    )
+    parts.pusher(evaluator)
+    guard = next(node for node in guarded(parts.nodes) if isinstance(node, DtypeGuard))
+    assert guard.executor_spec.beam_pipeline_args == ["--job_name=mine"]
+    assert guard.exec_properties["example_splits"] == '["test"]'
+    assert guard.exec_properties["module_path"] == "my.module"
+    assert guard.exec_properties["expects_blessing"] == 1
+
+
+@pytest.mark.parametrize(
+    ("eval_config", "saying"),
+    [
+        (None, "has no eval_config"),
+        (config("AUCC", metric_config=at_least(0)), "did you mean `AUC`"),
+        (config(), "no-threshold"),
+        (config(label="", metric_config=at_least(0)), "label-key-unset"),
+        (
+            config("Precision", metric_config=metric_settings('"top_k": 1') + at_least(0)),
+            "threshold-without-metric",
+        ),
+        (common.eval_config("AUC", 0, label_key="y", preprocessing_function_names="tft_layer"), "its 9 letters"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_fault_in_the_config_raises_before_any_training(parts, eval_config, saying):
+    evaluator = parts.evaluator(eval_config)
+    parts.pusher(evaluator)
+    with pytest.raises(UsageError, match=saying):
+        guarded(parts.nodes)
+    assert gates(evaluator) == []
+
+
+def test_severities_and_modules_that_exist_only_at_run_time_do_not_raise(parts):
+    parts.pusher(parts.evaluator(config(), "A"), "PushA")
+    parts.pusher(parts.evaluator(config("Mine", metric_config='module: "in_the_image" ' + at_least(0)), "B"), "PushB")
+    assert len(guarded(parts.nodes, severities={"no-threshold": "warning"})) == len(parts.nodes) + 4
+
+
+def test_wrong_calls_say_why(parts):
+    with pytest.raises(UsageError, match="no Evaluator"):
+        guarded(parts.nodes)
+    parts.evaluator(GOOD)
+    with pytest.raises(UsageError, match="the nearest is `string-label`"):
+        guarded(parts.nodes, severities={"string-labels": "ignore"})
+    parts.pipeline(parts.nodes)
+    with pytest.raises(UsageError, match="already belongs to a Pipeline"):
+        guarded(parts.nodes)
