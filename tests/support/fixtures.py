@@ -2,6 +2,9 @@
 
 import pytest
 
+# Before TFMA, as in a pipeline. The order decides whether TFX 1.21 drops a SQL slice, or crashes on it.
+import tfx  # noqa: F401
+
 
 @pytest.fixture(scope="session")
 def penguins(tmp_path_factory):
