@@ -9,12 +9,11 @@ import numpy as np
 import tensorflow as tf
 from tensorflow_model_analysis import constants
 from tensorflow_model_analysis.metrics import metric_util
-from tensorflow_model_analysis.proto import config_pb2
 from tensorflow_model_analysis.utils import model_util, util
 
 from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evaluator import models as loading
-from tfx_dtype_guard.evaluator.config import resolve
+from tfx_dtype_guard.evaluator.config import resolved_config
 from tfx_dtype_guard.evaluator.custom_extractors import CustomExtractors
 from tfx_dtype_guard.evaluator.functions import ModelFunction
 from tfx_dtype_guard.evaluator.tensors import dense, to_column
@@ -47,10 +46,6 @@ class ExtractedBatch:
     def transformed(self, model: str) -> Mapping[str, Any]:
         found = self.extracts.get(constants.TRANSFORMED_FEATURES_KEY) or {}
         return found.get(model, found)
-
-
-def resolved_config(job: CheckRequest) -> Any:
-    return resolve(config_pb2.EvalConfig.FromString(job.config), bool(job.model), bool(job.baseline_model))
 
 
 def load_models(job: CheckRequest, types: Mapping[str, str]) -> dict[str, loading.Model]:

@@ -13,8 +13,8 @@ from tensorflow_model_analysis.metrics import metric_specs, metric_util
 from tensorflow_model_analysis.utils import util
 
 from tfx_dtype_guard import tfma_private
-from tfx_dtype_guard.evaluator.config import result_key, single_metric
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
+from tfx_dtype_guard.evaluator.metrics_specs import result_key, single_metric_spec
 from tfx_dtype_guard.evidence.plan import Metric, Path
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.examples.rows import RowError, Rows
@@ -46,7 +46,7 @@ class _Replayer:
         for metric in session.plan.metrics:
             by_path[metric.path].append(metric)
         for path, metrics in by_path.items():
-            spec = single_metric(session.config, path)
+            spec = single_metric_spec(session.config, path)
             found, crash = self._metric(spec, metrics[0])
             results.update(found)
             if crash:
