@@ -14,8 +14,9 @@ from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs, extract_most
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
 from tfx_dtype_guard.engine.sample import Sample, draw_sample, fit_batch
 from tfx_dtype_guard.evaluator.config import plan_for
-from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch, load_models
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch
 from tfx_dtype_guard.evaluator.model_info import describe_models
+from tfx_dtype_guard.evaluator.models import load_models
 from tfx_dtype_guard.evaluator.replay import replay
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.counts import RecordId

@@ -36,7 +36,7 @@ def run_check(request: CheckRequest, started: float) -> Report:
     # Only now, so that the rest of the engine runs, and is tested, without TensorFlow.
     from tfx_dtype_guard.engine.collect import first_look
     from tfx_dtype_guard.evaluator.config import given_config, plan_for
-    from tfx_dtype_guard.evaluator.models import import_module
+    from tfx_dtype_guard.evaluator.user_module import import_module
 
     import_module(request)  # it may define metrics and register ops
     config = given_config(request)

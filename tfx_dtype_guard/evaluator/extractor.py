@@ -13,10 +13,12 @@ from tensorflow_model_analysis.utils import model_util, util
 
 from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evaluator import models as loading
+from tfx_dtype_guard.evaluator.compiled_metrics import read_compiled_metrics
 from tfx_dtype_guard.evaluator.config import resolved_config
 from tfx_dtype_guard.evaluator.custom_extractors import CustomExtractors
 from tfx_dtype_guard.evaluator.functions import ModelFunction
 from tfx_dtype_guard.evaluator.tensors import dense, to_column
+from tfx_dtype_guard.evaluator.user_module import user_function
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.models import ModelType
 from tfx_dtype_guard.evidence.output import LookupFault, PredictionLookup
@@ -48,16 +50,6 @@ class ExtractedBatch:
         return found.get(model, found)
 
 
-def load_models(job: CheckRequest, types: Mapping[str, str]) -> dict[str, loading.Model]:
-    """`types` holds what the driver detected, which the Evaluator's workers don't detect again either."""
-    config, models = resolved_config(job), {}
-    for spec in config.model_specs:
-        spec.model_type = types.get(spec.name, spec.model_type)
-        path = job.baseline_model if spec.is_baseline else job.model
-        models[spec.name] = loading.load(job, path, config, spec) if path else loading.Model("", ModelType.STORED)
-    return models
-
-
 class BatchExtractor:
     def __init__(self, job: CheckRequest, plan: Plan, models: Mapping[str, loading.Model], kinds: Kinds) -> None:
         self.job, self.plan, self.models = job, plan, models
@@ -73,7 +65,7 @@ class BatchExtractor:
         self.stored = all(model.type == ModelType.STORED for model in models.values())
 
         working = {name: model for name, model in models.items() if model.loaded is not None}
-        if make := loading.user_function(job, "custom_extractors"):
+        if make := user_function(job, "custom_extractors"):
             self.custom = CustomExtractors(make, [m.shared for m in models.values() if m.shared], self.config)
             working = {}
         for name, model in working.items():
@@ -87,15 +79,13 @@ class BatchExtractor:
         self._wanted = self.keys.union(*(function.wanted for function in functions))
         self._wanted |= {key for name in models for key in self.lite.inputs(name)} if self.lite else set()
 
-        self.compiled = {
-            name: loading.compiled_computations(name, model, self.config) if plan.includes_compiled_metrics else []
+        compiled = {
+            name: read_compiled_metrics(name, model, self.config)
             for name, model in models.items()
+            if plan.includes_compiled_metrics
         }
-        self.compiled_metrics = tuple(
-            metric
-            for name, model in models.items()
-            for metric in loading.compiled_metrics(name, model, self.compiled[name])
-        )
+        self.compiled = {name: each.computations for name, each in compiled.items()}
+        self.compiled_metrics = tuple(metric for each in compiled.values() for metric in each.metrics)
         self.pairs = list(dict.fromkeys(m.output_key for m in plan.metrics + self.compiled_metrics))
 
     def _find_functions(self, name: str, model: loading.Model) -> None:

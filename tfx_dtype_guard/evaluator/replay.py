@@ -61,7 +61,7 @@ class _Replayer:
             try:
                 for computation in computations:
                     rows = self._extracts(bool(computation.preprocessors))
-                    results.update(tfma_private.combine(computation, rows, session.models[name].as_loaded))
+                    results.update(tfma_private.combine(computation, rows, session.models[name].fresh_keras_model))
             except Exception as error:
                 crashes.update(
                     {metric: first_line(error) for metric in session.compiled_metrics if metric.model == name}

@@ -11,7 +11,8 @@ from apache_beam.options.pipeline_options import GoogleCloudOptions
 
 from tfx_dtype_guard import files
 from tfx_dtype_guard.evaluator import beam_runner
-from tfx_dtype_guard.evaluator.extractor import BatchExtractor, load_models
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor
+from tfx_dtype_guard.evaluator.models import load_models
 from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples.decode import Kinds
