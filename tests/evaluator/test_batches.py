@@ -68,11 +68,11 @@ def test_batches_shrink_when_the_model_runs_out_of_memory(monkeypatch):
     """The error is injected: TensorFlow's allocator waits ten seconds before each real one."""
     failures, call = [], ModelFunction._call
 
-    def hungry(self, inputs, name):
+    def hungry(self, name, inputs):
         if len(inputs) > 16:
             failures.append(len(inputs))
             raise tf.errors.ResourceExhaustedError(None, None, "OOM")
-        return call(self, inputs, name)
+        return call(self, name, inputs)
 
     monkeypatch.setattr(ModelFunction, "_call", hungry)
     report = run_check(examples=write_examples(records(COLUMNS) * 50))

@@ -54,15 +54,15 @@ class SampleOutputs:
             outputs = self.graph(rows) if self.graph else {}
         else:
             name = "" if function == UnnamedFunction.KERAS_MODEL else function
-            called = ModelFunction(self.name, self.model.loaded, name, self._request.schema is not None)
-            outputs = called(self._decoder(rows, called.wanted), rows)
+            called = ModelFunction(self.name, self.model.loaded, name, has_schema=self._request.schema is not None)
+            outputs = called(self._decoder(rows, called.features), rows)
         return {key: tensor for key, tensor in outputs.items() if not _is_too_large(tensor)}
 
     def serve(self, rows: Rows) -> None:
         """Calls serving_default as a server would: no schema stands between a request and the model."""
         function = ModelFunction(self.name, self.model.loaded, SERVING)
         plain = Decoder(self._request, self._decoder.kinds, use_schema=False)
-        function(plain(rows, function.wanted), rows)
+        function(plain(rows, function.features), rows)
 
     def outputs(self, function: str) -> Mapping[str, Any]:
         """What a function gives for the sample; nothing if it fails."""

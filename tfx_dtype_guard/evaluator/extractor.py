@@ -76,7 +76,7 @@ class BatchExtractor:
         self.keys = plan.grouping_keys.union(*(m.all_keys(k) for m in plan.models for k in ("label", "example_weight")))
         self.keys |= {key for m in plan.models for key in m.all_keys("prediction") if self.stored}
         functions = [*self.prediction.values(), *(f for each in self.preprocessing.values() for f in each)]
-        self._wanted = self.keys.union(*(function.wanted for function in functions))
+        self._wanted = self.keys.union(*(function.features for function in functions))
         self._wanted |= {key for name in models for key in self.lite.inputs(name)} if self.lite else set()
 
         compiled = {
@@ -90,11 +90,13 @@ class BatchExtractor:
 
     def _find_functions(self, name: str, model: loading.Model) -> None:
         spec, has_schema = self.plan.model(name), self.job.schema is not None
-        functions = [ModelFunction(name, model.loaded, each, has_schema) for each in spec.functions or IMPLICIT]
+        functions = [
+            ModelFunction(name, model.loaded, each, has_schema=has_schema) for each in spec.functions or IMPLICIT
+        ]
         self.preprocessing[name] = [function for function in functions if function.exists]
         self.absent[name] = [function.name for function in functions if spec.functions and not function.exists]
         if model.type != ModelType.LITE:
-            function = ModelFunction(name, model.loaded, spec.signature, has_schema)
+            function = ModelFunction(name, model.loaded, spec.signature, has_schema=has_schema)
             if function.exists:
                 self.prediction[name] = function
             else:

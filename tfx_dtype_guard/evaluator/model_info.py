@@ -32,7 +32,7 @@ def _describe(name: str, extractor: BatchExtractor, batch: ExtractedBatch | None
         signatures=model.signatures,
         layers=model.layers,
         compiled_metrics=tuple(metric for metric in extractor.compiled_metrics if metric.model == name),
-        predicts_with=function.target(set(features)) if function else "",
+        predicts_with=function.resolve(set(features)) if function else "",
         transformed=_transformed(name, extractor, batch),
         missing_functions=missing,
         uncallable_attributes=tuple(function for function in missing if hasattr(model.loaded, function)),
