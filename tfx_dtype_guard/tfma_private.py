@@ -1,56 +1,70 @@
 """The only file that uses names which TFMA keeps private. They are the same in TFMA 0.47 and 0.52."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import apache_beam as beam
+import pyarrow as pa
+from tensorflow_model_analysis.api.types import EvalSharedModel
 from tensorflow_model_analysis.evaluators import metrics_plots_and_validations_evaluator as _evaluator
-from tensorflow_model_analysis.extractors import features_extractor, tflite_predict_extractor
+from tensorflow_model_analysis.extractors import features_extractor
+from tensorflow_model_analysis.extractors.tflite_predict_extractor import TFLitePredictionDoFn as LiteStep
+from tensorflow_model_analysis.metrics.metric_types import MetricComputation, MetricKey
+from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 from tensorflow_model_analysis.slicer import slicer_lib
 
-separate_computations = _evaluator._filter_and_separate_computations
-slice_value = slicer_lib._to_type
+separate_computations = _evaluator._filter_and_separate_computations  # into plain ones, derived ones and others
+slice_value = slicer_lib._to_type  # a SlicingSpec's text, as the number or string that it is compared as
 
 
-def usable_columns(record_batch: Any) -> Any:
-    return features_extractor._drop_unsupported_columns_and_fetch_raw_data_column(record_batch)[0]
+def usable_columns(record_batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Without the columns that TFMA drops, such as a SequenceExample's feature lists."""
+    columns, _ = features_extractor._drop_unsupported_columns_and_fetch_raw_data_column(record_batch)
+    return columns
 
 
-def combine(computation: Any, rows: list[dict[str, Any]], model: Callable[[], Any] | None = None) -> dict[Any, Any]:
+def combine(
+    computation: MetricComputation, rows: Iterable[dict[str, Any]], keras_model: Callable[[], Any] | None = None
+) -> dict[MetricKey, Any]:
     """Runs one metric computation without Beam. As in Beam, one copy of it adds the rows and another merges.
 
-    `model` gives each copy of a Keras combiner its model.
+    `keras_model` gives each copy of a compiled metric's combiner its model.
     """
-
-    def combiner() -> Any:
-        fresh = copy.copy(computation.combiner)
-        if model is not None:
-            fresh._model = model()
-        wrapped = _evaluator._ComputationsCombineFn([computation._replace(combiner=fresh)])
-        wrapped.setup()
-        return wrapped
-
-    preprocessor, adder = _evaluator._PreprocessorDoFn([computation]), combiner()
+    preprocessor = _evaluator._PreprocessorDoFn([computation])
+    adder = _new_combiner(computation, keras_model)
     preprocessor.setup()
     preprocessor.start_bundle()
     accumulator = adder.create_accumulator()
     for row in rows:
         for element in preprocessor.process(row):
             accumulator = adder.add_input(accumulator, element)
-    accumulator, merger = adder.compact(accumulator), combiner()
+    accumulator = adder.compact(accumulator)
+
+    merger = _new_combiner(computation, keras_model)
     return merger.extract_output(merger.merge_accumulators([accumulator]))
 
 
-class LitePredictor:
-    """TFMA's TFLite step, called without Beam."""
+def _new_combiner(computation: MetricComputation, keras_model: Callable[[], Any] | None) -> beam.CombineFn:
+    combiner = copy.copy(computation.combiner)
+    if keras_model is not None:
+        combiner._model = keras_model()
+    wrapped = _evaluator._ComputationsCombineFn([computation._replace(combiner=combiner)])
+    wrapped.setup()
+    return wrapped
 
-    def __init__(self, config: Any, shared_models: dict[str, Any]) -> None:
-        self._step = tflite_predict_extractor.TFLitePredictionDoFn(config, shared_models)
-        self._step.setup()
 
-    def inputs(self, model: str) -> list[str]:
-        details = self._step._interpreters[model].get_input_details()
-        return [self._step._get_input_name_from_input_detail(detail) for detail in details]
+def load_lite_step(config: EvalConfig, shared_models: Mapping[str, EvalSharedModel]) -> LiteStep:
+    """TFMA's TFLite DoFn, set up to be called without Beam."""
+    step = LiteStep(config, shared_models)
+    step.setup()
+    return step
 
-    def __call__(self, extracts: dict[str, Any]) -> dict[str, Any]:
-        return self._step._batch_reducible_process(extracts)[0]
+
+def lite_inputs(step: LiteStep, model: str) -> list[str]:
+    details = step._interpreters[model].get_input_details()
+    return [step._get_input_name_from_input_detail(detail) for detail in details]
+
+
+def run_lite_step(step: LiteStep, extracts: dict[str, Any]) -> dict[str, Any]:
+    return step._batch_reducible_process(extracts)[0]

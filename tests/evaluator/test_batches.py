@@ -46,9 +46,9 @@ def sizes_seen(monkeypatch):
     """A list that grows by the size of each batch that is extracted."""
     sizes, extract = [], extractor.BatchExtractor.extract
 
-    def watched(self, rows, *more):
+    def watched(self, rows, **more):
         sizes.append(len(rows))
-        return extract(self, rows, *more)
+        return extract(self, rows, **more)
 
     monkeypatch.setattr(extractor.BatchExtractor, "extract", watched)
     return sizes

@@ -6,9 +6,10 @@ from tests.support.inputs import run_check
 from tests.support.reports import codes
 from tests.support.shards import sharded_arguments
 from tfx_dtype_guard import check
-from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.rules.pairing import meaning
-from tfx_dtype_guard.scan.batch import Scanner
+from tfx_dtype_guard.scan import beam_job
+from tfx_dtype_guard.scan.file import scan_file
+from tfx_dtype_guard.scan.result import ScanResult
 
 
 def test_an_exception_in_a_rule_blocks_and_cannot_be_waived(monkeypatch):
@@ -21,9 +22,10 @@ def test_an_exception_in_a_rule_blocks_and_cannot_be_waived(monkeypatch):
 
 def test_a_job_that_loses_a_file_is_a_failed_run(tmp_path, monkeypatch):
     arguments = sharded_arguments(tmp_path)
-    scan_file = Scanner.scan_file
-    monkeypatch.setattr(
-        Scanner, "scan_file", lambda self, index, progress: scan_file(self, index, progress) if index else Scan()
-    )
+
+    def lose_the_first(extractor, index, *more):
+        return scan_file(extractor, index, *more) if index else ScanResult()
+
+    monkeypatch.setattr(beam_job, "scan_file", lose_the_first)
     with pytest.raises(RuntimeError, match="5 of 6 files"):
         check(**arguments)

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfx_dtype_guard.diagnose.sample_outputs import GRAPH, SampleOutputs
-from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch
+from tfx_dtype_guard.evaluator.batch import ExtractedBatch
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor
+from tfx_dtype_guard.evaluator.output_columns import output_columns
 from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence.models import SERVING
 from tfx_dtype_guard.evidence.sample import LabelCandidate, LabelCandidates
@@ -24,18 +26,19 @@ class _NamedColumn(NamedTuple):
 
 
 def find_label_candidates(
-    extractor: BatchExtractor, sample: SampleOutputs, batch: ExtractedBatch | None, predicts_with: str
+    extractor: BatchExtractor, sample: SampleOutputs, batch: ExtractedBatch | None
 ) -> LabelCandidates:
-    """`batch` holds the predictions for the sample, which the function `predicts_with` gave."""
-    output_keys = [key for key in extractor.pairs if key.model == sample.name]
+    """`batch` holds the predictions for the sample."""
+    output_keys = [key for key in extractor.output_keys if key.model == sample.name]
     if batch is None or len(batch.rows) != len(sample.rows) or not output_keys:
         return {}
+    predicts_with = extractor.predictor.describe(sample.name, extractor.raw_features).function
     columns = list(_columns(sample, predicts_with))
     model_inputs = sample.inputs_of(predicts_with)
     candidates = {}
     for key in output_keys:
         label_key = extractor.plan.candidate.key("label", key.output)
-        prediction = extractor.columns(batch, key)[1]
+        prediction = output_columns(batch, extractor.plan, key).prediction
         candidates[key] = tuple(_candidates(sample, columns, prediction, label_key, model_inputs))
     return candidates
 

@@ -5,7 +5,9 @@ from collections import Counter
 import numpy as np
 
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
-from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch
+from tfx_dtype_guard.evaluator.batch import ExtractedBatch
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor
+from tfx_dtype_guard.evaluator.output_columns import output_columns
 from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence.models import SERVING, ModelInfo, UnnamedFunction
 from tfx_dtype_guard.evidence.plan import ModelPlan
@@ -26,17 +28,17 @@ def describe_sample(
 ) -> SampleInfo:
     """`batch` is what the extractor makes of the sample, and `model` describes the candidate model."""
     model_plan = extractor.plan.candidate
-    columns = {key: extractor.columns(batch, key) for key in extractor.pairs} if batch else {}
+    columns = {key: output_columns(batch, extractor.plan, key) for key in extractor.output_keys} if batch else {}
 
     served = None
     if model.predicts_with in _PREFERRED_TO_SERVING and not model_plan.signature:
-        own = [key for key in columns if key.model == sample.name and columns[key][1].dense is not None]
-        if own:
-            served = _served(sample, own[0].output, columns[own[0]][0], columns[own[0]][1])
+        own = (key for key in columns if key.model == sample.name and columns[key].prediction.dense is not None)
+        if first := next(own, None):
+            served = _served(sample, first.output, columns[first].label, columns[first].prediction)
 
     return SampleInfo(
         rows=len(sample.rows),
-        correlations={key: correlation(each[0], each[1]) for key, each in columns.items()},
+        correlations={key: correlation(output.label, output.prediction) for key, output in columns.items()},
         label_origins=_label_origins(sample, model_plan, model),
         served=served,
     )

@@ -8,27 +8,16 @@ import tensorflow as tf
 
 from tfx_dtype_guard.diagnose.lineage import FeatureLineage
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
-from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.functions import ModelFunction, Uneven
 from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.models import SERVING, UnnamedFunction
 from tfx_dtype_guard.examples.decode import Decoder
 from tfx_dtype_guard.examples.rows import RowError, Rows
 from tfx_dtype_guard.profiling.column import Column
-from tfx_dtype_guard.scan.batch import by_length
 
 GRAPH = UnnamedFunction.TRANSFORM_GRAPH
 _MAX_DENSE_CELLS = 1 << 24  # a sparse output is compared as a dense one, which must fit in memory
-
-
-def extract_most(session: BatchExtractor, rows: Rows) -> ExtractedBatch | None:
-    """The rows as one batch; the most of them that can be, where a dense input has several lengths."""
-    try:
-        return session.extract(rows) if len(rows) else None
-    except Uneven as uneven:
-        return extract_most(session, max(by_length(rows, uneven), key=len))
-    except RowError:
-        return None
 
 
 class SampleOutputs:
@@ -42,7 +31,7 @@ class SampleOutputs:
         self.graph = graph
         self.name = extractor.plan.candidate.name
         self.model = extractor.models[self.name]
-        self._request = extractor.job
+        self._request = extractor.request
         self._decoder = extractor.decoder
         self._batch_rows = batch_rows
         self._outputs: dict[str, Mapping[str, Any]] = {}

@@ -14,13 +14,15 @@ LOCAL = "apache_beam.runners.portability.fn_api_runner.FnApiRunner"
 
 
 def pipeline(arguments: Sequence[str]) -> beam.Pipeline:
+    """It runs in this process unless the arguments name a runner."""
     complaint = io.StringIO()
     try:
         with contextlib.redirect_stderr(complaint):
             options = PipelineOptions([f"--runner={LOCAL}", *arguments])
             options.get_all_options()  # Beam parses an option only when it is first used
             return beam.Pipeline(options=options)
-    except SystemExit:  # from argparse
-        raise UsageError(f"beam_pipeline_args: {complaint.getvalue().rpartition('error: ')[2].strip()}") from None
+    except SystemExit:  # argparse prints its complaint, and exits
+        _, _, reason = complaint.getvalue().rpartition("error: ")
+        raise UsageError(f"beam_pipeline_args: {reason.strip()}") from None
     except (ValueError, ImportError, RuntimeError) as error:
         raise UsageError(f"beam_pipeline_args: {error}") from None

@@ -1,10 +1,12 @@
 """Describes the loaded models for the rules."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 
 from tfx_dtype_guard import files
-from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch
+from tfx_dtype_guard.evaluator.batch import ExtractedBatch
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.models import Model
+from tfx_dtype_guard.evaluator.predictors.custom import CUSTOM_EXTRACTORS
 from tfx_dtype_guard.evidence.models import FolderContent, ModelInfo, Models, ModelType
 
 _ENDINGS = {
@@ -14,16 +16,15 @@ _ENDINGS = {
 }
 
 
-def describe_models(extractor: BatchExtractor, batch: ExtractedBatch | None, features: Set[str]) -> Models:
-    """`batch` is the sample, if the models could be called on it. `features` are the raw ones."""
-    return {name: _describe(name, extractor, batch, features) for name in extractor.models}
+def describe_models(extractor: BatchExtractor, batch: ExtractedBatch | None) -> Models:
+    """`batch` is the sample, if the models could be called on it."""
+    return {name: _describe(name, extractor, batch) for name in extractor.models}
 
 
-def _describe(name: str, extractor: BatchExtractor, batch: ExtractedBatch | None, features: Set[str]) -> ModelInfo:
+def _describe(name: str, extractor: BatchExtractor, batch: ExtractedBatch | None) -> ModelInfo:
     model = extractor.models[name]
-    missing = tuple(extractor.absent[name])
-    function = extractor.prediction.get(name)
-    lite_inputs = extractor.lite.inputs(name) if extractor.lite and model.type == ModelType.LITE else ()
+    call = extractor.predictor.describe(name, extractor.raw_features)
+    missing = extractor.preprocessing.missing_functions(name) + call.missing_functions
     return ModelInfo(
         path=model.path,
         type=model.type,
@@ -31,21 +32,21 @@ def _describe(name: str, extractor: BatchExtractor, batch: ExtractedBatch | None
         folder_content=_folder_content(model),
         signatures=model.signatures,
         layers=model.layers,
-        compiled_metrics=tuple(metric for metric in extractor.compiled_metrics if metric.model == name),
-        predicts_with=function.resolve(set(features)) if function else "",
+        compiled_metrics=extractor.compiled[name].metrics,
+        predicts_with=call.function,
         transformed=_transformed(name, extractor, batch),
         missing_functions=missing,
         uncallable_attributes=tuple(function for function in missing if hasattr(model.loaded, function)),
-        unfed_inputs=tuple(key for key in lite_inputs if key not in features),
+        unfed_inputs=call.unfed_inputs,
     )
 
 
 def _transformed(name: str, extractor: BatchExtractor, batch: ExtractedBatch | None) -> Mapping[str, str]:
     if batch:
-        return batch.origins.get(name) or dict.fromkeys(batch.transformed(name), "custom_extractors")
+        return batch.origins.get(name) or dict.fromkeys(batch.transformed(name), CUSTOM_EXTRACTORS)
     # With no call to learn from, the signatures say what they would return.
     signatures = extractor.models[name].signatures
-    functions = [function.name for function in extractor.preprocessing.get(name, ())]
+    functions = [function.name for function in extractor.preprocessing.functions(name)]
     return {key: function for function in functions for key in signatures.get(function, ())}
 
 

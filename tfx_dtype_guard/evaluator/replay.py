@@ -4,145 +4,202 @@ import copy
 import math
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from tensorflow_model_analysis import constants
 from tensorflow_model_analysis.metrics import metric_specs, metric_util
+from tensorflow_model_analysis.metrics.metric_types import MetricComputation, MetricKey
+from tensorflow_model_analysis.proto.config_pb2 import MetricsSpec
 from tensorflow_model_analysis.utils import util
 
 from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.metrics_specs import result_key, single_metric_spec
-from tfx_dtype_guard.evidence.plan import Metric, Path
+from tfx_dtype_guard.evidence.plan import Metric, OutputKey, Path, Plan
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.examples.rows import RowError, Rows
 from tfx_dtype_guard.redact import first_line, without_data
 
-Row = dict[str, Any]
+RowExtracts = dict[str, Any]  # of one row, as the metrics get them
+Results = dict[MetricKey, Any]
 
 
-def replay(session: BatchExtractor, witnesses: Rows) -> Replay | None:
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
+@dataclass(frozen=True)
+class _Outcome:
+    """What running a metric gave."""
+
+    results: Results = field(default_factory=dict)
+    crash: str = ""
+
+
+def replay(extractor: BatchExtractor, witnesses: Rows) -> Replay | None:
+    """None where no row gets as far as the metrics."""
+    if not extractor.feeds_metrics or not len(witnesses):
+        return None
+    with warnings.catch_warnings(), np.errstate(all="ignore"):  # witnesses are the rows that divide by zero
         warnings.simplefilter("ignore")
-        return _Replayer(session, witnesses).run()
+        runner = _MetricRunner(extractor, witnesses)
+        return _replay_all(extractor, runner) if runner.rows(every_feature=False) else None
 
 
-class _Replayer:
-    def __init__(self, session: BatchExtractor, witnesses: Rows) -> None:
-        self._session, self._witnesses = session, witnesses
-        self._done: dict[Any, dict[Any, Any]] = {}  # metrics share computations, as they do in TFMA
-        self._rows: dict[bool, list[Row]] = {}
+def _replay_all(extractor: BatchExtractor, runner: "_MetricRunner") -> Replay:
+    results: Results = {}
+    crashes: dict[Metric, str] = {}
+    not_finite: set[Metric] = set()
+    for path, metrics in _by_path(extractor.plan.metrics).items():
+        spec = single_metric_spec(extractor.config, path)
+        outcome = runner.run(spec, metrics[0])
+        results.update(outcome.results)
+        if outcome.crash:
+            crashes.update(_blame(runner, spec, metrics) or dict.fromkeys(metrics, outcome.crash))
+        spoiled = _outputs_not_finite(outcome.results)
+        not_finite.update(metric for metric in metrics if metric.output_key in spoiled)
 
-    def run(self) -> Replay | None:
-        session = self._session
-        if not session.predicts or not len(self._witnesses) or not self._extracts(False):
-            return None
-        crashes: dict[Metric, str] = {}
-        results: dict[Any, Any] = {}
-        not_finite = set()
-        by_path: defaultdict[Path, list[Metric]] = defaultdict(list)
-        for metric in session.plan.metrics:
-            by_path[metric.path].append(metric)
-        for path, metrics in by_path.items():
-            spec = single_metric_spec(session.config, path)
-            found, crash = self._metric(spec, metrics[0])
-            results.update(found)
-            if crash:
-                crashes.update(self._blame(spec, metrics) or dict.fromkeys(metrics, crash))
-            bad = {
-                (key.model_name, key.output_name)
-                for key, value in found.items()
-                if not math.isfinite(_number(value) or 0)
-            }
-            not_finite |= {metric for metric in metrics if (metric.model, metric.output) in bad}
-        for name, computations in session.compiled.items():
-            try:
-                for computation in computations:
-                    rows = self._extracts(bool(computation.preprocessors))
-                    results.update(tfma_private.combine(computation, rows, session.models[name].fresh_keras_model))
-            except Exception as error:
-                crashes.update(
-                    {metric: first_line(error) for metric in session.compiled_metrics if metric.model == name}
-                )
-        for baseline in (model.name for model in session.plan.models if model.role == "baseline"):
-            results |= {
-                key.make_diff_key(): v for key, v in results.items() if key.make_baseline_key(baseline) in results
-            }
-        return Replay(
-            crashes=crashes,
-            results={result_key(key): _number(v) for key, v in results.items()},
-            not_finite=frozenset(not_finite),
-        )
+    for model, compiled in extractor.compiled.items():
+        outcome = runner.run_compiled(model)
+        results.update(outcome.results)
+        if outcome.crash:
+            crashes.update(dict.fromkeys(compiled.metrics, outcome.crash))
 
-    def _blame(self, spec: Any, metrics: Sequence[Metric]) -> dict[Metric, str]:
-        """Which of the models and outputs a metric crashes on."""
-        crashes = {}
-        spec.ClearField("output_weights")
-        for metric in metrics if len(metrics) > 1 else ():
-            spec.model_names[:], spec.output_names[:] = [metric.model], filter(None, [metric.output])
-            if crash := self._metric(spec, metric)[1]:
-                crashes[metric] = crash
-        return crashes
-
-    def _metric(self, spec: Any, metric: Metric) -> tuple[dict[Any, Any], str]:
-        results: dict[Any, Any] = {}
-        sees_features = False
-        try:
-            plain, derived, *_ = tfma_private.separate_computations(
-                metric_specs.to_computations([spec], self._session.config)
-            )
-            sees_features = any(computation.preprocessors for computation in plain) or bool(spec.query_key)
-            for computation in plain:
-                key = (computation, spec.query_key, metric.path if metric.keras else ())
-                if key not in self._done:
-                    rows = self._extracts(sees_features)
-                    self._done[key] = tfma_private.combine(
-                        computation, _queries(rows, metric) if spec.query_key else rows
-                    )
-                results.update(self._done[key])
-            for computation in derived:
-                results.update(computation.result(results))
-        except Exception as error:  # a metric can raise anything
-            records = self._witnesses.records
-            return {}, without_data(
-                error, b"".join(records.numpy())
-            ) if sees_features and records is not None else first_line(error)
-        return {key: value for key, value in results.items() if key.name[:1] != "_" or key.name[:2] == "__"}, ""
-
-    def _extracts(self, every_feature: bool) -> list[Row]:
-        """Each row from a batch of its own, as the Evaluator's first ones are: then no row is padded to another's
-        shape.
-        """
-        if every_feature not in self._rows:
-            rows = self._rows[every_feature] = []
-            for row in self._witnesses.split(1 if self._session.custom else len(self._witnesses)):
-                try:
-                    extracts = self._session.extract(row, every_feature).extracts
-                except RowError:
-                    continue
-                if row.records is not None:
-                    extracts.setdefault(constants.INPUT_KEY, row.records.numpy())
-                rows += [each | {constants.SLICE_KEY_TYPES_KEY: np.zeros(0)} for each in util.split_extracts(extracts)]
-        # A metric may write to a model's predictions. Stored ones are read-only in the Evaluator too.
-        return self._rows[every_feature] if self._session.stored else copy.deepcopy(self._rows[every_feature])
+    results.update(_changes(extractor.plan, results))
+    numbers = {result_key(key): _as_number(value) for key, value in results.items()}
+    return Replay(crashes=crashes, results=numbers, not_finite=frozenset(not_finite))
 
 
-def _queries(rows: list[Row], metric: Metric) -> list[Row]:
-    """Witnesses are parts of queries, so each part is repeated until it has a top k."""
-    key, groups = metric.query_key, defaultdict(list)
-    for row in rows:
-        groups[metric_util.to_scalar(util.get_by_keys(row, [constants.FEATURES_KEY, key], optional=True), key)].append(
-            row
-        )
-    return [
-        util.merge_extracts(group * math.ceil(max(metric.top_k, default=1) / len(group))) for group in groups.values()
-    ]
+def _by_path(metrics: Sequence[Metric]) -> dict[Path, list[Metric]]:
+    """One entry of the config makes a Metric for each model and output."""
+    by_path = defaultdict(list)
+    for metric in metrics:
+        by_path[metric.path].append(metric)
+    return by_path
 
 
-def _number(value: Any) -> float | None:
+def _blame(runner: "_MetricRunner", spec: MetricsSpec, metrics: Sequence[Metric]) -> dict[Metric, str]:
+    """Runs an entry that crashed on each of its models and outputs alone."""
+    if len(metrics) == 1:
+        return {}
+    crashes = {}
+    for metric in metrics:
+        narrowed = copy.deepcopy(spec)
+        narrowed.ClearField("output_weights")
+        narrowed.model_names[:] = [metric.model]
+        narrowed.output_names[:] = [metric.output] if metric.output else []
+        if crash := runner.run(narrowed, metric).crash:
+            crashes[metric] = crash
+    return crashes
+
+
+def _outputs_not_finite(results: Results) -> set[OutputKey]:
+    keys = [key for key, value in results.items() if not math.isfinite(_as_number(value) or 0)]
+    return {OutputKey(key.model_name, key.output_name) for key in keys}
+
+
+def _changes(plan: Plan, results: Results) -> Results:
+    """The results that a change threshold can read. The rules ask only whether one exists, and is a number."""
+    baselines = [model.name for model in plan.models if model.role == "baseline"]
+    return {
+        key.make_diff_key(): value
+        for baseline in baselines
+        for key, value in results.items()
+        if key.make_baseline_key(baseline) in results
+    }
+
+
+def _as_number(value: Any) -> float | None:
     try:
         return float(value)
     except (TypeError, ValueError):
         return None
+
+
+class _MetricRunner:
+    """Runs metrics on the witnesses. It extracts the rows once, and metrics share computations as they do in TFMA."""
+
+    def __init__(self, extractor: BatchExtractor, witnesses: Rows) -> None:
+        self._extractor = extractor
+        self._witnesses = witnesses
+        self._rows: dict[bool, list[RowExtracts]] = {}
+        self._computed: dict[Hashable, Results] = {}
+
+    def run(self, spec: MetricsSpec, metric: Metric) -> _Outcome:
+        """`spec` holds only that metric."""
+        results: Results = {}
+        sees_features = False
+        try:
+            computations = metric_specs.to_computations([spec], self._extractor.config)
+            plain, derived, *_ = tfma_private.separate_computations(computations)
+            sees_features = bool(spec.query_key) or any(computation.preprocessors for computation in plain)
+            for computation in plain:
+                results.update(self._compute(computation, metric, sees_features))
+            for computation in derived:
+                results.update(computation.result(results))
+        except Exception as error:  # a metric can raise anything
+            return _Outcome(crash=self._describe(error, sees_features))
+        return _Outcome({key: value for key, value in results.items() if not _is_intermediate(key)})
+
+    def run_compiled(self, model: str) -> _Outcome:
+        results: Results = {}
+        try:
+            for computation in self._extractor.compiled[model].computations:
+                rows = self.rows(every_feature=bool(computation.preprocessors))
+                results.update(tfma_private.combine(computation, rows, self._extractor.models[model].fresh_keras_model))
+        except Exception as error:  # a metric can raise anything
+            return _Outcome(results, first_line(error))
+        return _Outcome(results)
+
+    def rows(self, *, every_feature: bool) -> list[RowExtracts]:
+        """The witnesses that get as far as the metrics."""
+        if every_feature not in self._rows:
+            self._rows[every_feature] = _extract_rows(self._extractor, self._witnesses, every_feature)
+        if self._extractor.predictor.gives_read_only:
+            return self._rows[every_feature]  # a copy would be writable, and hide a crash
+        return copy.deepcopy(self._rows[every_feature])  # a metric may write to its inputs
+
+    def _compute(self, computation: MetricComputation, metric: Metric, sees_features: bool) -> Results:
+        # The computations of two Keras metrics can be equal, though their settings differ.
+        key = (computation, metric.query_key, metric.path if metric.keras else ())
+        if key not in self._computed:
+            rows = self.rows(every_feature=sees_features)
+            self._computed[key] = tfma_private.combine(
+                computation, _queries(rows, metric) if metric.query_key else rows
+            )
+        return self._computed[key]
+
+    def _describe(self, error: Exception, sees_features: bool) -> str:
+        records = self._witnesses.records
+        if sees_features and records is not None:
+            return without_data(error, b"".join(records.numpy()))
+        return first_line(error)
+
+
+def _is_intermediate(key: MetricKey) -> bool:
+    """TFMA drops these from its output."""
+    return key.name.startswith("_") and not key.name.startswith("__")
+
+
+def _extract_rows(extractor: BatchExtractor, witnesses: Rows, every_feature: bool) -> list[RowExtracts]:
+    """Each row is a batch, as the Evaluator's first ones are, so that none is padded to another's shape."""
+    batches = [witnesses] if extractor.predictor.replaces_all_steps else witnesses.split(len(witnesses))
+    rows = []
+    for batch in batches:
+        try:
+            extracts = dict(extractor.extract(batch, every_feature=every_feature).extracts)
+        except RowError:
+            continue  # the scan has reported it
+        if batch.records is not None:
+            extracts.setdefault(constants.INPUT_KEY, batch.records.numpy())
+        rows += [row | {constants.SLICE_KEY_TYPES_KEY: np.zeros(0)} for row in util.split_extracts(extracts)]
+    return rows
+
+
+def _queries(rows: list[RowExtracts], metric: Metric) -> list[RowExtracts]:
+    """Groups the rows by query. Witnesses are only parts of queries, so each part is repeated until it has a top k."""
+    queries = defaultdict(list)
+    for row in rows:
+        value = util.get_by_keys(row, [constants.FEATURES_KEY, metric.query_key], optional=True)
+        queries[metric_util.to_scalar(value, metric.query_key)].append(row)
+    top_k = max(metric.top_k, default=1)
+    return [util.merge_extracts(query * math.ceil(top_k / len(query))) for query in queries.values()]

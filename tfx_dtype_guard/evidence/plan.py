@@ -229,3 +229,10 @@ class Plan:
         """The features that rows are sliced, grouped or ranked by."""
         slicing_keys = {key for spec in self.slices for key in spec.features}
         return slicing_keys | self.query_keys | self.gain_keys
+
+    @property
+    def feature_keys(self) -> set[str]:
+        """The grouping keys, the labels and the weights. Each may be a raw feature or a transformed one."""
+        labels = {key for model in self.models for key in model.all_keys("label")}
+        weights = {key for model in self.models for key in model.all_keys("example_weight")}
+        return self.grouping_keys | labels | weights

@@ -1,8 +1,8 @@
 """What a pass over some or all of the examples counted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tfx_dtype_guard.evidence.counts import RecordId, RowCount, merged
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
@@ -42,10 +42,8 @@ class Scan:
     slice_sizes: Mapping[SliceId, int] = field(default_factory=dict)
     query_sizes: Mapping[QueryId, int] = field(default_factory=dict)
 
-    records: Mapping[RecordId, Any] = field(default_factory=dict, repr=False, compare=False)  # of the witnesses
-
     def __add__(self, other: "Scan") -> "Scan":
-        total = Scan(
+        return Scan(
             rows=self.rows + other.rows,
             skipped=self.skipped + other.skipped,
             files=tuple(sorted(self.files + other.files)),
@@ -57,8 +55,6 @@ class Scan:
             slice_sizes=merged(self.slice_sizes, other.slice_sizes, MAX_GROUPS),
             query_sizes=merged(self.query_sizes, other.query_sizes, MAX_GROUPS),
         )
-        known = {**self.records, **other.records}
-        return replace(total, records={at: known[at] for at in total.witnesses() if at in known})
 
     def failures_of(self, kind: FailureKind) -> list[tuple[RowFailure, RowCount]]:
         return [(failure, self.failures[failure]) for failure in sorted(self.failures) if failure.kind is kind]

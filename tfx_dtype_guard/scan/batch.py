@@ -1,106 +1,120 @@
-"""Turns rows into a Scan, and narrows a failing batch down to its bad rows."""
+"""Turns one batch into counts, and narrows a failing batch down to its bad rows. It keeps no state."""
 
-from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from tfx_dtype_guard.evaluator.extractor import BatchExtractor, ExtractedBatch
+from tfx_dtype_guard.evaluator.batch import ExtractedBatch
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.functions import Uneven
-from tfx_dtype_guard.evidence.counts import RowCount, RowSample
+from tfx_dtype_guard.evaluator.output_columns import output_columns
+from tfx_dtype_guard.evidence.counts import RecordId, RowCount, RowSample
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
-from tfx_dtype_guard.evidence.output import OutputProfile
 from tfx_dtype_guard.evidence.scan import Scan
-from tfx_dtype_guard.examples.read import read
-from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, RowError, Rows
-from tfx_dtype_guard.profiling.counting import count_rows, packed
+from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, RowError, Rows
 from tfx_dtype_guard.profiling.pairing import profile_output
+from tfx_dtype_guard.scan.result import ScanResult
 from tfx_dtype_guard.scan.slices import count_slices
 
-LOCATED_ROWS = 100  # in each file; past that, a failing batch is skipped whole
-_THREADS = 2
+# Bad rows to locate in a file. Each takes a few calls of the model, so after these a failing batch is skipped whole.
+_ROWS_TO_LOCATE = 100
+_ROWS_TO_LOCATE_SLOWLY = 3  # where each call starts a Beam pipeline
+
+_OVERSIZED_BYTES = 2 * MAX_BATCH_BYTES  # batches are sized by the sample, and later records may be larger
+_MAY_BE_BATCH_OF_ONE = (FailureKind.RAISES, FailureKind.NO_BATCH_AXIS, FailureKind.UNKNOWN_RANK)
+_OTHER_BATCH_SIZES = (2, 3)  # two of them, since one may equal the length of another axis by chance
 
 
-def by_length(rows: Rows, uneven: Uneven) -> list[Rows]:
-    return [rows.take(np.flatnonzero(uneven.lengths == length)) for length in np.unique(uneven.lengths)]
+@dataclass(frozen=True)
+class Scanned:
+    """What some batches gave, and what they teach about the next ones."""
+
+    result: ScanResult = field(default_factory=ScanResult)
+    bad_rows: frozenset[RecordId] = frozenset()
+    batch_rows: int = MAX_BATCH_ROWS  # lower where the models failed on more rows at once
+
+    def __add__(self, other: "Scanned") -> "Scanned":
+        return Scanned(
+            self.result + other.result, self.bad_rows | other.bad_rows, min(self.batch_rows, other.batch_rows)
+        )
 
 
-class Scanner:
-    def __init__(self, session: BatchExtractor, batch_rows: int) -> None:
-        self._session, self.batch_rows = session, batch_rows
-        self.bad: set[tuple[int, int]] = set()
-        self._budget = LOCATED_ROWS if session.custom is None else 3  # a custom extractor's every call is slow
+@dataclass(frozen=True)
+class Limits:
+    """How much the scan of a batch may do."""
 
-    def scan_file(self, index: int, progress: Callable[[int], None]) -> Scan:
-        """Reads on this thread while others call the model: TensorFlow and numpy release the interpreter's lock."""
-        total, pending = Scan(files=(index,)), deque[Future[Scan]]()
-        with ThreadPoolExecutor(_THREADS) as pool:
-            try:
-                for rows in read(self._session.job, index, self.batch_rows):
-                    pending.append(pool.submit(self.scan, rows))
-                    progress(len(rows))
-                    if len(pending) > _THREADS:
-                        total += pending.popleft().result()
-            except ReadError as error:
-                total += Scan(failures={error.cause: RowCount(1, (RowSample(error.place),))})
-            return sum((future.result() for future in pending), total)
+    batch_rows: int  # in one call of the models
+    rows_to_locate: int
 
-    def scan(self, rows: Rows) -> Scan:
-        parts = max(-(-len(rows) // self.batch_rows), int(rows.sizes.sum()) // (2 * MAX_BATCH_BYTES) + 1)
-        if parts > 1 and len(rows) > 1:
-            return sum(map(self.scan, rows.split(parts)), Scan())
-        try:
-            done = self._session.extract(rows)
-        except Uneven as uneven:
-            return sum(map(self.scan, by_length(rows, uneven)), Scan())
-        except RowError as error:
-            return self._narrow(rows, error)
-        return _with_records(self._profile(done), done.rows) + Scan(rows=len(rows))
+    @classmethod
+    def at_start(cls, extractor: BatchExtractor, batch_rows: int) -> "Limits":
+        return cls(batch_rows, _ROWS_TO_LOCATE_SLOWLY if extractor.predictor.replaces_all_steps else _ROWS_TO_LOCATE)
 
-    def _profile(self, done: ExtractedBatch) -> Scan:
-        session, record_ids = self._session, done.rows.record_ids
-        if not len(record_ids):
-            return Scan()
-        pairs = {}
-        for key in session.pairs:
-            label, prediction, weight, how = session.columns(done, key)
-            pairs[key] = profile_output(label, prediction, weight, record_ids) + OutputProfile(lookup=how)
-        transformed = [done.transformed(name) for name in session.models]
-        return replace(count_slices(session.plan, done.features, transformed, record_ids), outputs=pairs)
-
-    def _narrow(self, rows: Rows, error: RowError) -> Scan:
-        if len(self.bad) >= self._budget:
-            return Scan(skipped=len(rows))
-        if len(rows) == 1:
-            self.bad.update(rows.by_place())
-            return self._failed(rows, self._alone(rows, error.cause)) + Scan(rows=1)
-        total = sum(map(self.scan, rows.split(2)), Scan())
-        if total.failures or total.skipped:
-            return total
-        self.batch_rows = min(self.batch_rows, (len(rows) + 1) // 2)  # out of memory, or made for single rows
-        return total if error.retried else total + self._failed(rows.take([0]), error.cause)
-
-    def _alone(self, row: Rows, cause: RowFailure) -> RowFailure:
-        """Tells a bad row from a function that fails on any batch of one."""
-        if (
-            cause.kind in (FailureKind.RAISES, FailureKind.NO_BATCH_AXIS, FailureKind.UNKNOWN_RANK)
-            and self._session.custom is None
-        ):
-            try:
-                for copies in (2, 3):
-                    self._session.extract(row.take([0] * copies))
-                return replace(cause, kind=FailureKind.BATCH_OF_ONE)
-            except RowError:
-                pass
-        return cause
-
-    def _failed(self, row: Rows, cause: RowFailure) -> Scan:
-        return _with_records(Scan(failures={cause: count_rows(row.record_ids, np.ones(1, bool))}), row)
+    def after(self, scanned: Scanned) -> "Limits":
+        return Limits(min(self.batch_rows, scanned.batch_rows), self.rows_to_locate - len(scanned.bad_rows))
 
 
-def _with_records(scan: Scan, rows: Rows) -> Scan:
-    wanted = np.array(scan.witnesses(), np.int64).reshape(-1, 2)
-    at = np.flatnonzero(np.isin(packed(rows.record_ids), packed(wanted), kind="sort"))
-    return replace(scan, records=rows.take(at).by_place())
+def scan_in_turn(extractor: BatchExtractor, batches: Iterable[Rows], limits: Limits) -> Scanned:
+    total = Scanned()
+    for rows in batches:
+        total += scan_batch(extractor, rows, limits.after(total))
+    return total
+
+
+def scan_batch(extractor: BatchExtractor, rows: Rows, limits: Limits) -> Scanned:
+    parts = max(math.ceil(len(rows) / limits.batch_rows), int(rows.sizes.sum()) // _OVERSIZED_BYTES + 1)
+    if parts > 1 and len(rows) > 1:
+        return scan_in_turn(extractor, rows.split(parts), limits)
+    try:
+        batch = extractor.extract(rows)
+    except Uneven as uneven:
+        return scan_in_turn(extractor, uneven.split(rows), limits)
+    except RowError as error:
+        return _locate(extractor, rows, limits, error)
+    scan = replace(_count(extractor, batch), rows=len(rows))  # rows that an extractor filtered out are checked too
+    return Scanned(ScanResult.of(scan, batch.rows))
+
+
+def _count(extractor: BatchExtractor, batch: ExtractedBatch) -> Scan:
+    record_ids = batch.rows.record_ids
+    if not len(record_ids):
+        return Scan()
+    outputs = {}
+    for key in extractor.output_keys:
+        columns = output_columns(batch, extractor.plan, key)
+        profile = profile_output(columns.label, columns.prediction, columns.weight, record_ids)
+        outputs[key] = replace(profile, lookup=columns.lookup)
+    transformed = [batch.transformed(model) for model in extractor.models]
+    return replace(count_slices(extractor.plan, batch.features, transformed, record_ids), outputs=outputs)
+
+
+def _locate(extractor: BatchExtractor, rows: Rows, limits: Limits, error: RowError) -> Scanned:
+    """Halves a failing batch until single rows are left."""
+    if limits.rows_to_locate <= 0:
+        return Scanned(ScanResult(Scan(skipped=len(rows))))
+    if len(rows) == 1:
+        failure = error.cause
+        if _fails_only_alone(extractor, rows, failure):
+            failure = replace(failure, kind=FailureKind.BATCH_OF_ONE)
+        blamed = _blame(rows, failure)
+        return Scanned(blamed + ScanResult(Scan(rows=1)), bad_rows=frozenset(blamed.witnesses))
+
+    halves = scan_in_turn(extractor, rows.split(2), limits)
+    if halves.result.scan.failures or halves.result.scan.skipped:
+        return halves
+    # Only the whole fails: the model ran out of memory, or was made for single rows.
+    blamed = ScanResult() if error.retried else _blame(rows.first(1), error.cause)
+    return halves + Scanned(blamed, batch_rows=math.ceil(len(rows) / 2))
+
+
+def _fails_only_alone(extractor: BatchExtractor, row: Rows, failure: RowFailure) -> bool:
+    """Tells a function that fails on any batch of one from a bad row."""
+    if failure.kind not in _MAY_BE_BATCH_OF_ONE or extractor.predictor.replaces_all_steps:
+        return False
+    return all(extractor.extract_most(row.take([0] * size)) for size in _OTHER_BATCH_SIZES)
+
+
+def _blame(row: Rows, failure: RowFailure) -> ScanResult:
+    records = row.by_place()
+    (record_id,) = records
+    return ScanResult(Scan(failures={failure: RowCount(1, (RowSample(record_id),))}), records)

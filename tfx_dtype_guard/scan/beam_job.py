@@ -1,104 +1,126 @@
-"""The Beam job: files, one DoFn, one combine, one file. It is the shape that every runner gets right."""
+"""The Beam job: files, one DoFn, one combine, one write.
+
+It stays one straight line, because tagged outputs and second sinks go silently wrong on some runners.
+"""
 
 import pickle
 import tempfile
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import GoogleCloudOptions
+from apache_beam.utils.shared import Shared
 
 from tfx_dtype_guard import files
 from tfx_dtype_guard.evaluator import beam_runner
-from tfx_dtype_guard.evaluator.extractor import BatchExtractor
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
 from tfx_dtype_guard.evaluator.models import load_models
 from tfx_dtype_guard.evidence.plan import Plan
-from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples.decode import Kinds
 from tfx_dtype_guard.request import CheckRequest
-from tfx_dtype_guard.scan.batch import Scanner
-
-Progress = Callable[[int], None]
-
-_sessions: dict[str, tuple[BatchExtractor, Progress]] = {}  # by job: a process loads each model once
-_loading = threading.Lock()
+from tfx_dtype_guard.scan.file import scan_file
+from tfx_dtype_guard.scan.result import ScanResult
 
 
-@dataclass(frozen=True)
-class _Task:
-    job: CheckRequest
+@dataclass(frozen=True, kw_only=True)
+class ScanSpec:
+    """All that a worker in another process needs, in order to scan as this one would."""
+
+    request: CheckRequest
     plan: Plan
-    types: Mapping[str, str]
+    model_types: Mapping[str, str]
     kinds: Kinds
-    unseen: set[str]
+    late_features: frozenset[str]
     batch_rows: int
 
 
-def _no_progress(rows: int) -> None:
-    pass
+@dataclass(frozen=True)
+class _Loaded:
+    """What the threads of one process share."""
 
-
-def _session(task: _Task) -> tuple[BatchExtractor, Progress]:
-    with _loading:
-        if task.job.token not in _sessions:
-            for token in [token for token, (_, progress) in _sessions.items() if progress is _no_progress]:
-                del _sessions[token]  # a worker that outlives its job lets go of that job's models
-            models = load_models(task.job, task.types)
-            if errors := [model.error for model in models.values() if model.error]:
-                raise RuntimeError(f"a Beam worker cannot load the model: {errors[0]}")
-            session = BatchExtractor(task.job, task.plan, models, task.kinds)
-            session.unseen = task.unseen
-            _sessions[task.job.token] = session, _no_progress
-        return _sessions[task.job.token]
+    extractor: BatchExtractor
+    progress: Callable[[int], None] | None = None  # only the process that started the job has one
 
 
 class _ScanFile(beam.DoFn):
-    def __init__(self, task: _Task) -> None:
-        self._task = pickle.dumps(task)
+    """Scans each file whose index it gets."""
 
-    def process(self, index: int) -> Iterator[Scan]:
-        task = pickle.loads(self._task)
-        session, progress = _session(task)
-        yield Scanner(session, task.batch_rows).scan_file(index, progress)
+    def __init__(self, spec: ScanSpec, shared: Shared) -> None:
+        self._spec = spec
+        self._shared = shared
 
+    def setup(self) -> None:
+        self._loaded = self._shared.acquire(lambda: _load(self._spec))
 
-def _total(scans: Iterable[Scan]) -> Scan:
-    return sum(scans, Scan())
-
-
-def _write(scan: Scan, path: str) -> None:
-    files.write(path, pickle.dumps(scan))
+    def process(self, index: int) -> Iterator[ScanResult]:
+        yield scan_file(self._loaded.extractor, index, self._spec.batch_rows, self._loaded.progress)
 
 
-def scan_all(
-    session: BatchExtractor, batch_rows: int, arguments: Sequence[str], scratch: str | None, progress: Progress
-) -> Scan:
-    """`scratch` is a folder that the workers can write to. Without one, they are taken to be on this machine."""
-    job = session.job
-    types = {name: model.type for name, model in session.models.items()}
-    task = _Task(replace(job, progress=None), session.plan, types, session.decoder.kinds, session.unseen, batch_rows)
-    pipeline = beam_runner.pipeline(arguments)
+def _load(spec: ScanSpec) -> _Loaded:
+    models = load_models(spec.request, spec.model_types)
+    for model in models.values():
+        if model.error:
+            raise RuntimeError(f"a Beam worker cannot load the model: {model.error}")
+    return _Loaded(make_extractor(spec.request, spec.plan, models, spec.kinds, spec.late_features))
+
+
+def scan_all_files(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
+    """Runs the job. Workers in this process use `extractor`, and each other process loads the models once."""
+    request = extractor.request
+    spec = ScanSpec(
+        request=replace(request, progress=None),
+        plan=extractor.plan,
+        model_types={name: model.type for name, model in extractor.models.items()},
+        kinds=extractor.decoder.kinds,
+        late_features=extractor.late_features,
+        batch_rows=batch_rows,
+    )
+    shared = Shared()
+    loaded = shared.acquire(lambda: _Loaded(extractor, request.progress))
+    try:
+        return _run(spec, shared)
+    finally:
+        del loaded  # the handle's own reference is weak
+        shared.acquire(lambda: None, tag="ended")  # Beam keeps what was acquired last alive
+
+
+def _run(spec: ScanSpec, shared: Shared) -> ScanResult:
+    file_indices = tuple(range(len(spec.request.files)))
+    pipeline = beam_runner.pipeline(spec.request.beam_pipeline_args)
     with tempfile.TemporaryDirectory() as local:
-        folder = pipeline.options.view_as(GoogleCloudOptions).temp_location or scratch or local
-        path = files.join(folder, f"dtype-guard-{job.token}.pickle")
-        _sessions[job.token] = session, progress
+        folder = _folder_for_workers(pipeline, spec.request) or local
+        path = files.join(folder, f"dtype-guard-{spec.request.token}.pickle")
         try:
             with pipeline:
                 _ = (
                     pipeline
-                    | "Files" >> beam.Create(range(len(job.files)))
-                    | "Scan" >> beam.ParDo(_ScanFile(task))
+                    | "Files" >> beam.Create(file_indices)
+                    | "Scan" >> beam.ParDo(_ScanFile(spec, shared))
                     | "Combine" >> beam.CombineGlobally(_total)
                     | "Write" >> beam.Map(_write, path)
                 )
-            scan = pickle.loads(files.read(path)) if files.exists(path) else Scan()
+            result = pickle.loads(files.read(path)) if files.exists(path) else ScanResult()
         finally:
-            _sessions.pop(job.token, None)
             files.remove(path)
-    if scan.files != tuple(range(len(job.files))):
+    if result.scan.files != file_indices:
         raise RuntimeError(
-            f"the Beam job reported on {len(scan.files)} of {len(job.files)} files; "
+            f"the Beam job reported on {len(result.scan.files)} of {len(file_indices)} files; "
             f"its workers must be able to write to {folder}, which --temp_location changes"
         )
-    return scan
+    return result
+
+
+def _folder_for_workers(pipeline: beam.Pipeline, request: CheckRequest) -> str | None:
+    """One that workers on other machines can write to. With no Beam arguments, there are none."""
+    if not request.beam_pipeline_args:
+        return None
+    return pipeline.options.view_as(GoogleCloudOptions).temp_location or request.output
+
+
+def _total(results: Iterable[ScanResult]) -> ScanResult:
+    return sum(results, ScanResult())
+
+
+def _write(result: ScanResult, path: str) -> None:
+    files.write(path, pickle.dumps(result))

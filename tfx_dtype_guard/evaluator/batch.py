@@ -1,0 +1,34 @@
+"""One batch on its way through the Evaluator's steps."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from tensorflow_model_analysis import constants
+
+from tfx_dtype_guard.examples.rows import Rows
+
+ByModel = Mapping[str, Mapping[str, Any]]  # by the model's name, then by transformed feature
+
+
+@dataclass(frozen=True)
+class ExtractedBatch:
+    """Rows, with what TFMA's extractors would have made of them so far."""
+
+    rows: Rows
+    extracts: Mapping[str, Any] = field(default_factory=dict)  # under TFMA's keys, in TFMA's types
+    origins: ByModel = field(default_factory=dict)  # the name of the function that made each transformed feature
+    unpadded: ByModel = field(default_factory=dict)  # the sparse or ragged tensors that the extracts hold as dense
+    output_bytes: int = 0  # what the model's functions returned, which bounds the size of a batch
+
+    @property
+    def features(self) -> Mapping[str, Any]:
+        return self.extracts.get(constants.FEATURES_KEY) or {}
+
+    def transformed(self, model: str) -> Mapping[str, Any]:
+        """TFMA files them under the model's name only where both models have a preprocessing function."""
+        transformed = self.extracts.get(constants.TRANSFORMED_FEATURES_KEY) or {}
+        return transformed.get(model, transformed)
+
+    def with_extract(self, key: str, value: Any, output_bytes: int = 0) -> "ExtractedBatch":
+        return replace(self, extracts={**self.extracts, key: value}, output_bytes=self.output_bytes + output_bytes)

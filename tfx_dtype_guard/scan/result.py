@@ -1,0 +1,34 @@
+"""What scanning gives: the counts, and the few records that go with them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tfx_dtype_guard.evidence.counts import RecordId
+from tfx_dtype_guard.evidence.scan import Scan
+from tfx_dtype_guard.examples.rows import Rows
+from tfx_dtype_guard.profiling.counting import packed
+
+Records = Mapping[RecordId, Any]  # each a serialized example, or a table of one row
+
+
+@dataclass(frozen=True)
+class ScanResult:
+    """A scan, with the records of its witnesses. They hold private data, and so never become evidence."""
+
+    scan: Scan = field(default_factory=Scan)
+    witnesses: Records = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, scan: Scan, rows: Rows) -> "ScanResult":
+        """For a scan of these rows."""
+        wanted = np.array(scan.witnesses(), np.int64).reshape(-1, 2)
+        is_witness = np.isin(packed(rows.record_ids), packed(wanted), kind="sort")
+        return cls(scan, rows.take(np.flatnonzero(is_witness)).by_place())
+
+    def __add__(self, other: "ScanResult") -> "ScanResult":
+        scan = self.scan + other.scan
+        known = {**self.witnesses, **other.witnesses}
+        return ScanResult(scan, {record_id: known[record_id] for record_id in scan.witnesses() if record_id in known})
