@@ -38,7 +38,7 @@ class Sample:
     def joined_by(self, witnesses: Records, first: int | None = None) -> Rows:
         """The sample's rows, or its `first` few, and the witnesses, in the order of the files."""
         own = self.rows if first is None else self.rows.first(first)
-        records = {**own.by_place(), **witnesses}
+        records = {**own.by_record_id(), **witnesses}
         return Rows.of({record_id: records[record_id] for record_id in sorted(records)})
 
 

@@ -125,8 +125,8 @@ class Decoder:
             if not named:
                 raise RowError(RowFailure(FailureKind.NOT_AN_EXAMPLE, self._payload)) from None
             detail = "has another type than is expected"
-            cause = RowFailure(FailureKind.INCONSISTENT_FEATURE, detail, features=(named["name"],))
-            raise RowError(cause, retried=False) from None
+            failure = RowFailure(FailureKind.INCONSISTENT_FEATURE, detail, features=(named["name"],))
+            raise RowError(failure, retried=False) from None
 
     def _select_from_table(self, table: pa.Table) -> pa.RecordBatch:
         if self._has_schema:

@@ -55,7 +55,7 @@ def head(request: CheckRequest, rows: int) -> tuple[Rows, bool]:
             for batch in read(request, index, _HEAD_BATCH_ROWS):
                 if len(records) >= rows or size > MAX_BATCH_BYTES:
                     return Rows.of(records), False
-                records.update(batch.by_place())
+                records.update(batch.by_record_id())
                 size += batch.sizes.sum()
         except ReadError:
             is_everything = False  # the full scan reports it

@@ -23,19 +23,19 @@ Record: TypeAlias = bytes | pa.Table  # one row of either
 class RowError(Exception):
     """Some rows could not be processed. `retried` says whether the Evaluator would try them again one by one."""
 
-    def __init__(self, cause: RowFailure, retried: bool = True) -> None:
-        super().__init__(cause)
-        self.cause = cause
+    def __init__(self, failure: RowFailure, retried: bool = True) -> None:
+        super().__init__(failure)
+        self.failure = failure
         self.retried = retried
 
 
 class ReadError(Exception):
-    """A file is damaged. `place` is its first record that could not be read."""
+    """A file is damaged. `record_id` is its first record that could not be read."""
 
-    def __init__(self, cause: RowFailure, place: RecordId) -> None:
-        super().__init__(cause)
-        self.cause = cause
-        self.place = place
+    def __init__(self, failure: RowFailure, record_id: RecordId) -> None:
+        super().__init__(failure)
+        self.failure = failure
+        self.record_id = record_id
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Rows:
 
     @classmethod
     def of(cls, records: Mapping[RecordId, Record]) -> "Rows":
-        """Joins single records, such as those that `by_place` gives, into a batch."""
+        """Joins single records, such as those that `by_record_id` gives, into a batch."""
         record_ids = np.array(list(records), np.int64).reshape(-1, 2)
         values = list(records.values())
         if all(isinstance(value, bytes) for value in values):
@@ -82,7 +82,7 @@ class Rows:
         """At most `parts` batches of about equal size, none of them empty."""
         return [self.take(part) for part in np.array_split(np.arange(len(self)), min(parts, len(self)))]
 
-    def by_place(self) -> dict[RecordId, Record]:
+    def by_record_id(self) -> dict[RecordId, Record]:
         """Each row on its own. It runs Python for each, so it is for a few rows only."""
         record_ids = [RecordId(file, record) for file, record in self.record_ids.tolist()]
         if isinstance(self.data, pa.Table):

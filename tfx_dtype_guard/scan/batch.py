@@ -93,7 +93,7 @@ def _locate(extractor: BatchExtractor, rows: Rows, limits: Limits, error: RowErr
     if limits.rows_to_locate <= 0:
         return Scanned(ScanResult(Scan(skipped=len(rows))))
     if len(rows) == 1:
-        failure = error.cause
+        failure = error.failure
         if _fails_only_alone(extractor, rows, failure):
             failure = replace(failure, kind=FailureKind.BATCH_OF_ONE)
         blamed = _blame(rows, failure)
@@ -103,7 +103,7 @@ def _locate(extractor: BatchExtractor, rows: Rows, limits: Limits, error: RowErr
     if halves.result.scan.failures or halves.result.scan.skipped:
         return halves
     # Only the whole fails: the model ran out of memory, or was made for single rows.
-    blamed = ScanResult() if error.retried else _blame(rows.first(1), error.cause)
+    blamed = ScanResult() if error.retried else _blame(rows.first(1), error.failure)
     return halves + Scanned(blamed, batch_rows=math.ceil(len(rows) / 2))
 
 
@@ -115,6 +115,6 @@ def _fails_only_alone(extractor: BatchExtractor, row: Rows, failure: RowFailure)
 
 
 def _blame(row: Rows, failure: RowFailure) -> ScanResult:
-    records = row.by_place()
+    records = row.by_record_id()
     (record_id,) = records
     return ScanResult(Scan(failures={failure: RowCount(1, (RowSample(record_id),))}), records)

@@ -3,16 +3,25 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
 
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evidence.counts import RowCount, RowSample
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples.read import read
-from tfx_dtype_guard.examples.rows import ReadError
+from tfx_dtype_guard.examples.rows import ReadError, Rows
 from tfx_dtype_guard.scan.batch import Limits, Scanned, scan_batch
 from tfx_dtype_guard.scan.result import ScanResult
 
 _THREADS = 2  # that call the models; TensorFlow and numpy release the interpreter's lock
+
+
+class _Pending(NamedTuple):
+    """A batch that a thread is scanning."""
+
+    rows: Rows
+    scanned: Future[Scanned]
 
 
 def scan_file(
@@ -21,16 +30,27 @@ def scan_file(
     """Reads on this thread while others scan the batches."""
     limits = Limits.at_start(extractor, batch_rows)
     total = Scanned(ScanResult(Scan(files=(index,))))
-    pending: deque[Future[Scanned]] = deque()
+    pending: deque[_Pending] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         try:
             for rows in read(extractor.request, index, batch_rows):
-                pending.append(pool.submit(scan_batch, extractor, rows, limits.after(total)))
+                first_try = replace(limits.after(total), rows_to_locate=0)
+                pending.append(_Pending(rows, pool.submit(scan_batch, extractor, rows, first_try)))
                 if progress:
                     progress(len(rows))
                 if len(pending) > _THREADS:  # so that few batches are in memory
-                    total += pending.popleft().result()
+                    total += _finish(extractor, pending.popleft(), limits.after(total))
         except ReadError as error:
-            damage = RowCount(1, (RowSample(error.place),))
-            total += Scanned(ScanResult(Scan(failures={error.cause: damage})))
-        return sum((future.result() for future in pending), total).result
+            damage = RowCount(1, (RowSample(error.record_id),))
+            total += Scanned(ScanResult(Scan(failures={error.failure: damage})))
+        for batch in pending:
+            total += _finish(extractor, batch, limits.after(total))
+    return total.result
+
+
+def _finish(extractor: BatchExtractor, batch: _Pending, limits: Limits) -> Scanned:
+    """Bad rows are located here, in the order of the file, so that the threads need not share a count of them."""
+    scanned = batch.scanned.result()
+    if scanned.result.scan.skipped and limits.rows_to_locate > 0:
+        return scan_batch(extractor, batch.rows, limits)
+    return scanned

@@ -26,7 +26,7 @@ class ScanResult:
         """For a scan of these rows."""
         wanted = np.array(scan.witnesses(), np.int64).reshape(-1, 2)
         is_witness = np.isin(packed(rows.record_ids), packed(wanted), kind="sort")
-        return cls(scan, rows.take(np.flatnonzero(is_witness)).by_place())
+        return cls(scan, rows.take(np.flatnonzero(is_witness)).by_record_id())
 
     def __add__(self, other: "ScanResult") -> "ScanResult":
         scan = self.scan + other.scan

@@ -94,7 +94,7 @@ def _can_serve(sample: SampleOutputs, rows: Rows) -> bool:
 
 def _drop_feature(rows: Rows, name: str) -> Rows:
     records = {}
-    for record_id, record in rows.by_place().items():
+    for record_id, record in rows.by_record_id().items():
         example = tf.train.Example.FromString(record)
         if name in example.features.feature:
             del example.features.feature[name]
