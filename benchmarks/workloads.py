@@ -16,6 +16,7 @@ from tf_keras import layers
 
 from benchmarks import building
 
+_IMAGE_RANK = 4  # batch, height, width, channels
 DISTINCT = 5000  # rows, which a file repeats: far more than gzip's window holds
 _SPEC = 'signature_name: "serving_default" preprocessing_function_names: "transform_features"'
 _ONE = f'model_specs {{ label_key: "label_xf" {_SPEC} }} metrics_specs {{ metrics {{ class_name: "%s" }} }}'
@@ -96,11 +97,9 @@ def _model(features: Columns, classes: int) -> Any:
     def encoded(tensor: Any) -> Any:
         if tensor.dtype == tf.int64:
             return layers.GlobalMaxPooling1D()(layers.Embedding(2048, 8)(tensor))
-        return (
-            layers.GlobalAveragePooling2D()(layers.Conv2D(16, 3, 2, activation="relu")(tensor))
-            if tensor.shape.rank == 4
-            else tensor
-        )
+        if tensor.shape.rank == _IMAGE_RANK:
+            return layers.GlobalAveragePooling2D()(layers.Conv2D(16, 3, 2, activation="relu")(tensor))
+        return tensor
 
     parts = [encoded(each) for each in inputs.values()]
     hidden = layers.Dense(64, "relu")(layers.concatenate(parts) if len(parts) > 1 else parts[0])
@@ -122,6 +121,8 @@ def _model(features: Columns, classes: int) -> Any:
 
 @dataclass(frozen=True)
 class Workload:
+    """One kind of data, with the Transform graph and the model that go with it."""
+
     large: int
     columns: Callable[[], Columns]
     preprocessing_fn: Callable[[Columns], Columns] = _tabular
