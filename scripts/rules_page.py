@@ -19,7 +19,7 @@ Each finding carries the code of the rule that found it. `tfx-dtype-guard explai
 - A **warning** doesn't block. Something is likely wrong, but a sound pipeline can look the same.
 
 The index gives each rule's usual severity, and the rule's text says where a case differs.
-[`severities`](api.md#arguments) overrides both.
+[`severities`](blocked.md#if-the-finding-is-wrong-for-you) overrides both.
 """
 
 
@@ -43,8 +43,8 @@ def _by_subject() -> dict[ModuleType, list[Rule]]:
 
 
 def _position(rule: Rule) -> tuple[bool, str]:
-    module = rule.function.__module__
-    return module.endswith("last_resort"), module
+    package, _, module = rule.function.__module__.rpartition(".")
+    return module == "last_resort", package
 
 
 def _index(subjects: dict[ModuleType, list[Rule]]) -> Iterator[str]:
