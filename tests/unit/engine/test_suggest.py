@@ -102,6 +102,11 @@ def test_a_warning_gets_a_search_where_nothing_blocks():
     assert switches(suggest(GIVEN, [fault(switch("a"), severity="warning")], FakeTrial(a=PASSES)).config) == "a"
 
 
+def test_a_warning_with_no_edit_does_not_stop_that_search():
+    verdicts = [fault(code="other", severity="warning"), fault(switch("a"), severity="warning")]
+    assert switches(suggest(GIVEN, verdicts, FakeTrial(a=PASSES)).config) == "a"
+
+
 def test_a_fault_that_an_edit_uncovers_is_mended_in_turn():
     trial = FakeTrial(a=outcome(fault(switch("b"), code="second")), a_b=PASSES)
     advice = suggest(GIVEN, [fault(switch("a"))], trial)

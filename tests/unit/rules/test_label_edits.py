@@ -72,3 +72,9 @@ def test_a_new_function_replaces_only_those_whose_outputs_it_returns():
         },
     )
     assert problem.edits[0].changes[-1].value == ["weights", "everything"]
+
+
+def test_a_function_that_the_evaluator_calls_unasked_is_kept():
+    column = other_label("label_xf", IDS, function="labels", sources=["label"])
+    problem = problem_with(column, model={"transformed": {"island_xf": "transformed_features"}})
+    assert problem.edits[0].changes[-1].value == ["transformed_features", "labels"]

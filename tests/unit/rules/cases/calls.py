@@ -1,7 +1,15 @@
 """Loading and calling the model."""
 
-from tests.unit.builder.columns import IDS, MISSING, ROWS
-from tests.unit.builder.pieces import failure, first_rows, slicing
+from tests.unit.builder.columns import (
+    IDS,
+    MISSING,
+    ROWS,
+)
+from tests.unit.builder.pieces import (
+    failure,
+    first_rows,
+    slicing,
+)
 from tests.unit.rules.case import NO_RUN, Case, signatures
 from tfx_dtype_guard.evidence.failure import FailureKind
 from tfx_dtype_guard.evidence.models import FolderContent, ModelType, UnnamedFunction
@@ -86,6 +94,15 @@ CASES = [
         "function-not-found",
         "a signature like no other",
         bad=NO_RUN | {"spec": {"signature": "score"}, "model": {"missing_functions": ("score",), "predicts_with": ""}},
+    ),
+    Case(
+        "function-not-found",
+        "a signature, with no other to try",
+        bad=NO_RUN
+        | {
+            "spec": {"signature": "score"},
+            "model": {"missing_functions": ("score",), "predicts_with": "", "signatures": {}},
+        },
     ),
     Case(
         "input-not-a-feature",

@@ -1,8 +1,19 @@
 """Finding the label and the prediction."""
 
 from tests.unit.builder.assemble import FEATURES
-from tests.unit.builder.columns import IDS, MISSING, PRICES, SCORES, uneven
-from tests.unit.builder.pieces import SERVING, compiled, metric, other_label
+from tests.unit.builder.columns import (
+    IDS,
+    MISSING,
+    PRICES,
+    SCORES,
+    uneven,
+)
+from tests.unit.builder.pieces import (
+    SERVING,
+    compiled,
+    metric,
+    other_label,
+)
 from tests.unit.rules.case import BINARY, CRASH, REGRESSION, STORED, Case, signatures
 from tfx_dtype_guard.evidence.output import LookupFault
 
@@ -54,6 +65,12 @@ CASES = [
         "label-key-unset",
         "label_keys, and a metric with no output",
         bad={"labels": MISSING, "label_key": {"price": "label"}},
+    ),
+    Case(
+        "label-key-unset",
+        "no extractor supplies the label, and no column looks like it",
+        bad={"labels": MISSING, "label_key": ""},
+        near_misses=[{"labels": IDS}],
     ),
     Case(
         "preprocessing-not-called",

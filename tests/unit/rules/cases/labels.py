@@ -87,6 +87,14 @@ CASES = [
         "class-id-out-of-range", "an id below -1", bad={"labels": starting_with([-2], IDS), "other_labels": [SHIFTED]}
     ),
     Case(
+        "class-id-out-of-range",
+        "an id below the one that the metric ignores",
+        bad={
+            "labels": starting_with([-2, -1], IDS),
+            "metrics": [metric("SparseCategoricalCrossentropy", settings={"ignore_class": -1})],
+        },
+    ),
+    Case(
         "fractional-class-id",
         "one id is a half",
         bad={"labels": starting_with([0.5], IDS.astype(np.float32))},
@@ -110,6 +118,11 @@ CASES = [
         "label-outside-0-1",
         "under the compiled loss",
         bad=BINARY | {"labels": BITS + 1, "metrics": [compiled("BinaryCrossentropy", name="loss")]},
+    ),
+    Case(
+        "label-outside-0-1",
+        "a 2 in a one-hot vector, which is no second class",
+        bad={"metrics": ["CategoricalCrossentropy"], "labels": 2 * ONE_HOT},
     ),
     Case(
         "multi-hot-for-one-hot",

@@ -1,7 +1,14 @@
 """When nothing else explains it."""
 
-from tests.unit.builder.columns import ONE_HOT, ONES
-from tests.unit.builder.pieces import compiled, threshold
+from tests.unit.builder.columns import (
+    ONE_HOT,
+    ONES,
+)
+from tests.unit.builder.pieces import (
+    compiled,
+    metric,
+    threshold,
+)
 from tests.unit.rules.case import BINARY, CRASH, REGRESSION, Case
 from tfx_dtype_guard.evidence import Bug
 
@@ -29,6 +36,11 @@ CASES = [
         "metric-crashes",
         "TFMA's own cross-entropy",
         bad={"metrics": ["CategoricalCrossEntropy"], "labels": ONE_HOT, "crash": "output array is read-only"},
+    ),
+    Case(
+        "metric-crashes",
+        "a query's top k may exceed the prediction's width",
+        bad=BINARY | {"metrics": [metric("Precision", query_key="query", top_k=(5,))], "crash": CRASH},
     ),
     Case(
         "guard-bug",

@@ -24,6 +24,12 @@ def only_the_first(rows):
     return {"weights": starting_with([1] * rows, ONES * 0)}
 
 
+def swapped_classes(rows):
+    """Keywords for labels that are 0 but in so many rows, where the model takes 1 for 2 and 2 for 1."""
+    ids = starting_with([1, 2] * (rows // 2), IDS * 0)
+    return {"labels": ids, "predictions": SCORES[-ids % 3]}
+
+
 def spread_by(factor):
     return {"predictions": PRICES.mean() + factor * (PRICES - PRICES.mean())}
 
@@ -74,6 +80,13 @@ CASES = [
         "label-order",
         "flipped in just over three quarters of the rows",
         bad=BINARY | {"labels": starting_with(BITS[:48], 1 - BITS)},
+        severity="warning",
+    ),
+    Case(
+        "label-order",
+        "two small classes are swapped, in a tenth of the rows",
+        bad=swapped_classes(20),
+        near_misses=[swapped_classes(18)],
         severity="warning",
     ),
     Case(

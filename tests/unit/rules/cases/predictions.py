@@ -36,6 +36,12 @@ CASES = [
         near_misses=[{"predictions": starting_with([[3, 0, -np.inf]], LOGITS)}],
     ),
     Case(
+        "prediction-not-finite",
+        "which explains a cross-entropy of NaN",
+        bad=BINARY
+        | {"metrics": ["BinaryCrossEntropy"], "predictions": starting_with([np.nan, 1], SIGMOID), "gives_nan": True},
+    ),
+    Case(
         "logits-as-probabilities",
         "one score over 1 under AUC",
         bad=BINARY | {"predictions": starting_with([1.01], SIGMOID)},
@@ -64,6 +70,7 @@ CASES = [
         near_misses=[{"metrics": [metric("BinaryAccuracy", settings={"threshold": 0})]}],
         severity="warning",
     ),
+    Case("logits-as-probabilities", "integers that are more than decisions", bad=BINARY | {"predictions": 2 * BITS}),
     Case(
         "top-k-on-negative-scores",
         "the second score is negative",

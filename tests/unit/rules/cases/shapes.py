@@ -5,10 +5,12 @@ import numpy as np
 from tests.unit.builder.columns import (
     ESTIMATES,
     IDS,
+    LOGITS,
     ONE_HOT,
     PRICES,
     ROWS,
     SCORES,
+    SIGMOID,
     TWO_SCORES,
     starting_with,
     uneven,
@@ -47,6 +49,7 @@ CASES = [
         bad={"metrics": [metric("SparseCategoricalAccuracy", class_ids=(1,))]},
         near_misses=[{"metrics": ["SparseCategoricalAccuracy"]}],
     ),
+    Case("one-score-for-classes", "one fraction for three classes, which is no sigmoid", bad={"predictions": SIGMOID}),
     Case("class-ids-for-one-hot", "CategoricalAccuracy", bad=ACCURACY, near_misses=[{"labels": ONE_HOT}]),
     Case(
         "class-ids-for-one-hot",
@@ -92,6 +95,19 @@ CASES = [
     ),
     Case("label-shape", "vectors for one score", bad=BINARY | {"labels": ONE_HOT}),
     Case(
+        "label-shape", "vectors for one score, under a multi-class metric", bad=BINARY | ACCURACY | {"labels": ONE_HOT}
+    ),
+    Case(
+        "label-shape",
+        "a top-k metric is not judged until the shapes fit",
+        bad={
+            "metrics": [metric("Recall", top_k=(3,))],
+            "thresholds": [threshold()],
+            "labels": np.eye(4)[IDS],
+            "predictions": LOGITS,
+        },
+    ),
+    Case(
         "uneven-rows",
         "a list of classes",
         bad={"labels": LISTS},
@@ -114,6 +130,16 @@ CASES = [
         "uneven-rows",
         "with padding_options and a crash",
         bad=SEQUENCES | {"metrics": ["RootMeanSquaredError"], "spec": {"pads": True}, "crash": CRASH},
+    ),
+    Case(
+        "uneven-rows",
+        "lists of which one is empty, which is no missing label",
+        bad={"labels": uneven([[], [0, 2]], IDS)},
+    ),
+    Case(
+        "uneven-rows",
+        "lists under TFMA's own metric",
+        bad={"labels": uneven([[1, 0, 0]], IDS), "metrics": [metric("AUC", aggregated=True)]},
     ),
     Case(
         "classes-for-binary",
@@ -146,6 +172,7 @@ CASES = [
         bad=TWO_CLASSES | {"metrics": ["BinaryAccuracy"]},
         severity="warning",
     ),
+    Case("classes-for-binary", "MeanLabel on two", bad=TWO_CLASSES | {"metrics": ["MeanLabel"]}, severity="warning"),
     Case(
         "class-beyond-output",
         "class 3 of three",
