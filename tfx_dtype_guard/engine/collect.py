@@ -151,4 +151,4 @@ def _inspect(
 
 def _replay(extractor: BatchExtractor, sample: Sample, witnesses: Records) -> Replay | None:
     ordinary_rows = _ORDINARY_QUERY_ROWS if extractor.plan.query_keys else _ORDINARY_ROWS
-    return replay(extractor, sample.joined_by(witnesses, first=ordinary_rows))
+    return replay(extractor, sample.joined_by(witnesses, first=ordinary_rows), sample.rows)

@@ -35,7 +35,7 @@ class _Outcome:
     crash: str = ""
 
 
-def replay(extractor: BatchExtractor, witnesses: Rows) -> Replay | None:
+def replay(extractor: BatchExtractor, witnesses: Rows, sample: Rows) -> Replay | None:
     """None where no row gets as far as the metrics."""
     if not extractor.feeds_metrics or not len(witnesses):
         return None
