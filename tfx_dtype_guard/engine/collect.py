@@ -54,8 +54,8 @@ class Inspection:
         scanned += ScanResult(Scan(failures=alone))
 
         replayed = self.evidence.replay
-        if scanned.witnesses.keys() != self.scanned.witnesses.keys():
-            replayed = _replay(extractor, self.sample, scanned.witnesses)
+        if scanned.witnesses.keys() != self.scanned.witnesses.keys() or not self.sample.is_everything:
+            replayed = _replay(extractor, self.sample, scanned.witnesses, self.batch_rows, scanned.scan.rows)
         evidence = replace(self.evidence, scan=scanned.scan, replay=replayed)
         return replace(self, evidence=evidence, extractor=extractor, scanned=scanned)
 
@@ -123,6 +123,7 @@ def _inspect(
     request = extractor.request
     models = describe_models(extractor, batch)
     finished_files = tuple(range(len(request.files))) if sample.is_everything else ()
+    total_rows = len(sample.rows) if sample.is_everything else None
     evidence = Evidence(
         plan=extractor.plan,
         examples=ExamplesInfo(
@@ -136,7 +137,7 @@ def _inspect(
         scan=replace(scan.result.scan, files=finished_files),
         sample=describe_sample(extractor, outputs, batch, models[outputs.name]),
         transform_graph=TransformGraphInfo(outputs.graph.outputs) if outputs.graph else None,
-        replay=_replay(extractor, sample, scan.result.witnesses),
+        replay=_replay(extractor, sample, scan.result.witnesses, scan.batch_rows, total_rows),
     )
     return Inspection(
         evidence=evidence,
@@ -149,6 +150,10 @@ def _inspect(
     )
 
 
-def _replay(extractor: BatchExtractor, sample: Sample, witnesses: Records) -> Replay | None:
+def _replay(
+    extractor: BatchExtractor, sample: Sample, witnesses: Records, batch_rows: int, total_rows: int | None
+) -> Replay | None:
+    """`total_rows` is the count of all examples, where it is known. It decides which batches the metrics get."""
     ordinary_rows = _ORDINARY_QUERY_ROWS if extractor.plan.query_keys else _ORDINARY_ROWS
-    return replay(extractor, sample.joined_by(witnesses, first=ordinary_rows), sample.rows)
+    few_rows = sample.joined_by(witnesses, first=ordinary_rows)
+    return replay(extractor, few_rows, sample.rows, batch_rows=batch_rows, total_rows=total_rows)

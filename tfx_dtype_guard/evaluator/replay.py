@@ -35,7 +35,9 @@ class _Outcome:
     crash: str = ""
 
 
-def replay(extractor: BatchExtractor, witnesses: Rows, sample: Rows) -> Replay | None:
+def replay(
+    extractor: BatchExtractor, witnesses: Rows, sample: Rows, *, batch_rows: int, total_rows: int | None
+) -> Replay | None:
     """None where no row gets as far as the metrics."""
     if not extractor.feeds_metrics or not len(witnesses):
         return None
