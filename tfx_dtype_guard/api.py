@@ -1,17 +1,37 @@
 """check(), which every other front end calls."""
 
+import functools
 import os
 import time
+from collections.abc import Callable
 from typing import Any
 
 from tfx_dtype_guard.engine.run import run_check
 from tfx_dtype_guard.keywords import takes_options, typed_like
-from tfx_dtype_guard.options import FrontEnd, Options
+from tfx_dtype_guard.options import FrontEnd, Options, is_path
 from tfx_dtype_guard.prepare import prepare_request
 from tfx_dtype_guard.report import Report, folder
 
 
+def clear_output(output: object) -> None:
+    """Removes an earlier result, so that its pass can't outlive a call that fails. `output` is not verified yet."""
+    if is_path(output):
+        folder.clear(os.fspath(output))
+
+
+def _clearing_output_first(function: Callable[..., Report]) -> Callable[..., Report]:
+    """Even a misspelled keyword is refused only after that."""
+
+    @functools.wraps(function)
+    def call(*positional: Any, **keywords: Any) -> Report:
+        clear_output(keywords.get("output"))
+        return function(*positional, **keywords)
+
+    return call
+
+
 @typed_like(Options)
+@_clearing_output_first
 @takes_options(FrontEnd.API)
 def check(**arguments: Any) -> Report:
     """Checks that the Evaluator can score `model` on `examples`, and that its numbers would mean something.
@@ -21,8 +41,6 @@ def check(**arguments: Any) -> Report:
     """
     started = time.perf_counter()
     options = Options(**arguments)
-    if options.output is not None:
-        folder.clear(os.fspath(options.output))  # first, so that an earlier pass doesn't outlive a wrong call
     request = prepare_request(options)
     report = run_check(request, started)
     if request.output is not None:

@@ -1,9 +1,11 @@
 """The command line. Each command imports what it needs when it runs, so that the others stay quick."""
 
+import contextlib
 import functools
 import os
 import sys
 import traceback
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
@@ -22,6 +24,8 @@ _EXIT_PASSED = 0
 _EXIT_BLOCKED = 1
 _EXIT_COULD_NOT_RUN = 2
 
+_WORDS = "tfx_dtype_guard.words"  # where click's context keeps the command line as it was typed
+
 
 class _CouldNotRun(click.ClickException):
     """Ends a command with one line on standard error."""
@@ -30,13 +34,41 @@ class _CouldNotRun(click.ClickException):
 
 
 class _Commands(click.Group):
-    """Reports a UsageError from any command without a traceback."""
+    """Reports a UsageError from any command without a traceback, and lets no pass outlive a mistyped `check`."""
+
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        context.meta[_WORDS] = tuple(args)
+        with _handling_wrong_calls(context):
+            return super().parse_args(context, args)
 
     def invoke(self, context: click.Context) -> Any:
-        try:
+        with _handling_wrong_calls(context):
             return super().invoke(context)
-        except UsageError as error:
-            raise _CouldNotRun(printable(str(error))) from None
+
+
+@contextlib.contextmanager
+def _handling_wrong_calls(context: click.Context) -> Iterator[None]:
+    try:
+        yield
+    except click.UsageError:
+        _clear_output(context.meta[_WORDS])
+        raise
+    except UsageError as error:
+        raise _CouldNotRun(printable(str(error))) from None
+
+
+def _clear_output(words: Sequence[str]) -> None:
+    """Finds `--output` in a `check` command that doesn't parse as a whole."""
+    if "check" not in words:
+        return
+    from tfx_dtype_guard import api
+
+    only_output = click.Command("check", params=[click.Option(["--output"])], add_help_option=False)
+    context = only_output.make_context("check", list(words), ignore_unknown_options=True, resilient_parsing=True)
+    try:
+        api.clear_output(context.params["output"])
+    except UsageError as error:
+        raise _CouldNotRun(printable(str(error))) from None
 
 
 def _make_flag(option: Option) -> click.Option:

@@ -3,6 +3,7 @@
 import glob
 import os
 import posixpath
+import re
 from pathlib import Path
 from types import ModuleType
 from typing import IO
@@ -33,6 +34,12 @@ def existing(path: str | os.PathLike[str], argument: str) -> str:
     if not exists(path):
         raise UsageError(f"{argument}: there is nothing at {path}")
     return path if _is_url(path) else os.path.abspath(path)
+
+
+def resolve(path: str) -> str:
+    """One spelling for all the paths to a place, which need not exist. It follows symbolic links."""
+    path = path.removeprefix("file://")
+    return path.rstrip("/") if _is_url(path) else os.path.realpath(path)
 
 
 def is_dir(path: str) -> bool:
@@ -79,6 +86,12 @@ def write(path: str, content: bytes) -> None:
         Path(folder).mkdir(parents=True, exist_ok=True)
         Path(partial).write_bytes(content)
         os.replace(partial, path)
+
+
+def list_leftovers(path: str) -> list[str]:
+    """What `write` left beside `path`, where it was killed."""
+    leftover = re.compile(re.escape(name(path)) + r"\.[0-9a-f]{8}\.partial")
+    return [entry for entry in children(posixpath.dirname(path)) if leftover.fullmatch(name(entry))]
 
 
 def remove(path: str) -> None:

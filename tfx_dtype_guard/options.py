@@ -9,7 +9,7 @@ import enum
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any, TypeGuard, get_args
 
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.words import did_you_mean, names
@@ -63,6 +63,16 @@ class Option:
 def _verify_list(name: str, value: Sequence[str]) -> None:
     if isinstance(value, str):
         raise UsageError(f'{name}: expected a list, such as ["{value}"]')
+
+
+def _verify_folder_name(name: str, value: object) -> None:
+    if not is_path(value):
+        raise UsageError(f"{name}: expected a folder's path, not {value!r}")
+
+
+def is_path(value: object) -> TypeGuard[PathLike]:
+    """An empty text, as from a shell variable that is not set, is no path."""
+    return isinstance(value, str | os.PathLike) and bool(os.fspath(value).strip())
 
 
 def _verify_severities(name: str, severities: Mapping[str, str]) -> None:
@@ -215,7 +225,8 @@ class Settings:
         PathLike | None,
         Option(
             "A folder for the result, with its HTML and Markdown reports.",
-            details="For `check` only. An earlier result there is removed first.",
+            details="For `check` only. It replaces [an earlier result, and nothing else](#the-stored-result).",
+            verify=_verify_folder_name,
             front_ends=FrontEnd.API | FrontEnd.CLI,
             metavar="DIR",
         ),

@@ -7,8 +7,10 @@ from collections.abc import Iterable
 
 from tfx_dtype_guard import files, protos
 from tfx_dtype_guard.errors import UsageError
-from tfx_dtype_guard.examples.locate import locate_examples
+from tfx_dtype_guard.examples.locate import list_sources, locate_examples
 from tfx_dtype_guard.options import TARGET_MODULES, Options, PathLike, Settings, verify_options
+from tfx_dtype_guard.output_place import verify_output_place
+from tfx_dtype_guard.report import folder
 from tfx_dtype_guard.request import CheckRequest, Payload
 
 _DEFAULT_SPLITS = ("eval",)  # as in the Evaluator
@@ -27,15 +29,18 @@ def prepare_request(options: Options) -> CheckRequest:
     verify_options(vars(options))
     if options.baseline_model is not None and options.model is None:
         raise UsageError("baseline_model needs a model to be compared with")
+    verify_output_place(options)
     request = _locate_inputs(options)
     _require_extras(request.targets)
+    if request.output is not None:
+        folder.reserve(request.output)
     # Last, so that a wrong path is refused before TensorFlow's seconds of loading.
     return _add_protos(request, options)
 
 
 def _locate_inputs(options: Options) -> CheckRequest:
     """The request, but for its protos."""
-    sources = [options.examples] if isinstance(options.examples, str | os.PathLike) else list(options.examples)
+    sources = list_sources(options.examples)
     located = locate_examples(sources, options.example_splits or _DEFAULT_SPLITS)
 
     settings = {field.name: getattr(options, field.name) for field in dataclasses.fields(Settings)}

@@ -54,8 +54,8 @@ def test_paths_with_spaces_and_accents_in_every_form(tmp_path, form):
     root = tmp_path / "données d'été"
     write(root / "Split-eval/data.gz", RECORDS)
     model = shutil.copytree(Path(echo(3), "Format-Serving" if form else ""), tmp_path / "modèle à moi")
-    assert run_check(model=model, examples=root / form, output=root / "résultat").examples_checked == ROWS
-    assert load_report(root / "résultat").passed
+    assert run_check(model=model, examples=root / form, output=tmp_path / "résultat").examples_checked == ROWS
+    assert load_report(tmp_path / "résultat").passed
 
 
 def test_a_path_scheme_other_than_the_local_one():

@@ -8,7 +8,7 @@ from tfx_dtype_guard import files
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.options import PathLike
 
-_SPLIT_PREFIX = "Split-"  # old releases of TFX name a split's folder without it
+SPLIT_PREFIX = "Split-"  # old releases of TFX name a split's folder without it
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,11 @@ class LocatedExamples:
 
     files: tuple[str, ...]
     absent_splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+def list_sources(examples: PathLike | Sequence[PathLike]) -> list[PathLike]:
+    """The `examples` option is one source, or several."""
+    return [examples] if isinstance(examples, str | os.PathLike) else list(examples)
 
 
 def locate_examples(sources: Sequence[PathLike], splits: Sequence[str]) -> LocatedExamples:
@@ -60,9 +65,7 @@ def _match_pattern(pattern: str) -> LocatedExamples:
 
 def _locate_in_folder(source: PathLike, splits: Sequence[str]) -> LocatedExamples:
     entries = files.children(os.fspath(source))
-    folders_by_split = {
-        files.name(entry).removeprefix(_SPLIT_PREFIX): entry for entry in entries if files.is_dir(entry)
-    }
+    folders_by_split = {files.name(entry).removeprefix(SPLIT_PREFIX): entry for entry in entries if files.is_dir(entry)}
     subfolders = list(folders_by_split.values())
 
     has_splits = any(_is_split_folder(folder, splits) for folder in subfolders)
@@ -81,12 +84,12 @@ def _locate_in_folder(source: PathLike, splits: Sequence[str]) -> LocatedExample
 
 def _is_split_folder(folder: str, splits: Sequence[str]) -> bool:
     name = files.name(folder)
-    return name.startswith(_SPLIT_PREFIX) or name in splits
+    return name.startswith(SPLIT_PREFIX) or name in splits
 
 
 def _refuse_folder_of_artifacts(source: PathLike, subfolders: Sequence[str]) -> None:
     """TFX keeps each run's artifact in a numbered folder, and it is easy to name their parent by mistake."""
-    artifacts = [folder for folder in subfolders if files.match(files.join(folder, f"{_SPLIT_PREFIX}*"))]
+    artifacts = [folder for folder in subfolders if files.match(files.join(folder, f"{SPLIT_PREFIX}*"))]
     if artifacts:
         raise UsageError(f"examples: {os.fspath(source)} holds artifacts; name one of them, such as {artifacts[-1]}")
 

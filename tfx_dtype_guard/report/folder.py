@@ -1,7 +1,9 @@
 """A result's folder. The JSON file is the verdict: it is removed first and written last."""
 
+import contextlib
 import json
 import os
+from collections.abc import Iterator
 
 from tfx_dtype_guard import files
 from tfx_dtype_guard.errors import Blocked, UsageError
@@ -11,21 +13,87 @@ from tfx_dtype_guard.report.stored import FORMAT_VERSION, Report
 RESULT = "validation_result.json"
 HTML = "report.html"
 MARKDOWN = "report.md"
+FILE_NAMES = (RESULT, HTML, MARKDOWN)
+
+# How every release starts each file. It tells a file of ours from a user's file of that name.
+_VERDICTS = ("passed", "blocked")
+_PAGE_START = """\
+<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Dtype guard: """
+_OPENINGS = {
+    RESULT: [
+        f'{{\n  "format_version": 1,\n  "passed": {passed},\n  "examples_checked"' for passed in ("true", "false")
+    ],
+    HTML: [_PAGE_START + verdict for verdict in _VERDICTS],
+    MARKDOWN: [f"# Dtype guard: {verdict}" for verdict in _VERDICTS],
+}
+_RESULT_KEYS = {"format_version", "passed", "examples_checked", "scan_complete"}
 
 
 def clear(folder: str) -> None:
-    """Removes an earlier result, and shows that the folder can be written before any work is done."""
+    """Removes an earlier result, whole or cut short. It touches no other file, and makes no folder."""
+    with _explaining_failure(folder):
+        if not files.is_dir(folder):
+            return
+        for name in FILE_NAMES:
+            path = files.join(folder, name)
+            if _is_ours(path):
+                files.remove(path)
+            for leftover in files.list_leftovers(path):
+                files.remove(leftover)
+
+
+def reserve(folder: str) -> None:
+    """Shows that a result can be saved in the folder, before any work is done."""
+    _refuse_other_files(folder)
+    with _explaining_failure(folder):
+        files.write(files.join(folder, HTML), b"")
+        files.remove(files.join(folder, HTML))
+
+
+@contextlib.contextmanager
+def _explaining_failure(folder: str) -> Iterator[None]:
     try:
-        files.remove(files.join(folder, RESULT))
-        for name in (HTML, MARKDOWN):
-            files.write(files.join(folder, name), b"")
-            files.remove(files.join(folder, name))
+        yield
     except Exception as error:  # each file system has errors of its own
         raise UsageError(f"cannot write to the output folder {folder}: {error}") from None
 
 
+def _refuse_other_files(folder: str) -> None:
+    for name in FILE_NAMES:
+        path = files.join(folder, name)
+        if files.exists(path) and not _is_ours(path):
+            raise UsageError(
+                f"output: {path} is not from tfx-dtype-guard, and would be overwritten; move it, or name another folder"
+            )
+
+
+def _is_ours(path: str) -> bool:
+    if not files.exists(path) or files.is_dir(path):
+        return False
+    name = files.name(path)
+    content = files.read(path)
+    for opening in map(str.encode, _OPENINGS[name]):
+        if content.startswith(opening) or opening.startswith(content):  # a kill may cut it anywhere
+            return True
+    return name == RESULT and _has_result_keys(content)
+
+
+def _has_result_keys(content: bytes) -> bool:
+    """For a result of a later release, or one that a tool has laid out anew."""
+    try:
+        stored = json.loads(content)
+    except ValueError:
+        return False
+    return isinstance(stored, dict) and stored.keys() >= _RESULT_KEYS
+
+
 def save(report: Report, folder: str) -> None:
     """Writes the verdict last, so that a run which dies on the way leaves none."""
+    _refuse_other_files(folder)  # one may have come while the check ran
     files.write(files.join(folder, HTML), render.html(report).encode())
     files.write(files.join(folder, MARKDOWN), render.markdown(report).encode())
     files.write(files.join(folder, RESULT), report.model_dump_json(indent=2).encode())
