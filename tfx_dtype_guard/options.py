@@ -105,8 +105,9 @@ class Inputs:
     eval_config: Annotated[
         "EvalConfig | PathLike",
         Option(
-            "The EvalConfig, as a UTF-8 file in text format or JSON.",
-            details="Lines that start with `#` or `//` are comments. In Python, it may be a proto.",
+            "The EvalConfig, as a file in text format or JSON.",
+            details="It may be the `eval_config.json` of an earlier evaluation, or in Python a proto. The file is "
+            "UTF-8 or UTF-16, and lines that start with `#` or `//` are comments.",
             metavar="FILE",
         ),
     ]

@@ -1,5 +1,7 @@
 """Reads an EvalConfig or a Schema from text format or JSON, with errors that name the line."""
 
+import io
+import json
 import os
 from typing import TypeVar
 
@@ -27,13 +29,14 @@ def load(source: object, proto_type: type[Proto], argument: str) -> Proto:
             f"{argument}: expected a proto of type {type_name} or a file's path, not {type(source).__name__}"
         )
     path = _locate_file(files.existing(source, argument), argument)
+    content = files.read(path)
     try:
-        text = files.read(path).decode("utf-8-sig")
-    except (UnicodeDecodeError, OSError):
+        text = io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content)).read()
+    except UnicodeError:
         raise UsageError(
-            f"{argument}: expected a text-format or JSON {type_name}, but {path} is not UTF-8 text"
+            f"{argument}: expected a text-format or JSON {type_name}, but {path} is not UTF-8 or UTF-16 text"
         ) from None
-    return parse(text, proto_type, origin=f"{argument}: {path}")
+    return _parse(text, proto_type, origin=f"{argument}: {path}")
 
 
 def _locate_file(path: str, argument: str) -> str:
@@ -45,7 +48,7 @@ def _locate_file(path: str, argument: str) -> str:
     return entries[0]
 
 
-def parse(text: str, proto_type: type[Proto], origin: str) -> Proto:
+def _parse(text: str, proto_type: type[Proto], origin: str) -> Proto:
     """`origin` says in an error where the text came from."""
     text = _blank_comments(text)
     complaint = f"{origin} is no text-format or JSON {proto_type.__name__}"
@@ -53,12 +56,21 @@ def parse(text: str, proto_type: type[Proto], origin: str) -> Proto:
         raise UsageError(f"{complaint}: it is empty")
     try:
         if text.lstrip().startswith("{"):
-            return json_format.Parse(text, proto_type())
+            return json_format.Parse(_unwrap(text), proto_type())
         return text_format.Parse(text, proto_type())
     except text_format.ParseError as error:
         raise UsageError(f"{complaint}: {_describe_text_error(error)}") from None
     except json_format.ParseError as error:
         raise UsageError(f"{complaint}: {_describe_json_error(error, text)}") from None
+
+
+def _unwrap(text: str) -> str:
+    """The config in the `eval_config.json` that TFMA writes beside an evaluation. Other text stays as it is."""
+    try:
+        config = json.loads(text).get("evalConfig")
+    except ValueError:
+        return text  # protobuf says what is wrong with it
+    return json.dumps(config) if isinstance(config, dict) else text
 
 
 def _blank_comments(text: str) -> str:

@@ -1,5 +1,7 @@
 """Every known way to get a bad model pushed, on real Evaluators and Pushers with imported artifacts."""
 
+import json
+
 import pytest
 from google.protobuf import json_format
 from tfx import v1 as tfx
@@ -140,6 +142,12 @@ def test_a_runtime_parameter_is_checked_when_it_has_its_value(parts):
     runtime_parameter_utils.substitute_runtime_parameter(compiled, {"config": json_format.MessageToJson(BAD)})
     with pytest.raises(Blocked, match="string-label"):
         tfx.orchestration.LocalDagRunner().run_with_ir(compiled)
+
+
+def test_a_json_config_with_an_unknown_field_is_read_as_the_evaluator_reads_it(parts):
+    parts.pusher(parts.evaluator(json.dumps(json_format.MessageToDict(GOOD) | {"fromALaterRelease": 1})))
+    parts.run()
+    assert parts.pushed == ["model"]
 
 
 def test_an_evaluator_without_a_model_is_checked_on_stored_predictions(parts):

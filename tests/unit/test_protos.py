@@ -20,6 +20,14 @@ def test_text_format_and_json_are_read(tmp_path, content):
     assert load(tmp_path / "file") == EXPECTED
 
 
+@pytest.mark.parametrize("text", ['# née\nname: "a"\n', '// née\n{\n"name": "a"}\n'], ids=["text", "json"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_and_any_line_end_are_read(tmp_path, text, line_end, encoding):
+    (tmp_path / "file").write_text(f"\ufeff{text}", encoding, newline=line_end)
+    assert load(tmp_path / "file") == EXPECTED
+
+
 def test_a_proto_is_taken_as_it_is():
     assert load(EXPECTED) is EXPECTED
 
@@ -38,10 +46,12 @@ def test_an_artifacts_folder_must_hold_one_file(tmp_path):
         (b'# why\nname: "a"\nnome: "b"', "line 3: .*nome"),
         (b'// why\n{\n"nome": "b"}', "line 3: .*nome"),
         (b'{"field": [{\n"number": "many"}]}', "line 2: .*number"),
+        (b'# why\rname: "a"\rnome: "b"', "line 3: .*nome"),
+        (b'{"version": "1",\n"evalConfig": {\n"nome": "b"}}', "line 3: .*nome"),
         (b"# only a comment", "it is empty"),
-        (b"\xff\xfe", "not UTF-8"),
+        (b"\x0a\x81\x01name", "not UTF-8"),
     ],
-    ids=["text", "json-name", "json-value", "empty", "binary"],
+    ids=["text", "json-name", "json-value", "CR", "wrapped", "empty", "binary"],
 )
 def test_a_file_that_does_not_parse_says_where(tmp_path, content, saying):
     (tmp_path / "file").write_bytes(content)

@@ -4,10 +4,8 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from tensorflow_model_analysis.proto import config_pb2
 from tfx import types
 from tfx.dsl.components.base import base_beam_executor, base_executor
-from tfx.utils import proto_utils
 
 from tfx_dtype_guard.api import check
 from tfx_dtype_guard.errors import UsageError
@@ -28,7 +26,7 @@ class Executor(base_beam_executor.BaseBeamExecutor):
     def Do(self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]) -> None:
         (result,) = output_dict["validation_result"]
         options = _read_inputs(input_dict) | parameters.decode_properties(exec_properties)
-        eval_config = proto_utils.json_to_proto(exec_properties["eval_config"], config_pb2.EvalConfig())
+        eval_config = parameters.decode_config(exec_properties["eval_config"])
 
         with tfx_private.install_module(options.pop("module_path", None)) as module:
             report = check(
