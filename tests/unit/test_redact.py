@@ -1,12 +1,12 @@
 """An exception's text gets into a report without the data that it quotes."""
 
-import string
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tfx_dtype_guard.redact import first_line, without_data
+
+COMPLAINT = "the note {!r} is too long"
 
 GRAPH_ERROR = """Graph execution error:
 
@@ -54,25 +54,103 @@ def test_first_line_is_short():
     assert len(first_line(ValueError("word " * 500))) == 240
 
 
-@pytest.mark.parametrize("value", [": Zoe", "'Zoe'", '"Zoe"', "`Zoe`", "[Zoe]", "(Zoe)", "= Zoe", "987", "-9.5"])
-def test_without_data_ends_before_anything_that_could_be_a_value(value):
-    assert without_data(ValueError(f"cannot use {value} here"), b"") == "ValueError: cannot use"
+def raised_by(function, *arguments):
+    try:
+        function(*arguments)
+    except Exception as error:
+        return error
+    raise AssertionError("it raised nothing")
 
 
-def test_without_data_keeps_the_digits_of_a_dtype():
-    assert without_data(TypeError("expected int64 but got 7"), b"") == "TypeError: expected int64 but got"
+def with_f_string(value):
+    raise ValueError(f"if a note is given, it must be short, but got {value} as the note")
 
 
-def test_without_data_keeps_a_short_word_that_the_record_holds_by_chance():
-    assert without_data(ValueError("it is wrong"), b"this kit") == "ValueError: it is wrong"
+def with_percent(value):
+    raise ValueError("cannot use %r as a %s" % (value, "float32"))  # noqa: UP031
 
 
-def test_without_data_names_the_node():
-    description = without_data(RuntimeError(GRAPH_ERROR), b"")
-    assert description == "RuntimeError: Cast string to float is not supported, at node model/Cast"
+def with_a_module_constant(value):
+    raise ValueError(COMPLAINT.format(value))
 
 
-@given(st.text(string.ascii_letters, min_size=3))
-def test_no_word_of_the_record_gets_out_in_any_case(secret):
-    error = ValueError(f"no {secret.swapcase()}, sorry")
-    assert without_data(error, b"\n\x05" + secret.encode()) == "ValueError: no"
+def with_one_word(value):
+    raise ValueError(f"unknown: {value}")
+
+
+def with_a_helper(value):
+    def require(holds, message):
+        if not holds:
+            raise ValueError(message)
+
+    require(value is None, f"expected no note, got {value}")
+
+
+def with_nothing_else(value):
+    raise ValueError(value)
+
+
+def with_a_cause(value):
+    try:
+        float(value + "?")
+    except ValueError as error:
+        raise RuntimeError(f"in the row {value}") from error
+
+
+WORDINGS = {
+    with_f_string: "ValueError: if a note is given, it must be short, but got … as the note",
+    with_percent: "ValueError: cannot use … as a float32",
+    with_a_module_constant: "ValueError: the note … is too long",
+    with_one_word: "ValueError: unknown: …",
+    with_a_helper: "ValueError: expected no note, got …",
+    with_nothing_else: "ValueError: …",
+    with_a_cause: "ValueError: could not convert string to float: …",
+}
+VALUES = [
+    "Zoe",
+    "Зоя Иванова",
+    "scans/a_name.png",
+    "-987.5",
+    "it's not in my age group",
+    "Zoe\nZed",
+    "[7, 3]",
+    "{'a': 1}",
+]
+
+
+@pytest.mark.parametrize("value", VALUES)
+@pytest.mark.parametrize("function", WORDINGS, ids=lambda function: function.__name__)
+def test_the_codes_own_wording_stays_and_the_value_goes(function, value):
+    assert without_data(raised_by(function, value), known={"age", "3"}) == WORDINGS[function]
+
+
+@given(st.text(), st.text())
+def test_no_text_around_a_secret_lets_it_out(before, after):
+    for function in WORDINGS:
+        assert "s3cret" not in without_data(raised_by(function, f"{before}s3cret{after}"))
+
+
+def test_a_key_that_the_code_spells_out_stays():
+    assert without_data(raised_by(lambda row: row["features"], {})) == "KeyError: 'features'"
+
+
+@pytest.mark.parametrize(("key", "words"), [("age", "KeyError: 'age'"), ("Zoe", "KeyError: …"), (3, "KeyError: …")])
+def test_any_other_key_stays_only_if_it_is_a_known_name(key, words):
+    assert without_data(KeyError(key), known={"age", "3"}) == words
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("scans/a_name.png; No such file or directory", "… No such file or directory"),
+        ("indices[0] = 3 is not in [0, 3)", "indices … is not in …"),
+        ("Shapes (None, 3) and (1,) are incompatible", "Shapes (None, 3) and (1,) are incompatible"),
+        ("Shapes (None, 987) and (1,) are incompatible", "Shapes … and (1,) are incompatible"),
+        ("assertion failed: [3]", "assertion failed: …"),
+        ("`age` 987", "`age` …"),
+        (GRAPH_ERROR, "Cast string to float is not supported, at node model/Cast"),
+    ],
+    ids=["path", "index", "known-shape", "other-shape", "no-shape", "name", "graph"],
+)
+def test_a_librarys_known_phrases_stay(text, words):
+    assert without_data(RuntimeError(text), known={"age", "3"}) == f"RuntimeError: {words}"

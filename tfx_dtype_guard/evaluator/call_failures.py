@@ -8,6 +8,7 @@ import tensorflow as tf
 from tensorflow_model_analysis.api import types
 
 from tfx_dtype_guard.evaluator.inputs import InputSpecs, feature_for
+from tfx_dtype_guard.evaluator.known_names import list_names_and_sizes
 from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.decode import parse_fault
@@ -39,7 +40,7 @@ def explain_error(
         feature, problem = fault
         return RowFailure(FailureKind.PARSE_ERROR, problem, features=(feature,))
 
-    words = without_data(error, _first_record(rows))
+    words = without_data(error, {*features, *list_names_and_sizes(specs)})
     if unranked := tuple(name for name, spec in fed_specs.items() if spec.shape.rank is None):
         return RowFailure(FailureKind.UNKNOWN_RANK, words, features=unranked)
     return RowFailure(FailureKind.RAISES, words)
@@ -47,12 +48,6 @@ def explain_error(
 
 def _takes_records(specs: InputSpecs) -> bool:
     return [spec.dtype for spec in specs.values()] == [tf.string]
-
-
-def _first_record(rows: Rows) -> bytes:
-    if rows.records is None:
-        return repr(rows.data[:1].to_pydict()).encode()
-    return rows.records[0].numpy()
 
 
 def _fixed_batch_size(specs: InputSpecs) -> RowFailure | None:

@@ -10,6 +10,7 @@ from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.compiled_metrics import CompiledMetrics, read_compiled_metrics
 from tfx_dtype_guard.evaluator.config import resolved_config
 from tfx_dtype_guard.evaluator.functions import Uneven
+from tfx_dtype_guard.evaluator.known_names import list_known_names
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evaluator.predictors import choose_predictor
 from tfx_dtype_guard.evaluator.predictors.base import Predictor
@@ -49,6 +50,11 @@ class BatchExtractor:
     def named_features(self) -> set[str]:
         """Those that the config names, raw or transformed."""
         return self.plan.feature_keys | self.predictor.named_features
+
+    @property
+    def known_names(self) -> set[str]:
+        """What an error's text may show, for `redact.without_data`."""
+        return list_known_names(self.config, self.models.values(), self.decoder)
 
     @property
     def feeds_metrics(self) -> bool:

@@ -171,9 +171,8 @@ class _MetricRunner:
         return self._computed[key]
 
     def _describe(self, error: Exception, sees_features: bool) -> str:
-        records = self._witnesses.records
-        if sees_features and records is not None:
-            return without_data(error, b"".join(records.numpy()))
+        if sees_features:
+            return without_data(error, self._extractor.known_names)
         return first_line(error)
 
 

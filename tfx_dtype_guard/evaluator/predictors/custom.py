@@ -17,6 +17,7 @@ from tfx_bsl.tfxio import record_based_tfxio, tensor_adapter
 
 from tfx_dtype_guard.evaluator import beam_runner
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
+from tfx_dtype_guard.evaluator.known_names import list_known_names
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evaluator.predictors.base import Predictor
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
@@ -48,6 +49,7 @@ class CustomExtractorsPredictor(Predictor):
         self._config = config
         self._shared_models = [model.shared for model in models.values() if model.shared]
         self._decoder = decoder
+        self._known_names = list_known_names(config, models.values(), decoder)
         self._results = Shared()
         self._lock = threading.Lock()  # the user's code need not be safe in threads
         self._extractors: list[Extractor] | None = None  # made once, as the Evaluator does, but from a batch's schema
@@ -66,8 +68,7 @@ class CustomExtractorsPredictor(Predictor):
             kept = extracts.pop(_ROW_NUMBERS, np.arange(len(rows)))
             return ExtractedBatch(rows.take(kept.ravel()), extracts)
         except Exception as error:  # the user's code can raise anything
-            record = b"" if rows.records is None else rows.records[0].numpy()
-            failure = RowFailure(FailureKind.RAISES, without_data(error, record), function=CUSTOM_EXTRACTORS)
+            failure = RowFailure(FailureKind.RAISES, without_data(error, self._known_names), function=CUSTOM_EXTRACTORS)
             raise RowError(failure) from None
 
     def _decode(self, rows: Rows) -> pa.RecordBatch:

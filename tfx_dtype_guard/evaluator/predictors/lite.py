@@ -34,7 +34,8 @@ class LitePredictor(Predictor):
                 return replace(batch, extracts=tfma_private.run_lite_step(self._step, dict(batch.extracts)))
         except Exception as error:  # the interpreter can raise anything
             first_model = next(iter(self._inputs))  # the step doesn't say which one failed
-            failure = RowFailure(FailureKind.RAISES, without_data(error, b""), model=first_model, function="tflite")
+            words = without_data(error, self.features)
+            failure = RowFailure(FailureKind.RAISES, words, model=first_model, function="tflite")
             raise RowError(failure) from None
 
     @property

@@ -91,7 +91,7 @@ def model_raises(plan: Plan, models: Models, scan: Scan) -> Iterator[Problem]:
     Bad: an id beyond the end of an embedding, in one example of a million.
     Good: a bucket for ids that are out of range.
     """
-    note = "the error's text is cut where it could hold data; call the function on that record to see all of it"
+    note = "what could be data in the error's text is left out; call the function on that record to see all of it"
     for failure, failed in scan.failures_of(FailureKind.RAISES):
         problem = Problem(
             headline=f"{quoted(failure.function)} raises on {share(failed, scan.rows)}",
