@@ -22,6 +22,7 @@ setup(
         "apache-beam>=2.59",
         "ml-metadata>=1.16,<1.22",
         "click>=8.1",
+        "cryptography>=38",
         "jinja2>=3",
         "pydantic>=2.5",
         "setuptools<80",  # TFX imports pkg_resources

@@ -3,7 +3,6 @@
 It stays one straight line, because tagged outputs and second sinks go silently wrong on some runners.
 """
 
-import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -21,6 +20,7 @@ from tfx_dtype_guard.examples.decode import Kinds
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.scan.file import scan_file
 from tfx_dtype_guard.scan.result import ScanResult
+from tfx_dtype_guard.sealed import SealedFile
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +90,7 @@ def _run(spec: ScanSpec, shared: Shared) -> ScanResult:
     pipeline = beam_runner.pipeline(spec.request.beam_pipeline_args)
     with tempfile.TemporaryDirectory() as local:
         folder = _folder_for_workers(pipeline, spec.request) or local
-        path = files.join(folder, f"dtype-guard-{spec.request.token}.pickle")
+        result_file = SealedFile[ScanResult](files.join(folder, f"dtype-guard-{spec.request.token}.sealed"))
         try:
             with pipeline:
                 _ = (
@@ -98,11 +98,11 @@ def _run(spec: ScanSpec, shared: Shared) -> ScanResult:
                     | "Files" >> beam.Create(file_indices)
                     | "Scan" >> beam.ParDo(_ScanFile(spec, shared))
                     | "Combine" >> beam.CombineGlobally(_total)
-                    | "Write" >> beam.Map(_write, path)
+                    | "Write" >> beam.Map(result_file.write)
                 )
-            result = pickle.loads(files.read(path)) if files.exists(path) else ScanResult()
+            result = result_file.read(default=ScanResult())
         finally:
-            files.remove(path)
+            files.remove(result_file.path)
     if result.scan.files != file_indices:
         raise RuntimeError(
             f"the Beam job reported on {len(result.scan.files)} of {len(file_indices)} files; "
@@ -120,7 +120,3 @@ def _folder_for_workers(pipeline: beam.Pipeline, request: CheckRequest) -> str |
 
 def _total(results: Iterable[ScanResult]) -> ScanResult:
     return sum(results, ScanResult())
-
-
-def _write(result: ScanResult, path: str) -> None:
-    files.write(path, pickle.dumps(result))

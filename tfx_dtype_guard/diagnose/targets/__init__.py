@@ -1,6 +1,7 @@
 """Converts a signature for TFLite, ONNX or TVM in a child process, and compares the result with TensorFlow's."""
 
 import importlib.metadata
+import pickle
 import signal
 import subprocess
 import sys
@@ -8,7 +9,6 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from tfx_dtype_guard.diagnose.targets.messages import Arrays, ConversionReply, C
 from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence.export import TargetOutcome, TargetRun
 from tfx_dtype_guard.profiling.compare import difference
+from tfx_dtype_guard.sealed import SealedFile
 from tfx_dtype_guard.words import names
 
 SECONDS = 600  # a large model takes minutes to convert; after this the child is taken to hang
@@ -73,19 +74,19 @@ def _call_tensorflow(function: tf.types.experimental.ConcreteFunction, feed: Arr
 def _convert_in_child(request: ConversionRequest) -> ConversionReply:
     """Converters can abort or hang. A child that left neither outputs nor an error gets one from how it ended."""
     with tempfile.TemporaryDirectory() as folder:
-        request.write(Path(folder))
-        ending = _run_child(folder)
-        reply = ConversionReply.read(Path(folder))
+        reply_file = SealedFile[ConversionReply](f"{folder}/reply")
+        ending = _run_child(pickle.dumps((request, reply_file)))
+        reply = reply_file.read(default=ConversionReply())
     if reply.error or reply.outputs is not None:
         return reply
     culprit = "runtime" if reply.converted else "converter"
     return replace(reply, error=f"the {culprit} {ending}")
 
 
-def _run_child(folder: str) -> str:
+def _run_child(arguments: bytes) -> str:
     """Says how the child ended."""
     try:
-        child = subprocess.run([*CHILD, folder], capture_output=True, timeout=SECONDS, stdin=subprocess.DEVNULL)
+        child = subprocess.run(CHILD, input=arguments, capture_output=True, timeout=SECONDS)
     except subprocess.TimeoutExpired:
         return f"did not finish in {SECONDS} s"
     if child.returncode < 0:

@@ -1,5 +1,6 @@
-"""The child process: converts one signature and runs it. Usage: python -m <this module> FOLDER"""
+"""The child process: converts one signature and runs it. Its standard input has the pickled arguments of `main`."""
 
+import pickle
 import re
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from tfx_dtype_guard.diagnose.targets.converters import convert
 from tfx_dtype_guard.diagnose.targets.messages import ConversionReply, ConversionRequest
 from tfx_dtype_guard.redact import first_line, without_data
+from tfx_dtype_guard.sealed import SealedFile
 
 _MAX_BLAMED_OPS = 5  # as many as a headline has room for
 # How an error's text names an op. The first pattern that matches counts.
@@ -20,22 +22,22 @@ _OP_PATTERNS = (
 _LOCATIONS = r"^.*?error: |\S*/model\.onnx "  # a place in the converter's input, or the temporary file
 
 
-def main(folder: Path) -> None:
-    """Answers the request that is in `folder`."""
-    request = ConversionRequest.read(folder)
+def main(request: ConversionRequest, reply_file: SealedFile[ConversionReply]) -> None:
+    """Answers the request. The folder of `reply_file` is a temporary one, which a converter may use."""
     try:
-        run = convert(request, folder)
+        run = convert(request, Path(reply_file.path).parent)
     except Exception as error:  # each converter has error types of its own
         message = re.sub(_LOCATIONS, "", first_line(error))
-        ConversionReply(error=message, ops=_find_blamed_ops(error)).write(folder)
+        reply_file.write(ConversionReply(error=message, ops=_find_blamed_ops(error)))
         return
 
-    ConversionReply(converted=True).write(folder)
+    reply_file.write(ConversionReply(converted=True))
     try:
         outputs = [run(feed) for feed in request.feeds]
-        ConversionReply(converted=True, outputs=outputs).write(folder)
+        reply_file.write(ConversionReply(converted=True, outputs=outputs))
     except Exception as error:
-        ConversionReply(converted=True, error=without_data(error, b"")).write(folder)
+        input_names = {name for feed in request.feeds for name in feed}
+        reply_file.write(ConversionReply(converted=True, error=without_data(error, input_names)))
 
 
 def _find_blamed_ops(error: BaseException) -> tuple[str, ...]:
@@ -53,4 +55,4 @@ def _find_ops_in(text: str) -> list[str]:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*pickle.load(sys.stdin.buffer))

@@ -1,8 +1,6 @@
-"""What the check and its child process tell each other, through files in a temporary folder of the check's own."""
+"""What the check and its child process tell each other. Both hold data, so neither is written to disk as it is."""
 
-import pickle
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -18,13 +16,6 @@ class ConversionRequest:
     signature: str
     feeds: list[Arrays]
 
-    def write(self, folder: Path) -> None:
-        (folder / "request").write_bytes(pickle.dumps(self))
-
-    @classmethod
-    def read(cls, folder: Path) -> "ConversionRequest":
-        return pickle.loads((folder / "request").read_bytes())
-
 
 @dataclass(frozen=True, kw_only=True)
 class ConversionReply:
@@ -34,12 +25,3 @@ class ConversionReply:
     outputs: list[Arrays] | None = None  # for each feed, once all have run
     error: str = ""
     ops: tuple[str, ...] = ()  # those that the converter blames
-
-    def write(self, folder: Path) -> None:
-        (folder / "reply").write_bytes(pickle.dumps(self))
-
-    @classmethod
-    def read(cls, folder: Path) -> "ConversionReply":
-        """The last reply; an empty one if the child wrote none."""
-        path = folder / "reply"
-        return pickle.loads(path.read_bytes()) if path.exists() else cls()
