@@ -1,7 +1,5 @@
 """How the sample's labels relate to its predictions, and where they come from."""
 
-from collections import Counter
-
 import numpy as np
 
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
@@ -12,15 +10,14 @@ from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence.models import SERVING, ModelInfo, UnnamedFunction
 from tfx_dtype_guard.evidence.plan import ModelPlan
 from tfx_dtype_guard.evidence.sample import LabelOrigin, SampleInfo, ServedPredictions
+from tfx_dtype_guard.profiling.class_names import name_classes
 from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.profiling.compare import difference, reranked
 from tfx_dtype_guard.profiling.pairing import correlation
 from tfx_dtype_guard.profiling.profile import profile
-from tfx_dtype_guard.words import clip, printable
 
 _PREFERRED_TO_SERVING = (UnnamedFunction.KERAS_MODEL, "predict")  # by an Evaluator that is given no signature_name
 _RERANKED_BY_ROUNDING = 0.02  # the share of rows that ties may put in another order
-_MAX_CLASS_NAME = 60
 
 
 def describe_sample(
@@ -61,21 +58,10 @@ def _label_origin(sample: SampleOutputs, function: str, key: str, model_inputs: 
     if len(own_sources) == 1:
         source_profile = profile(sample.raw_column(own_sources[0]), sample.rows.record_ids, "label")
     class_names = {}
-    if len(sources) == 1 and key in sample.outputs(function):
-        class_names = _class_names(sample.raw_column(*sources), sample.column(sample.outputs(function)[key]))
+    if len(sources) == 1 and key in sample.outputs(function) and sample.rows.records is not None:
+        label = sample.column(sample.outputs(function)[key])
+        class_names = name_classes(sample.raw_column(*sources), label, sample.rows.records.numpy().tolist())
     return LabelOrigin(sources=tuple(own_sources), source_profile=source_profile, class_names=class_names)
-
-
-def _class_names(source: Column, label: Column) -> dict[int, str]:
-    """For each class id that is made from just one string."""
-    texts, ids = source.dense, label.dense
-    if texts is None or ids is None or texts.size != ids.size:
-        return {}
-    if source.dtype != "string" or ids.dtype.kind != "i":
-        return {}
-    pairs = set(zip(ids.ravel().tolist(), texts.ravel().tolist(), strict=True))
-    names_of_id = Counter(class_id for class_id, _ in pairs)
-    return {class_id: clip(printable(text), _MAX_CLASS_NAME) for class_id, text in pairs if names_of_id[class_id] == 1}
 
 
 def _served(sample: SampleOutputs, output: str, label: Column, prediction: Column) -> ServedPredictions | None:

@@ -9,7 +9,7 @@ from tfx_dtype_guard.engine.verdict import Verdict
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.counts import MAX_BINS
 from tfx_dtype_guard.evidence.plan import OutputKey
-from tfx_dtype_guard.evidence.profile import Profile, ValueFlag
+from tfx_dtype_guard.evidence.profile import MAX_TEXTS, Profile, ValueFlag
 from tfx_dtype_guard.report import Output, Step, StepKind
 from tfx_dtype_guard.rules.core.facts import shape_of
 from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs, inputs_of_metrics
@@ -22,6 +22,8 @@ ClassNames = Mapping[int, str]
 _MAX_OUTPUTS = 12
 _MAX_STEP_NAME = 200
 _MAX_BAR_NAME = 60
+
+_MIN_ROWS_OF_A_CLASS = 5  # a string that fewer rows have may be one person's
 
 
 def outputs(evidence: Evidence, verdicts: Sequence[Verdict]) -> tuple[Output, ...]:
@@ -102,11 +104,18 @@ def _prediction_name(inputs: MetricInputs) -> str:
 
 def _bars(profile: Profile, class_counts: np.ndarray | None, class_names: ClassNames) -> Bars:
     if profile.is_string:
-        return tuple((clip(printable(text), _MAX_BAR_NAME), rows) for text, rows in sorted(profile.texts.items()))
+        return _text_bars(profile.texts)
     if class_counts is not None:
         commonest = np.argsort(-class_counts, kind="stable")[:MAX_BINS].tolist()
         return tuple((class_names.get(i, str(i)), int(class_counts[i])) for i in sorted(commonest))
     return _histogram_bars(profile, class_names)
+
+
+def _text_bars(texts: Mapping[bytes, int]) -> Bars:
+    """Of a column with many distinct strings only the common ones are drawn: the others may be free text."""
+    min_rows = _MIN_ROWS_OF_A_CLASS if len(texts) >= MAX_TEXTS else 1
+    drawn = sorted(text for text, rows in texts.items() if rows >= min_rows)
+    return tuple((clip(printable(text), _MAX_BAR_NAME), texts[text]) for text in drawn)
 
 
 def _histogram_bars(profile: Profile, class_names: ClassNames) -> Bars:

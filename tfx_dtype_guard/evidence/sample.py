@@ -20,7 +20,7 @@ class LabelOrigin:
 
     sources: tuple[str, ...] = ()  # the raw features that it is made from, and the prediction is not
     source_profile: Profile | None = None  # where there is exactly one
-    class_names: Mapping[int, str] = field(default_factory=dict)  # where that one holds a string for each class id
+    class_names: Mapping[int, str] = field(default_factory=dict)  # where that one plainly is a class label
 
 
 @dataclass(frozen=True, kw_only=True)

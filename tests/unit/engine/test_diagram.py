@@ -140,6 +140,10 @@ def test_the_labels_bars_are_named(keywords, names):
     assert [name for name, _ in drawn(**keywords).labels] == names
 
 
+def test_a_label_of_free_text_is_not_drawn():
+    assert drawn(labels=np.array([b"note %d" % row for row in range(ROWS)], object)).labels == ()
+
+
 def test_of_many_classes_the_commonest_are_drawn():
     ids = np.minimum(np.arange(ROWS), 49)
     bars = drawn(labels=ids, predictions=np.eye(50)[ids]).labels

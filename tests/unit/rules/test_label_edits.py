@@ -49,6 +49,17 @@ def test_the_values_of_another_feature_stay_private():
     assert problem_with(other_label("class_id", IDS)).notes == ("the examples have `class_id` (int64 [batch, 1])",)
 
 
+def test_the_values_of_a_column_that_mixes_the_label_with_another_feature_stay_private():
+    column = other_label("y", IDS, function="f", sources=["label", "pin"])
+    assert problem_with(column).notes == ("`f` returns `y` (int64 [batch, 1]), but the config never calls it",)
+
+
+def test_the_values_of_the_raw_feature_behind_a_label_of_its_name_stay_private():
+    column = other_label("label", IDS, sources=["label"])
+    problem = problem_with(column, spec={"functions": ("f",)}, model={"transformed": {"label": "f"}})
+    assert problem.notes == ("the examples have `label` (int64 [batch, 1])",)
+
+
 def test_only_the_best_few_are_named_and_tried():
     problem = problem_with(*(other_label(f"label_{number}", IDS) for number in range(6)))
     assert len(problem.notes) == 2

@@ -57,7 +57,7 @@ def other_label_notes(inputs: MetricInputs) -> tuple[str, ...]:
 def _note(inputs: MetricInputs, candidate: LabelCandidate) -> str:
     profile = candidate.profile
     described = f"{profile.dtype} {batch_shape(profile.shape)}"
-    if _comes_from_label(inputs, candidate):  # any other feature's values are private
+    if _holds_only_the_label(inputs, candidate):  # any other feature's values are private
         described += f", {profile.low:g} to {profile.high:g}"
     column = f"`{candidate.key}` ({described})"
 
@@ -68,6 +68,13 @@ def _note(inputs: MetricInputs, candidate: LabelCandidate) -> str:
     if candidate.function in inputs.model.transformed.values():
         return f"`{candidate.function}` returns {column}"
     return f"`{candidate.function}` returns {column}, but the config never calls it"
+
+
+def _holds_only_the_label(inputs: MetricInputs, candidate: LabelCandidate) -> bool:
+    """The raw feature behind a transformed label is another feature, even where it has the label's name."""
+    if candidate.function and candidate.key == inputs.label_key:
+        return True
+    return not inputs.label_function and candidate.sources == {inputs.label_key}
 
 
 def label_edits(inputs: MetricInputs) -> tuple[Edit, ...]:
