@@ -4,9 +4,11 @@ import functools
 import os
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from tfx_dtype_guard.engine.run import run_check
+from tfx_dtype_guard.evidence.plan import InputFault
 from tfx_dtype_guard.keywords import takes_options, typed_like
 from tfx_dtype_guard.options import FrontEnd, Options, is_path
 from tfx_dtype_guard.prepare import prepare_request
@@ -39,9 +41,13 @@ def check(**arguments: Any) -> Report:
     A fault in the model, the examples or the config is a finding in the report. A wrong call raises UsageError.
     The report's files go to the folder `output`, if given. docs/api.md describes each argument.
     """
+    return check_options(Options(**arguments))
+
+
+def check_options(options: Options, input_faults: tuple[InputFault, ...] = ()) -> Report:
+    """`input_faults` come from a DtypeGuard, for the artifacts that it could not turn into options."""
     started = time.perf_counter()
-    options = Options(**arguments)
-    request = prepare_request(options)
+    request = replace(prepare_request(options), input_faults=input_faults)
     report = run_check(request, started)
     if request.output is not None:
         folder.save(report, request.output)

@@ -24,6 +24,16 @@ _PAYLOADS_BY_LETTERS: dict[str, Payload] = {
 }
 
 
+@dataclasses.dataclass(frozen=True)
+class ModelFolder:
+    """The very folder that the Evaluator hands to the model's loader. It may not exist."""
+
+    path: str
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
 def prepare_request(options: Options) -> CheckRequest:
     """Raises UsageError on a wrong call."""
     verify_options(vars(options))
@@ -55,6 +65,7 @@ def _locate_inputs(options: Options) -> CheckRequest:
         files=located.files,
         config=b"",
         absent_splits=located.absent_splits,
+        empty_splits=located.empty_splits,
         payload=parse_payload_format(options.payload_format),
         model=locate_model(options.model, "model"),
         baseline_model=locate_model(options.baseline_model, "baseline_model"),
@@ -79,6 +90,8 @@ def locate_model(given: PathLike | None, argument: str) -> str | None:
     """The SavedModel in a Model artifact's folder, or else the folder itself."""
     if given is None:
         return None
+    if isinstance(given, ModelFolder):
+        return given.path
     path = files.existing(given, argument)
     if not files.is_dir(path):
         raise UsageError(
@@ -93,6 +106,8 @@ def locate_model(given: PathLike | None, argument: str) -> str | None:
     if not files.is_dir(files.join(path, "export")):
         return path
     exports = files.match(files.join(path, "export", "*", "*"))
+    if len(exports) > 1:
+        raise UsageError(f"{argument}: {path} holds several exports; name one of them, such as {exports[-1]}")
     return exports[0] if exports else path
 
 

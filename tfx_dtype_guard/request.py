@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from tfx_dtype_guard.evidence.plan import InputFault
 from tfx_dtype_guard.options import Settings
 
 Payload = Literal["example", "sequence_example", "parquet"]
@@ -21,6 +22,8 @@ class CheckRequest(Settings):
     files: tuple[str, ...]
     config: bytes  # a serialized EvalConfig
     absent_splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each with the splits that are there
+    empty_splits: tuple[str, ...] = ()  # the folders of wanted splits that have no file
+    input_faults: tuple[InputFault, ...] = ()
     payload: Payload = "example"
     model: str | None = None  # the SavedModel's own folder
     baseline_model: str | None = None

@@ -102,6 +102,17 @@ def test_an_input_that_resolves_to_nothing_blocks(parts):
     parts.blocked(saying="no-examples")
 
 
+def test_a_schema_that_resolves_to_nothing_blocks(parts):
+    parts.pusher(parts.evaluator(GOOD, schema=parts.latest(TYPES.Schema)))
+    parts.blocked(saying="`schema`: its channel resolves to nothing")
+
+
+def test_an_imported_bare_saved_model_blocks(parts):
+    bare = parts.imported("bare", f"{parts.uris['model']}/Format-Serving", TYPES.Model)
+    parts.evaluator(GOOD, model=bare)
+    parts.blocked(saying="loads the model from `Format-Serving`")
+
+
 def test_a_first_run_has_no_baseline_and_passes(parts):
     blessed = tfx.dsl.Resolver(
         strategy_class=tfx.dsl.experimental.LatestBlessedModelStrategy,

@@ -27,15 +27,15 @@ def run_executor(monkeypatch):
     """Runs a guard's executor, and gives the arguments that it called `check` with."""
     received = {}
 
-    def check(**arguments):
-        received.update(arguments)
+    def check_options(options, input_faults):
+        received.update(vars(options))
         return Report(passed=True, examples_checked=1, scan_complete=True)
 
     def run(guard):
         executor.Executor().Do({}, {"validation_result": [ValidationResult()]}, guard.exec_properties)
         return received
 
-    monkeypatch.setattr(executor, "check", check)
+    monkeypatch.setattr(executor, "check_options", check_options)
     return run
 
 

@@ -81,6 +81,15 @@ def test_a_fault_in_the_config_raises_before_any_training(parts, eval_config, sa
     assert gates(evaluator) == []
 
 
+@pytest.mark.parametrize(
+    ("threshold", "saying"), [(at_least(0.5), "threshold-without-model"), ("", "the Evaluator has no `model`")]
+)
+def test_a_blessing_without_a_model_is_refused(parts, threshold, saying):
+    parts.pusher(parts.evaluator(config(model_spec='prediction_key: "p"', metric_config=threshold), model=None))
+    with pytest.raises(UsageError, match=saying):
+        guarded(parts.nodes)
+
+
 def test_severities_and_modules_that_exist_only_at_run_time_do_not_raise(parts):
     parts.pusher(parts.evaluator(config(), "A"), "PushA")
     parts.pusher(parts.evaluator(config("Mine", metric_config='module: "in_the_image" ' + at_least(0)), "B"), "PushB")

@@ -51,9 +51,21 @@ def test_an_absent_split_comes_with_those_that_are_there(split_folder):
 
 def test_a_split_that_the_artifact_does_not_declare_is_absent():
     create("examples/Split-eval/a", "examples/Split-train/a")
-    located = locate_examples([ExamplesArtifact("examples", splits=("train",))], ["eval", "train"])
+    located = locate_examples([ExamplesArtifact("examples", {"train": "examples/Split-train"})], ["eval", "train"])
     assert located.files == absolute("examples/Split-train/a")
     assert located.absent_splits == {"eval": ("train",)}
+
+
+def test_a_folder_without_the_prefix_is_no_split_beside_one_with_it():
+    create("examples/Split-train/a", "examples/train/b", "examples/eval/c")
+    located = locate_examples(["examples"], ["train", "eval"])
+    assert located.files == absolute("examples/Split-train/a")
+    assert located.absent_splits == {"eval": ("train",)}
+
+
+def test_a_split_with_no_file_is_named_beside_a_full_one():
+    create("one/Split-eval/a", "two/Split-eval/nested/a")
+    assert locate_examples(["one", "two"], ["eval"]).empty_splits == ("two/Split-eval",)
 
 
 def test_an_empty_folder_has_no_files_and_lacks_no_split():
@@ -79,6 +91,12 @@ def test_a_folder_of_artifacts_is_refused():
 def test_the_saved_model_is_found_in_each_layout(folder):
     create(f"{folder}/saved_model.pb")
     assert Path(locate_model("model", "model")) == Path.cwd() / folder
+
+
+def test_several_exports_are_refused():
+    create("model/export/taxi/17/saved_model.pb", "model/export/taxi/18/saved_model.pb")
+    with pytest.raises(UsageError, match=r"several exports; name one of them, such as .*taxi/18"):
+        locate_model("model", "model")
 
 
 def test_a_model_in_one_file_is_refused_with_the_way_to_export_it():

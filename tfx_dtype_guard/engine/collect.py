@@ -130,6 +130,7 @@ def _inspect(
             description=request.examples,
             files=request.files,
             absent_splits=request.absent_splits,
+            empty_splits=request.empty_splits,
             features=extractor.raw_features,
             outside_schema=frozenset(sample.kinds) - extractor.raw_features,
         ),

@@ -29,6 +29,8 @@ def resolved_config(request: CheckRequest) -> EvalConfig:
 
 
 def plan_for(request: CheckRequest) -> Plan:
+    if request.input_faults:
+        return Plan(input_faults=request.input_faults)
     return make_plan(
         given_config(request),
         has_model=bool(request.model),
@@ -60,6 +62,7 @@ def make_plan(
         includes_compiled_metrics=_includes_compiled_metrics(config),
         lost_change_thresholds=tfma.utils.has_change_threshold(given) and not has_baseline,
         faults=faults,
+        has_model=has_model,
         expects_blessing=expects_blessing,
         has_module=has_module,
         known_metrics=known_metrics(),

@@ -51,12 +51,18 @@ def _transformed(name: str, extractor: BatchExtractor, batch: ExtractedBatch | N
 
 
 def _folder_content(model: Model) -> FolderContent | None:
-    if not model.error or model.type == ModelType.LITE:
+    if not model.error:
         return None
-    entries = [files.name(entry) for entry in files.children(model.path)]
+    if not files.is_dir(model.path):
+        return FolderContent.NO_FOLDER
+    return None if model.type == ModelType.LITE else _guess_content(model.path)
+
+
+def _guess_content(folder: str) -> FolderContent | None:
+    entries = [files.name(entry) for entry in files.children(folder)]
     if any(entry.startswith("saved_model.pb") for entry in entries):
         return None
-    if any(files.match(files.join(model.path, folders, "saved_model.pb")) for folders in ("*", "*/*")):
+    if any(files.match(files.join(folder, folders, "saved_model.pb")) for folders in ("*", "*/*")):
         return FolderContent.NESTED_MODELS
     for content, endings in _ENDINGS.items():
         if any(entry.endswith(endings) for entry in entries):

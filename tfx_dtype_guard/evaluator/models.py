@@ -12,6 +12,7 @@ from tensorflow_model_analysis.api.types import EvalSharedModel
 from tensorflow_model_analysis.proto.config_pb2 import EvalConfig, ModelSpec
 from tensorflow_model_analysis.utils import model_util
 
+from tfx_dtype_guard import files
 from tfx_dtype_guard.evaluator.config import resolved_config
 from tfx_dtype_guard.evaluator.user_module import user_function
 from tfx_dtype_guard.evidence.models import ModelType
@@ -103,7 +104,8 @@ def _try_keras(path: str) -> Any:
 
 def _with_loaded(request: CheckRequest, model: Model, shared: EvalSharedModel) -> Model:
     if model.type == ModelType.JS:
-        return model  # TFMA would download a program to run it
+        # TFMA would download a program to run it.
+        return model if files.is_dir(model.path) else replace(model, error="its folder is not there")
     if not shared.model_loader:
         if model.type == ModelType.STORED or user_function(request, "custom_extractors"):
             return model

@@ -11,5 +11,6 @@ class ExamplesInfo:
     description: str  # the paths as they were given, for messages
     files: tuple[str, ...]
     absent_splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each with the splits that are there
+    empty_splits: tuple[str, ...] = ()  # the folders of wanted splits that have no file
     features: frozenset[str] = frozenset()  # the raw ones that the Evaluator decodes
     outside_schema: frozenset[str] = frozenset()  # in the examples, but dropped since the schema lacks them

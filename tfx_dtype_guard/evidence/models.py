@@ -34,6 +34,7 @@ class FolderContent(TextEnum):
     CHECKPOINT = "a checkpoint"
     LITE_MODEL = "a TFLite model"
     NO_MODEL = "no model"
+    NO_FOLDER = "no such folder"
 
 
 def quoted(function: str) -> str:

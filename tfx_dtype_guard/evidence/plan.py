@@ -179,6 +179,15 @@ class ConfigFault:
     module: str = ""
 
 
+@dataclass(frozen=True)
+class InputFault:
+    """Why the Evaluator would crash as it opens one of its input channels."""
+
+    name: str  # as in the Evaluator's arguments
+    detail: str
+    advice: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     """All that is known before a model or an example is opened."""
@@ -193,6 +202,8 @@ class Plan:
     lost_change_thresholds: bool = False  # TFMA dropped them, as on a first run, which has no baseline
     faults: tuple[ConfigFault, ...] = ()
     # What stands around the config.
+    input_faults: tuple[InputFault, ...] = ()
+    has_model: bool = True  # without one, the predictions are stored in the examples
     expects_blessing: bool = False
     has_module: bool = False  # whose extractors may supply what the config leaves out
     known_metrics: tuple[str, ...] = ()  # the class names of this TFMA and Keras
@@ -210,7 +221,7 @@ class Plan:
 
     @property
     def usable(self) -> bool:
-        return not self.faults_of(ConfigFaultKind.REJECTED)
+        return not self.input_faults and not self.faults_of(ConfigFaultKind.REJECTED)
 
     @property
     def slices(self) -> tuple[Slice, ...]:

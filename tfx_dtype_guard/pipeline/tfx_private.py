@@ -12,12 +12,17 @@ from tfx.dsl.experimental.conditionals.conditional import CondContext
 from tfx.dsl.placeholder.placeholder import Placeholder
 from tfx.orchestration.experimental.interactive import visualizations
 from tfx.types import Artifact, BaseChannel, artifact_utils, channel
-from tfx.utils import io_utils
+from tfx.utils import io_utils, path_utils
 
 from tfx_dtype_guard.errors import UsageError
 
 payload_format = examples_utils.get_payload_format_string
 split_names = artifact_utils.decode_split_names
+split_uri = artifact_utils.get_split_uri
+is_old_model_artifact = path_utils.is_old_model_artifact
+serving_model_path = path_utils.serving_model_path
+eval_model_path = path_utils.eval_model_path
+read_schema = io_utils.SchemaReader().read
 union = channel.union
 
 

@@ -70,4 +70,5 @@ def test_these_rules_alone_cannot_be_waived():
         "not-an-example",
         "too-large",
         "unreadable-file",
+        "unusable-input",
     ]

@@ -26,6 +26,20 @@ def config_rejected(plan: Plan) -> Iterator[Problem]:
         yield Problem(headline=f"the Evaluator refuses this config: {fault.detail}", help="correct the EvalConfig")
 
 
+@rule("unusable-input", proved_by_sample=True, waivable=False)
+def unusable_input(plan: Plan) -> Iterator[Problem]:
+    """The Evaluator cannot open what one of its channels gives.
+
+    It takes exactly one model, and one schema if it has that channel. Only the baseline's channel may be empty. A Model
+    artifact holds one export, and a Schema artifact one file in text format. This rule applies only in a pipeline.
+
+    Bad: `schema` from a Resolver, on a run where no Schema exists yet.
+    Good: `schema=schema_gen.outputs["schema"]`
+    """
+    for fault in plan.input_faults:
+        yield Problem(headline=f"the Evaluator cannot use its `{fault.name}`: {fault.detail}", help=fault.advice)
+
+
 @rule("split-function-name", proved_by_sample=True)
 def split_function_name(plan: Plan, models: Models | None) -> Iterator[Problem]:
     """`preprocessing_function_names` was given a string, and became one name for each letter.

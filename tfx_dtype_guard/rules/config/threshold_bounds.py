@@ -23,11 +23,33 @@ def no_threshold(plan: Plan) -> Iterator[Problem]:
         return
     if plan.faults:  # a threshold may stand in the part of the config that TFMA refused
         return
+    if not plan.has_model:
+        yield Problem(
+            headline="no model can be blessed: the Evaluator has no `model`",
+            help="give it the model and a threshold, or don't have the Pusher wait for its blessing",
+        )
+        return
     cause = "only change thresholds, and there is no baseline model" if plan.lost_change_thresholds else "no threshold"
     yield Problem(
         headline=f"no model can be blessed: the config has {cause}",
         help="give a metric a `threshold` with a `value_threshold`",
     )
+
+
+@rule("threshold-without-model", proved_by_sample=True)
+def threshold_without_model(plan: Plan) -> Iterator[Problem]:
+    """The config has a threshold, but the Evaluator has no model to bless.
+
+    It computes the metrics of the stored predictions, and then fails with `KeyError: 'model'`.
+
+    Bad: a `prediction_key`, a `value_threshold` and no `model`.
+    Good: the same with no threshold.
+    """
+    if plan.thresholds and not plan.has_model:
+        yield Problem(
+            headline="the config has a threshold, but the Evaluator has no `model` to bless",
+            help="give it the model, or remove the thresholds",
+        )
 
 
 @rule("threshold-without-bound", proved_by_sample=True)

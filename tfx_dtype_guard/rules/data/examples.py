@@ -15,7 +15,8 @@ from tfx_dtype_guard.words import did_you_mean, names
 def no_examples(examples: ExamplesInfo, full_scan: Scan | None) -> Iterator[Problem]:
     """There are no examples to check, or a split is missing.
 
-    The Evaluator reads the split `eval` unless `example_splits` names others.
+    The Evaluator reads the split `eval` unless `example_splits` names others. Each artifact must have a file in the
+    folder of each such split, as in `Split-eval`.
 
     Bad: an ExampleGen with the splits `train` and `test`, and no `example_splits`.
     Good: `example_splits=["test"]`
@@ -26,7 +27,13 @@ def no_examples(examples: ExamplesInfo, full_scan: Scan | None) -> Iterator[Prob
             help=did_you_mean(split, present, "set `example_splits` to a split that is there"),
             facts={"examples": examples.description, "splits": names(present)},
         )
-    if full_scan is not None and not full_scan.rows and not examples.absent_splits:
+    for folder in examples.empty_splits:
+        yield Problem(
+            headline=f"the Evaluator reads a split from `{folder}`, and finds no file there",
+            help="put the split's files directly into that folder, or leave this artifact out",
+        )
+    is_explained = examples.absent_splits or examples.empty_splits
+    if full_scan is not None and not full_scan.rows and not is_explained:
         yield Problem(
             headline="there are no examples to check",
             help="give the evaluated splits some examples",

@@ -1,5 +1,6 @@
 """Loading the model, and finding its functions"""
 
+import posixpath
 from collections.abc import Iterator
 
 from tfx_dtype_guard.evidence.models import FolderContent, ModelInfo, Models, ModelType
@@ -40,12 +41,17 @@ def model_unloadable(plan: Plan, models: Models) -> Iterator[Problem]:
 
 
 def _load_headline(model: ModelInfo) -> str:
+    if model.folder_content is FolderContent.NO_FOLDER:
+        folder = posixpath.basename(model.path)
+        return f"the Evaluator loads the model from `{folder}`, and the artifact has no such folder"
     if model.folder_content:
         return f"expected a SavedModel, but the folder holds {model.folder_content}"
     return f"the model does not load: {model.load_error}"
 
 
 def _load_advice(model_plan: ModelPlan, model: ModelInfo) -> str:
+    if model.folder_content is FolderContent.NO_FOLDER:
+        return "export the SavedModel to that folder; an Importer's URI names the folder above it"
     if model.folder_content is FolderContent.LITE_MODEL:
         return f'set model_type="{ModelType.LITE}"'
     if model.folder_content is FolderContent.NESTED_MODELS:

@@ -49,6 +49,7 @@ CASES = [
     Case("model-unloadable", "a Keras file", bad=unloadable(folder_content=FolderContent.KERAS_FILE)),
     Case("model-unloadable", "a TFLite model", bad=unloadable(folder_content=FolderContent.LITE_MODEL)),
     Case("model-unloadable", "the folder above the models", bad=unloadable(folder_content=FolderContent.NESTED_MODELS)),
+    Case("model-unloadable", "an imported bare SavedModel", bad=unloadable(folder_content=FolderContent.NO_FOLDER)),
     Case("model-unloadable", "the wrong model_type", bad=unloadable() | {"spec": {"model_type": "tf_keras"}}),
     Case("model-unloadable", "the baseline", bad=NO_RUN | {"baseline": unloadable()}),
     Case(

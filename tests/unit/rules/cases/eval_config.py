@@ -2,7 +2,7 @@
 
 from tests.unit.builder.pieces import FIRST_METRIC
 from tests.unit.rules.case import Case
-from tfx_dtype_guard.evidence.plan import ConfigFault, ConfigFaultKind
+from tfx_dtype_guard.evidence.plan import ConfigFault, ConfigFaultKind, InputFault
 
 
 def refused(kind, detail, **fields):
@@ -12,6 +12,7 @@ def refused(kind, detail, **fields):
 
 
 REJECTION = ConfigFault(ConfigFaultKind.REJECTED, "only one of label_key or label_keys should be used at a time")
+EMPTY_CHANNEL = InputFault("schema", "its channel resolves to nothing", "give it a channel that has an artifact")
 LETTERS = {"functions": tuple("tft_layer")}
 
 CASES = [
@@ -22,6 +23,12 @@ CASES = [
             "plan": {"faults": (REJECTION,), "models": (), "metrics": (), "expects_blessing": True},
             "config_only": True,
         },
+        near_misses=[{"plan": {}}],
+    ),
+    Case(
+        "unusable-input",
+        "an empty channel",
+        bad={"plan": {"input_faults": (EMPTY_CHANNEL,), "models": (), "metrics": ()}, "config_only": True},
         near_misses=[{"plan": {}}],
     ),
     Case(

@@ -25,6 +25,12 @@ CASES = [
         bad={"examples": {"absent_splits": {"tests": ("eval", "test")}}},
     ),
     Case(
+        "no-examples",
+        "an empty split in one of two artifacts",
+        bad={"examples": {"empty_splits": ("spans/2/Split-eval",)}},
+        near_misses=[{"examples": {}}],
+    ),
+    Case(
         "unreadable-file",
         "one file",
         bad={"failures": failure(FailureKind.UNREADABLE_FILE, "it is cut short", rows=1, function="")},

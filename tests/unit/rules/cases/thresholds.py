@@ -20,6 +20,17 @@ CASES = [
         bad={"plan": {"expects_blessing": True, "lost_change_thresholds": True}, "config_only": True},
     ),
     Case(
+        "no-threshold",
+        "a Pusher waits for an Evaluator with no model",
+        bad={"plan": {"expects_blessing": True, "has_model": False}, "config_only": True},
+    ),
+    Case(
+        "threshold-without-model",
+        "stored predictions",
+        bad={"plan": {"has_model": False}, "thresholds": [threshold()], "config_only": True},
+        near_misses=[{"plan": {}}, {"thresholds": []}],
+    ),
+    Case(
         "threshold-without-bound",
         "a value threshold",
         bad={"thresholds": [threshold(bounds={})]},
