@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from tfx_dtype_guard.engine.bugs import BugCatcher
 from tfx_dtype_guard.engine.run import run_check
 from tfx_dtype_guard.evidence.plan import InputFault
 from tfx_dtype_guard.keywords import takes_options, typed_like
@@ -47,8 +48,20 @@ def check(**arguments: Any) -> Report:
 def check_options(options: Options, input_faults: tuple[InputFault, ...] = ()) -> Report:
     """`input_faults` come from a DtypeGuard, for the artifacts that it could not turn into options."""
     started = time.perf_counter()
-    request = replace(prepare_request(options), input_faults=input_faults)
-    report = run_check(request, started)
-    if request.output is not None:
-        folder.save(report, request.output)
+    bugs = BugCatcher()
+    request = None
+    with bugs.catching():
+        request = replace(prepare_request(options), input_faults=input_faults)
+    report = run_check(request, started) if request else bugs.bare_report(started)
+    return report if options.output is None else _store(report, os.fspath(options.output))
+
+
+def _store(report: Report, output: str) -> Report:
+    """A report whose pages we fail to make is stored without them, and blocks."""
+    bugs = BugCatcher()
+    with bugs.catching():
+        folder.save(report, output)
+        return report
+    report = report.model_copy(update={"passed": False, "findings": bugs.findings + report.findings})
+    folder.save_verdict(report, output)
     return report

@@ -4,11 +4,15 @@ import glob
 import os
 import posixpath
 import re
+import stat
 from pathlib import Path
 from types import ModuleType
 from typing import IO
 
 from tfx_dtype_guard.errors import UsageError
+from tfx_dtype_guard.trouble import raise_if_no_verdict
+
+_CHUNK_BYTES = 16 << 20  # few calls to an object store, and little memory
 
 join = posixpath.join
 name = posixpath.basename
@@ -25,7 +29,16 @@ def _gfile() -> ModuleType:
 
 
 def exists(path: str) -> bool:
-    return _gfile().exists(path) if _is_url(path) else os.path.exists(path)
+    """Like `is_dir`, it raises a storage or permission error, which `os.path` would take for a no."""
+    return _gfile().exists(path) if _is_url(path) else _local_mode(path) is not None
+
+
+def _local_mode(path: str) -> int | None:
+    try:
+        return os.stat(path).st_mode
+    except (OSError, ValueError) as error:
+        raise_if_no_verdict(error)
+        return None
 
 
 def existing(path: str | os.PathLike[str], argument: str) -> str:
@@ -43,7 +56,10 @@ def resolve(path: str) -> str:
 
 
 def is_dir(path: str) -> bool:
-    return _gfile().isdir(path) if _is_url(path) else os.path.isdir(path)
+    if not _is_url(path):
+        return stat.S_ISDIR(_local_mode(path) or 0)
+    # TensorFlow's `isdir` says no on any error, and its `stat` raises.
+    return _gfile().isdir(path) or (exists(path) and _gfile().stat(path).is_directory)
 
 
 def children(folder: str) -> list[str]:
@@ -70,6 +86,17 @@ def open_bytes(path: str) -> IO[bytes]:
 def read(path: str) -> bytes:
     with open_bytes(path) as stream:
         return stream.read()
+
+
+def read_through(path: str) -> None:
+    """Reads a file, or all that is in a folder, only to raise the storage error that this may meet."""
+    if is_dir(path):
+        for child in children(path):
+            read_through(child)
+    elif exists(path):
+        with open_bytes(path) as stream:
+            while stream.read(_CHUNK_BYTES):
+                pass
 
 
 def write(path: str, content: bytes) -> None:

@@ -8,7 +8,7 @@ import apache_beam as beam
 import pyarrow as pa
 from tensorflow_model_analysis.api.types import EvalSharedModel
 from tensorflow_model_analysis.evaluators import metrics_plots_and_validations_evaluator as _evaluator
-from tensorflow_model_analysis.extractors import features_extractor
+from tensorflow_model_analysis.extractors import features_extractor, unbatch_extractor
 from tensorflow_model_analysis.extractors.tflite_predict_extractor import TFLitePredictionDoFn as LiteStep
 from tensorflow_model_analysis.metrics.metric_types import MetricComputation, MetricKey
 from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
@@ -16,6 +16,11 @@ from tensorflow_model_analysis.slicer import slicer_lib
 
 separate_computations = _evaluator._filter_and_separate_computations  # into plain ones, derived ones and others
 slice_value = slicer_lib._to_type  # a SlicingSpec's text, as the number or string that it is compared as
+
+
+def unbatch(extracts: dict[str, Any]) -> list[dict[str, Any]]:
+    """The rows that TFMA's UnbatchExtractor makes of a batch."""
+    return list(unbatch_extractor._extract_unbatched_inputs(extracts))
 
 
 def usable_columns(record_batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -1,19 +1,19 @@
 """Applies a TransformGraph to examples. It explains faults and finds skew; it never supplies a label."""
 
 import contextlib
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from unittest import mock
 
-import numpy as np
 import tensorflow as tf
 
+from tfx_dtype_guard import files
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.models import UnnamedFunction
 from tfx_dtype_guard.examples.rows import RowError, Rows
+from tfx_dtype_guard.process_state import keeping_variable, printing_short_arrays
+from tfx_dtype_guard.trouble import UserCodeError, user_code
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,14 +27,14 @@ class TransformGraph:
     @classmethod
     def load(cls, path: str) -> "TransformGraph":
         """Reads the schemas of a TransformGraph artifact. The graph itself, which is slower, waits for a call."""
-        with mock.patch.dict(os.environ):  # the import sets TF_USE_LEGACY_KERAS, which is the user's to choose
+        with keeping_variable("TF_USE_LEGACY_KERAS"):  # the import sets it, but it is the user's to choose
             import tensorflow_transform as tft
 
         artifact = tft.TFTransformOutput(path)
         inputs: Mapping[str, Any] = {}
         outputs: frozenset[str] = frozenset()
         # Not every schema has a feature spec. The graph is then listed as not checked.
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(UserCodeError), user_code():
             outputs = frozenset(artifact.transformed_feature_spec())
             inputs = artifact.raw_feature_spec()
         return cls(saved_model=artifact.transform_savedmodel_dir, inputs=inputs, outputs=outputs)
@@ -42,14 +42,23 @@ class TransformGraph:
     def __call__(self, rows: Rows) -> dict[str, Any]:
         """The transformed features. Raises RowError if the graph can't be loaded or applied."""
         try:
-            with np.printoptions(threshold=0, edgeitems=1):  # TensorFlow prints every input into an error that it drops
-                return dict(self._apply(tf.io.parse_example(rows.records, self.inputs)))
-        except Exception as error:  # the graph's ops can raise anything
-            cause = RowFailure(FailureKind.RAISES, type(error).__name__, function=UnnamedFunction.TRANSFORM_GRAPH)
+            with user_code():
+                apply = self._apply
+            # TensorFlow prints every input into an error that it drops.
+            with printing_short_arrays(), user_code(sees_features=True):
+                return dict(apply(tf.io.parse_example(rows.records, self.inputs)))
+        except UserCodeError as failed:
+            cause = RowFailure(
+                FailureKind.RAISES, type(failed.error).__name__, function=UnnamedFunction.TRANSFORM_GRAPH
+            )
             raise RowError(cause) from None
 
     @cached_property
     def _apply(self) -> Callable[[Mapping[str, Any]], Mapping[str, Any]]:
         from tensorflow_transform.saved import saved_transform_io_v2
 
-        return saved_transform_io_v2.SavedModelLoader(self.saved_model).apply_transform_model
+        try:
+            return saved_transform_io_v2.SavedModelLoader(self.saved_model).apply_transform_model
+        except Exception:
+            files.read_through(self.saved_model)  # TensorFlow words some storage errors as damage
+            raise

@@ -1,8 +1,6 @@
 """Runs the rules on the evidence, and leaves one verdict for each cause."""
 
-import traceback
 from dataclasses import replace
-from pathlib import Path
 
 from tfx_dtype_guard.engine.merge import merge_metrics, merge_repeats
 from tfx_dtype_guard.engine.supersede import without_effects
@@ -11,6 +9,7 @@ from tfx_dtype_guard.evidence import Bug, Evidence
 from tfx_dtype_guard.rules import RULES, Severities
 from tfx_dtype_guard.rules.core.metric_inputs import inputs_of_metrics
 from tfx_dtype_guard.rules.core.rule_set import RuleSet
+from tfx_dtype_guard.trouble import describe_bug
 
 
 def judge(evidence: Evidence, severities: Severities, rules: RuleSet = RULES) -> list[Verdict]:
@@ -30,10 +29,5 @@ def _apply_rules(evidence: Evidence, severities: Severities, rules: RuleSet) -> 
         try:
             verdicts += [weigh(rule, hit, severities) for hit in rule.apply(evidence, metrics)]
         except Exception as error:  # the last rule reports it
-            evidence = replace(evidence, bugs=(*evidence.bugs, _bug(rule.code, error)))
+            evidence = replace(evidence, bugs=(*evidence.bugs, Bug(rule.code, describe_bug(error))))
     return verdicts
-
-
-def _bug(code: str, error: Exception) -> Bug:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return Bug(code, f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}")

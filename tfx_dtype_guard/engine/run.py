@@ -12,13 +12,17 @@ again. So no decision rests on a finding that the candidates would have given an
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from tfx_dtype_guard.engine.bugs import BugCatcher
 from tfx_dtype_guard.engine.judge import judge
 from tfx_dtype_guard.engine.suggest import Advice, Judged, suggest
 from tfx_dtype_guard.engine.summarize import summarize
 from tfx_dtype_guard.engine.verdict import Verdict
 from tfx_dtype_guard.evidence import Evidence
+from tfx_dtype_guard.evidence.plan import Plan
+from tfx_dtype_guard.process_state import KEEPING_WARNING_FILTERS
 from tfx_dtype_guard.report import Report
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.rules import Severities
@@ -38,17 +42,26 @@ def run_check(request: CheckRequest, started: float) -> Report:
     from tfx_dtype_guard.evaluator.config import given_config, plan_for
     from tfx_dtype_guard.evaluator.user_module import import_module
 
-    import_module(request)  # it may define metrics and register ops
-    config = given_config(request)
-    plan = plan_for(request)
-    if plan.usable:
-        _log.info("Loading the models, and checking the sample.")
-        evidence, advice = follow_up(first_look(request, plan), config, request.severities)
-    else:
-        evidence = Evidence(plan=plan)
-        advice = Advice(judge(evidence, request.severities))
-    passed = passes(evidence, advice.verdicts)
-    return summarize(request, config, evidence, advice, passed=passed, seconds=time.perf_counter() - started)
+    bugs = BugCatcher(request.progress)
+    request = replace(request, progress=bugs.progress)
+    evidence = Evidence(plan=Plan())
+    advice = None
+    with KEEPING_WARNING_FILTERS, bugs.catching():
+        import_module(request)  # it may define metrics and register ops
+        evidence = Evidence(plan=plan_for(request))
+        if evidence.plan.usable:
+            _log.info("Loading the models, and checking the sample.")
+            inspection = first_look(request, evidence.plan)
+            evidence = inspection.evidence  # its findings stay, should a later phase meet a bug
+            evidence, advice = follow_up(inspection, given_config(request), request.severities)
+
+    with bugs.catching():
+        advice = advice or Advice(judge(evidence, request.severities))
+        advice = advice._replace(verdicts=[*bugs.verdicts, *advice.verdicts])
+        passed = passes(evidence, advice.verdicts)
+        seconds = time.perf_counter() - started
+        return summarize(request, given_config(request), evidence, advice, passed=passed, seconds=seconds)
+    return bugs.bare_report(started)
 
 
 def follow_up(inspection: "Inspection", config: "EvalConfig", severities: Severities) -> tuple[Evidence, Advice]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from tfx_dtype_guard.engine.bugs import BugCatcher
 from tfx_dtype_guard.engine.config_edits import edited
 from tfx_dtype_guard.engine.verdict import Verdict
 from tfx_dtype_guard.evidence import Evidence
@@ -56,6 +57,13 @@ class _Fix:
 
 def suggest(config: "EvalConfig", verdicts: list[Verdict], trial: Trial) -> Advice:
     """Searches from the first fault that proposes an edit. Warnings get a search only where nothing blocks."""
+    bugs = BugCatcher()
+    with bugs.catching():
+        return _search_for_fix(config, verdicts, trial)
+    return Advice([*verdicts, *bugs.verdicts])
+
+
+def _search_for_fix(config: "EvalConfig", verdicts: list[Verdict], trial: Trial) -> Advice:
     faults = [verdict for verdict in verdicts if verdict.blocks]
     faults = faults or [verdict for verdict in verdicts if verdict.problem.edits and not verdict.waived]
     first = _first_with_edits(faults)

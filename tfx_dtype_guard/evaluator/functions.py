@@ -4,7 +4,6 @@ It follows TFMA's DoFn and doesn't run it. That would hide sparse outputs, conve
 into its errors.
 """
 
-import contextlib
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
@@ -21,6 +20,7 @@ from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.models import UnnamedFunction
 from tfx_dtype_guard.examples.rows import RowError, Rows
+from tfx_dtype_guard.trouble import UserCodeError, user_code
 
 Features = Mapping[str, Any]  # of a batch, in TFMA's types
 Outputs = dict[str, Any]  # tensors; sparse and ragged ones as they are
@@ -81,9 +81,8 @@ class ModelFunction:
                 outputs = self._call_on_features(name, features, len(rows))
             else:
                 outputs = self._call_on_records(name, rows.records)
-        except Uneven:
-            raise
-        except Exception as error:  # the model's code can raise anything
+        except UserCodeError as failed:
+            error = failed.error
             unfed = unfed_inputs(self._specs, features)
             failure = call_failures.explain_error(error, self._specs_of(name), unfed, features, rows)
             raise self._error(name, failure, retried=isinstance(error, _RETRIED)) from None
@@ -95,7 +94,7 @@ class ModelFunction:
 
     def _call_on_records(self, name: str, records: tf.Tensor) -> Outputs:
         specs = self._specs_of(name)
-        if len(specs) == 1 and name in self._model.signatures:
+        if len(specs) == 1 and name in getattr(self._model, "signatures", ()):
             # By name: given by position, TensorFlow first spends long on wording an error that it then drops.
             return self._call(name, dict.fromkeys(specs, records))
         return self._call(name, records)
@@ -105,8 +104,11 @@ class ModelFunction:
         values = {key: feature_for(key, features) for key in self._specs}
         varying = [key for key, value in values.items() if isinstance(value, types.VarLenTensorValue)]
         if varying and self._may_take_sparse(name, varying):
-            with contextlib.suppress(*_RETRIED):
+            try:
                 return self._call(name, self._as_tensors(values))
+            except UserCodeError as failed:
+                if not isinstance(failed.error, _RETRIED):
+                    raise
         stacked = {key: _stacked(values[key], row_count) for key in varying}
         return self._call(name, self._as_tensors(values | stacked))
 
@@ -119,7 +121,8 @@ class ModelFunction:
         return self._has_schema or len(dense_inputs) < len(self._specs)
 
     def _as_tensors(self, values: Features) -> dict[str, Any]:
-        return {key: _as_tensor(values[key], spec) for key, spec in self._specs.items()}
+        with user_code(sees_features=True):  # a feature may not fit its input
+            return {key: _as_tensor(values[key], spec) for key, spec in self._specs.items()}
 
     def _callable(self, name: str) -> Any:
         return self._builtin or model_util.get_callable(
@@ -127,13 +130,16 @@ class ModelFunction:
         )
 
     def _call(self, name: str, inputs: Any) -> Outputs:
-        function = self._callable(name)
-        if self._builtin:
-            outputs = function(*inputs.values())
-        elif isinstance(inputs, dict) and _is_signature(function):
-            outputs = function(**inputs)
-        else:
-            outputs = function(inputs)
+        with user_code():
+            function = self._callable(name)
+        takes_keywords = isinstance(inputs, dict) and _is_signature(function)
+        with user_code(sees_features=True):
+            if self._builtin:
+                outputs = function(*inputs.values())
+            elif takes_keywords:
+                outputs = function(**inputs)
+            else:
+                outputs = function(inputs)
         return outputs if isinstance(outputs, dict) else {name: outputs}
 
     def _specs_of(self, name: str) -> InputSpecs:

@@ -20,6 +20,7 @@ from tensorflow_model_analysis.proto.config_pb2 import (
 from tfx_dtype_guard.evidence.plan import ConfigFault, ConfigFaultKind, Metric, Path, Slice, Threshold
 from tfx_dtype_guard.evidence.requirements import requirements_of
 from tfx_dtype_guard.redact import first_line
+from tfx_dtype_guard.trouble import UserCodeError, user_code
 
 _THRESHOLD_MAPS = ("thresholds", "per_slice_thresholds", "cross_slice_thresholds")  # of a MetricsSpec, by metric name
 _STOCK_LIBRARIES = ("tensorflow_model_analysis", "tf_keras", "keras")
@@ -41,13 +42,14 @@ def read_metrics_specs(config: EvalConfig) -> MetricsSpecs:
         for j, entry in enumerate(spec.metrics):
             path = ("metrics_specs", i, "metrics", j)
             try:
-                instance = metric_specs.metric_instance(entry)
                 alone = single_metric_spec(config, path)
-                declared = _declared_results(config, alone)
+                with user_code():
+                    instance = metric_specs.metric_instance(entry)
+                    declared = _declared_results(config, alone)
                 metrics += _metrics(config, alone, instance, path)
                 thresholds += _thresholds(config, alone, path, declared if is_stock(type(instance)) else None)
-            except Exception as error:  # a metric class can raise anything
-                faults.append(_fault(entry, path, error))
+            except UserCodeError as failed:
+                faults.append(_fault(entry, path, failed.error))
         thresholds += _thresholds_by_name(config, spec, ("metrics_specs", i))
     return MetricsSpecs(tuple(metrics), tuple(thresholds), tuple(faults))
 
@@ -123,7 +125,8 @@ def _metrics(config: EvalConfig, spec: MetricsSpec, instance: Any, path: Path) -
     settings = json.loads(entry.config if entry.config.startswith("{") else "{" + entry.config + "}")
     binarize, aggregate = spec.binarize, spec.aggregate
     averaged_ids = [i for i, weight in aggregate.class_weights.items() if weight and aggregate.macro_average]
-    keys = [key for key, _, _ in metric_specs.keys_and_metrics_from_specs(config, [spec])]
+    with user_code():
+        keys = [key for key, _, _ in metric_specs.keys_and_metrics_from_specs(config, [spec])]
     for model, output in dict.fromkeys((key.model_name, key.output_name) for key in keys):
         yield Metric(
             model=model,
@@ -155,7 +158,9 @@ def _thresholds_by_name(config: EvalConfig, spec: MetricsSpec, spec_path: Path) 
 def _thresholds(config: EvalConfig, spec: MetricsSpec, path: Path, declared: set[str] | None) -> Iterator[Threshold]:
     """`declared` holds the results that the spec's metric gives, where that is certain."""
     baselines = {model.name for model in config.model_specs if model.is_baseline}
-    for key, entries in tfma.metrics.metric_thresholds_from_metrics_specs([spec], config).items():
+    with user_code():
+        thresholds = tfma.metrics.metric_thresholds_from_metrics_specs([spec], config)
+    for key, entries in thresholds.items():
         if key.model_name in baselines:
             continue
         for where, limit in entries:

@@ -18,6 +18,7 @@ from tfx_dtype_guard.evaluator.user_module import user_function
 from tfx_dtype_guard.evidence.models import ModelType
 from tfx_dtype_guard.redact import first_line
 from tfx_dtype_guard.request import CheckRequest
+from tfx_dtype_guard.trouble import UserCodeError, user_code
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,24 +71,40 @@ def load_models(request: CheckRequest, types: Mapping[str, str] | None = None) -
 
 
 def _load_model(request: CheckRequest, path: str, config: EvalConfig, spec: ModelSpec) -> Model:
+    """TensorFlow words some storage errors as damage, so a model is broken only if it can be read and fails again."""
+    model = _try_loading(request, path, config, spec)
+    if not model.error:
+        return model
+    files.read_through(path)
+    return _try_loading(request, path, config, spec)
+
+
+def _try_loading(request: CheckRequest, path: str, config: EvalConfig, spec: ModelSpec) -> Model:
     model = Model(path=path, type=spec.model_type or ModelType.GENERIC)
     try:
         shared = _shared_model(request, path, config, spec)
         model = replace(model, type=shared.model_type, shared=shared)
         return _with_loaded(request, model, shared)
-    except Exception as error:  # loading runs the model's own code
-        return replace(model, error=first_line(error))
+    except UserCodeError as failed:
+        return replace(model, error=first_line(failed.error))
 
 
 def _shared_model(request: CheckRequest, path: str, config: EvalConfig, spec: ModelSpec) -> EvalSharedModel:
     if custom := user_function(request, "custom_eval_shared_model"):
-        return custom(eval_saved_model_path=path, model_name=spec.name, eval_config=config, add_metrics_callbacks=None)
+        with user_code():
+            shared = custom(
+                eval_saved_model_path=path, model_name=spec.name, eval_config=config, add_metrics_callbacks=None
+            )
+            if not isinstance(shared, EvalSharedModel):
+                raise TypeError("`custom_eval_shared_model` must return an EvalSharedModel")
+        return shared
 
     # TFMA tells a Keras model by loading it, and then loads it again. We tell it the type, and hand it our copy.
     keras = None if spec.model_type else _try_keras(path)
     typed = EvalConfig(model_specs=[spec], options=config.options)
     typed.model_specs[0].model_type = spec.model_type or str(ModelType.GENERIC if keras is None else ModelType.KERAS)
-    shared = tfma.default_eval_shared_model(path, model_name=spec.name, eval_config=typed)
+    with user_code():
+        shared = tfma.default_eval_shared_model(path, model_name=spec.name, eval_config=typed)
     if keras is not None:
         shared.model_loader.construct_fn = lambda: keras
     return shared
@@ -95,7 +112,7 @@ def _shared_model(request: CheckRequest, path: str, config: EvalConfig, spec: Mo
 
 def _try_keras(path: str) -> Any:
     """None if it doesn't load as Keras. TFMA then takes it for a plain SavedModel."""
-    with contextlib.suppress(Exception):
+    with contextlib.suppress(UserCodeError), user_code():
         loaded = tf.keras.models.load_model(path)
         if isinstance(loaded, tf.keras.models.Model):
             return loaded
@@ -111,7 +128,8 @@ def _with_loaded(request: CheckRequest, model: Model, shared: EvalSharedModel) -
             return model
         return replace(model, error=f"TFMA has no model type `{model.type}`")
 
-    loaded = shared.model_loader.load()
+    with user_code():
+        loaded = shared.model_loader.load()
     if model.type != ModelType.KERAS:
         return replace(model, loaded=loaded)
     if not hasattr(loaded, "metrics"):

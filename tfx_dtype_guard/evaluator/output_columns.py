@@ -13,7 +13,7 @@ from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.output import LookupFault, PredictionLookup
 from tfx_dtype_guard.evidence.plan import OutputKey, Plan
-from tfx_dtype_guard.profiling.column import Column, as_ids
+from tfx_dtype_guard.profiling.column import Column, as_ids, dtype_name
 from tfx_dtype_guard.words import clip, printable
 
 # These keep the counts of a batch small.
@@ -110,6 +110,6 @@ def _vocabulary(predictions: Mapping[str, Any]) -> np.ndarray | None:
     classes = predictions.get("all_classes")
     if classes is None and "scores" in predictions:
         classes = predictions.get("classes")
-    if classes is None or classes.dtype != object:
+    if not isinstance(classes, np.ndarray) or dtype_name(classes) != "string":
         return None
-    return classes.reshape(-1, classes.shape[-1])[0]
+    return classes.reshape(-1, classes.shape[-1])[0].astype(object)

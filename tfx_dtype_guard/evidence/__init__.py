@@ -35,9 +35,9 @@ class Part(Enum):
 
 @dataclass(frozen=True)
 class Bug:
-    """An exception in one of our rules."""
+    """An exception of ours."""
 
-    code: str
+    rule: str  # the code of the rule that raised it, if one did
     error: str  # its type and place; its text could hold data
 
 

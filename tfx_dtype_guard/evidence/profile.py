@@ -48,6 +48,7 @@ class Profile:
     highest: Extreme | None = None
     histogram: Histogram = field(default_factory=Histogram)
     texts: Mapping[bytes, int] = field(default_factory=dict)
+    has_str: bool = False  # some strings are Python's str, which only custom extractors give, and not bytes
 
     def __add__(self, other: "Profile") -> "Profile":
         lows = filter(None, (self.lowest, other.lowest))
@@ -60,6 +61,7 @@ class Profile:
             highest=min(highs, key=lambda high: (-high.value, high.record_id), default=None),
             histogram=self.histogram + other.histogram,
             texts=merged(self.texts, other.texts, MAX_TEXTS),
+            has_str=self.has_str or other.has_str,
         )
 
     def __bool__(self) -> bool:

@@ -14,6 +14,7 @@ from tfx_dtype_guard.evidence.counts import RecordId
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, Record, Rows
 from tfx_dtype_guard.request import CheckRequest, Payload
+from tfx_dtype_guard.trouble import raise_if_no_verdict
 
 _COMPRESSION = {"gz": "GZIP", "deflate": "ZLIB"}  # by the file's ending, as in Beam
 _BUFFER_BYTES = 1 << 20  # few reads, and little memory
@@ -26,8 +27,7 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_MIN_BYTES = 18  # its header and its trailer
 _GZIP_SIZE_BYTES = 4  # the trailer ends with the unpacked size, modulo 2**32
 
-_READ_ERRORS = (tf.errors.OpError, pa.ArrowException, OSError, EOFError, zlib.error)
-_OPEN_ERRORS = (PermissionError, FileNotFoundError, tf.errors.PermissionDeniedError, tf.errors.NotFoundError)
+_READ_ERRORS = (tf.errors.DataLossError, pa.ArrowException, OSError, EOFError, zlib.error)
 
 
 def read(request: CheckRequest, index: int, batch_rows: int) -> Iterator[Rows]:
@@ -41,7 +41,8 @@ def read(request: CheckRequest, index: int, batch_rows: int) -> Iterator[Rows]:
             yield Rows(np.stack([np.full_like(numbers, index), numbers], axis=1), batch)
             next_record += len(batch)
     except _READ_ERRORS as error:
-        reason = "it cannot be opened" if isinstance(error, _OPEN_ERRORS) else _explain_damage(path, request.payload)
+        raise_if_no_verdict(error)
+        reason = _explain_damage(path, request.payload)
         raise ReadError(RowFailure(FailureKind.UNREADABLE_FILE, reason), RecordId(index, next_record)) from None
 
 

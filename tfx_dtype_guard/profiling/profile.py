@@ -43,7 +43,7 @@ def _profile_strings(values: np.ndarray, record_ids: np.ndarray, kind: KeyKind) 
     numbers = as_numbers(values)
     is_text = np.isnan(numbers)
     flags = drop_empty({ValueFlag.TEXT: count_rows(record_ids, is_text, values)})
-    as_text = Profile(flags=flags, texts=_count_texts(values))
+    as_text = Profile(flags=flags, texts=_count_texts(values), has_str=isinstance(values.flat[0], str))
 
     numeric_rows = _rows_without(is_text, record_ids)
     if not numeric_rows.any():

@@ -94,8 +94,14 @@ def _has_result_keys(content: bytes) -> bool:
 def save(report: Report, folder: str) -> None:
     """Writes the verdict last, so that a run which dies on the way leaves none."""
     _refuse_other_files(folder)  # one may have come while the check ran
-    files.write(files.join(folder, HTML), render.html(report).encode())
-    files.write(files.join(folder, MARKDOWN), render.markdown(report).encode())
+    pages = {HTML: render.html(report).encode(), MARKDOWN: render.markdown(report).encode()}
+    for name, page in pages.items():
+        files.write(files.join(folder, name), page)
+    save_verdict(report, folder)
+
+
+def save_verdict(report: Report, folder: str) -> None:
+    """Only the file that gates read."""
     files.write(files.join(folder, RESULT), report.model_dump_json(indent=2).encode())
 
 

@@ -48,15 +48,16 @@ def _crash_edits(inputs: MetricInputs) -> tuple[Edit, ...]:
 
 @rule("guard-bug", proved_by_sample=True, waivable=False)
 def guard_bug(bugs: tuple[Bug, ...]) -> Iterator[Problem]:
-    """One of the guard's own rules raised an exception.
+    """The guard's own code raised an exception.
 
-    What that rule looks for is unchecked, so the result can't be a pass.
+    The check is incomplete, so the result can't be a pass. The finding says nothing about your model or examples.
 
     Bad: a finding with this code.
     Good: a bug report with that finding in it.
     """
     for bug in bugs:
+        culprit = f"the rule `{bug.rule}`" if bug.rule else "the guard"
         yield Problem(
-            headline=f"the rule `{bug.code}` raised {bug.error}, so the check is incomplete",
+            headline=f"{culprit} raised {bug.error}, so the check is incomplete",
             help="report this as a bug of tfx-dtype-guard",
         )

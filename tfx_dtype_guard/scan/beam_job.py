@@ -21,6 +21,7 @@ from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.scan.file import scan_file
 from tfx_dtype_guard.scan.result import ScanResult
 from tfx_dtype_guard.sealed import SealedFile
+from tfx_dtype_guard.trouble import JobError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,17 +52,20 @@ class _ScanFile(beam.DoFn):
         self._shared = shared
 
     def setup(self) -> None:
-        self._loaded = self._shared.acquire(lambda: _load(self._spec))
+        with beam_runner.marking_bugs():
+            self._loaded = self._shared.acquire(lambda: _load(self._spec))
 
     def process(self, index: int) -> Iterator[ScanResult]:
-        yield scan_file(self._loaded.extractor, index, self._spec.batch_rows, self._loaded.progress)
+        with beam_runner.marking_bugs():
+            result = scan_file(self._loaded.extractor, index, self._spec.batch_rows, self._loaded.progress)
+        yield result
 
 
 def _load(spec: ScanSpec) -> _Loaded:
     models = load_models(spec.request, spec.model_types)
     for model in models.values():
         if model.error:
-            raise RuntimeError(f"a Beam worker cannot load the model: {model.error}")
+            raise JobError(f"a Beam worker cannot load the model: {model.error}")
     return _Loaded(make_extractor(spec.request, spec.plan, models, spec.kinds, spec.late_features))
 
 
@@ -92,19 +96,19 @@ def _run(spec: ScanSpec, shared: Shared) -> ScanResult:
         folder = _folder_for_workers(pipeline, spec.request) or local
         result_file = SealedFile[ScanResult](files.join(folder, f"dtype-guard-{spec.request.token}.sealed"))
         try:
-            with pipeline:
-                _ = (
-                    pipeline
-                    | "Files" >> beam.Create(file_indices)
-                    | "Scan" >> beam.ParDo(_ScanFile(spec, shared))
-                    | "Combine" >> beam.CombineGlobally(_total)
-                    | "Write" >> beam.Map(result_file.write)
-                )
+            _ = (
+                pipeline
+                | "Files" >> beam.Create(file_indices)
+                | "Scan" >> beam.ParDo(_ScanFile(spec, shared))
+                | "Combine" >> beam.CombineGlobally(_total)
+                | "Write" >> beam.Map(result_file.write)
+            )
+            beam_runner.run(pipeline)
             result = result_file.read(default=ScanResult())
         finally:
             files.remove(result_file.path)
     if result.scan.files != file_indices:
-        raise RuntimeError(
+        raise JobError(
             f"the Beam job reported on {len(result.scan.files)} of {len(file_indices)} files; "
             f"its workers must be able to write to {folder}, which --temp_location changes"
         )
@@ -119,4 +123,5 @@ def _folder_for_workers(pipeline: beam.Pipeline, request: CheckRequest) -> str |
 
 
 def _total(results: Iterable[ScanResult]) -> ScanResult:
-    return sum(results, ScanResult())
+    with beam_runner.marking_bugs():
+        return sum(results, ScanResult())

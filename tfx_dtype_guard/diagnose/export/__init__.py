@@ -30,7 +30,7 @@ def inspect(request: CheckRequest, sample: SampleOutputs, evidence: Evidence) ->
 
     meta_graph = read_meta_graph(model.path)
     faults = (*_find_model_faults(model, meta_graph), *_find_transform_faults(request))
-    if model.error and faults:  # they say why it doesn't load, and Keras would only fail the same way
+    if model.error and (faults or meta_graph is None):  # Keras would only fail the same way
         return replace(evidence, export_files=ExportFiles(graph_faults=faults))
 
     reloaded = keras_reload.reload(model, meta_graph)

@@ -13,6 +13,7 @@ from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evidence.export import ReloadFault, ReloadFaultKind
 from tfx_dtype_guard.evidence.models import ModelType
 from tfx_dtype_guard.redact import first_line
+from tfx_dtype_guard.trouble import UserCodeError, user_code
 
 # The ways in which Keras and TensorFlow word these faults. Each alternative captures at most one name.
 _CUSTOM_OBJECT = re.compile(
@@ -41,17 +42,20 @@ def reload(model: Model, meta_graph: MetaGraphDef | None) -> Reloaded:
         keras = model.loaded
     else:
         try:
-            keras = tf_keras.models.load_model(model.path)
-        except Exception as error:  # loading runs the model's own code
-            return Reloaded(_load_uncompiled(model.path), _explain_error(error))
+            with user_code():
+                keras = tf_keras.models.load_model(model.path)
+        except UserCodeError as failed:
+            files.read_through(model.path)  # TensorFlow words some storage errors as damage
+            return Reloaded(_load_uncompiled(model.path), _explain_error(failed.error))
     return Reloaded(keras, _find_changed_dtype(keras, meta_graph) if meta_graph else None)
 
 
 def _load_uncompiled(path: str) -> tf_keras.Model | None:
     """Where only a custom loss or metric is in the way, the layers still load."""
     try:
-        return tf_keras.models.load_model(path, compile=False)
-    except Exception:
+        with user_code():
+            return tf_keras.models.load_model(path, compile=False)
+    except UserCodeError:
         return None
 
 

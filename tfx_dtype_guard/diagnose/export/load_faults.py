@@ -14,6 +14,7 @@ from tensorflow.python.framework import op_def_registry
 from tfx_dtype_guard import files
 from tfx_dtype_guard.diagnose.export.saved_graph import all_bodies, all_nodes, producer
 from tfx_dtype_guard.evidence.export import GraphFault, GraphFaultKind
+from tfx_dtype_guard.trouble import raise_if_no_verdict
 
 Definitions = Mapping[str, OpDef]  # by the name of an op, or of a function that is called as one
 
@@ -106,6 +107,7 @@ def _can_read_variables(folder: str) -> bool:
         reader = tf.train.load_checkpoint(files.join(folder, "variables", "variables"))
         for name in reader.get_variable_to_shape_map():
             reader.get_tensor(name)
-    except Exception:  # the reader has many error types
+    except Exception as error:  # the reader has many error types
+        raise_if_no_verdict(error)
         return False
     return True

@@ -1,36 +1,47 @@
 """Predictions, labels and all else from the `custom_extractors` of the Evaluator's module."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import NamedTuple
 
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
+import tensorflow_model_analysis as tfma
 from apache_beam.utils.shared import Shared
 from tensorflow_model_analysis import constants
 from tensorflow_model_analysis.extractors import slice_key_extractor, unbatch_extractor
 from tensorflow_model_analysis.extractors.extractor import Extractor
 from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
-from tensorflow_model_analysis.utils import util
 from tfx_bsl.tfxio import record_based_tfxio, tensor_adapter
 
-from tfx_dtype_guard.evaluator import beam_runner
+from tfx_dtype_guard import tfma_private
+from tfx_dtype_guard.evaluator import beam_runner, layouts
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
+from tfx_dtype_guard.evaluator.functions import Uneven
 from tfx_dtype_guard.evaluator.known_names import list_known_names
+from tfx_dtype_guard.evaluator.layouts import Extracts
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evaluator.predictors.base import Predictor
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.decode import Decoder
 from tfx_dtype_guard.examples.rows import RowError, Rows
 from tfx_dtype_guard.redact import without_data
-
-Extracts = dict[str, Any]
+from tfx_dtype_guard.trouble import UserCodeError, user_code
 
 CUSTOM_EXTRACTORS = "custom_extractors"  # stands for a function's name in findings
 _ROW_NUMBERS = "dtype_guard_row"  # an extract of our own, which shows the rows that an extractor filtered out
 _UNBATCH = unbatch_extractor.UNBATCH_EXTRACTOR_STAGE_NAME
 _SLICING = (_UNBATCH, slice_key_extractor.SLICE_KEY_EXTRACTOR_STAGE_NAME)
+_SCORED = (constants.LABELS_KEY, constants.PREDICTIONS_KEY)
+_UNWANTED = (constants.SLICE_KEY_TYPES_KEY, constants.ARROW_RECORD_BATCH_KEY)
+
+
+class _Steps(NamedTuple):
+    """The user's extractors, without the last ones that only unbatch and slice."""
+
+    extractors: list[Extractor]
+    give_batches: bool
 
 
 class CustomExtractorsPredictor(Predictor):
@@ -52,23 +63,20 @@ class CustomExtractorsPredictor(Predictor):
         self._known_names = list_known_names(config, models.values(), decoder)
         self._results = Shared()
         self._lock = threading.Lock()  # the user's code need not be safe in threads
-        self._extractors: list[Extractor] | None = None  # made once, as the Evaluator does, but from a batch's schema
+        self._steps: _Steps | None = None  # made once, as the Evaluator does, but from a batch's schema
 
     def predict(self, batch: ExtractedBatch) -> ExtractedBatch:
         rows = batch.rows
         record_batch = self._decode(rows)
         try:
             with self._lock:
-                if self._extractors is None:
-                    self._extractors = self._make(record_batch.schema)
-                results = self._run(self._extractors, record_batch)
-            if not results:
-                return ExtractedBatch(rows.take([]))
-            extracts = _as_one_batch(results, self._extractors)
-            kept = extracts.pop(_ROW_NUMBERS, np.arange(len(rows)))
-            return ExtractedBatch(rows.take(kept.ravel()), extracts)
-        except Exception as error:  # the user's code can raise anything
-            failure = RowFailure(FailureKind.RAISES, without_data(error, self._known_names), function=CUSTOM_EXTRACTORS)
+                if self._steps is None:
+                    self._steps = self._make(record_batch.schema)
+                results = self._run(self._steps.extractors, record_batch)
+            return _as_batch(rows, results, self._steps.give_batches)
+        except UserCodeError as failed:
+            words = without_data(failed.error, self._known_names)
+            failure = RowFailure(FailureKind.RAISES, words, function=CUSTOM_EXTRACTORS)
             raise RowError(failure) from None
 
     def _decode(self, rows: Rows) -> pa.RecordBatch:
@@ -78,31 +86,35 @@ class CustomExtractorsPredictor(Predictor):
         records = rows.records.numpy().tolist()
         return record_based_tfxio.AppendRawRecordColumn(record_batch, constants.ARROW_INPUT_COLUMN, records)
 
-    def _make(self, schema: pa.Schema) -> list[Extractor]:
+    def _make(self, schema: pa.Schema) -> _Steps:
         representations = self._decoder.representations
+        adapter_config = tensor_adapter.TensorAdapterConfig(schema, representations) if representations else None
         models = self._shared_models
-        extractors = list(
-            self._make_extractors(
-                eval_shared_model=models[0] if len(models) == 1 else models,
-                eval_config=self._config,
-                tensor_adapter_config=(
-                    tensor_adapter.TensorAdapterConfig(schema, representations) if representations else None
-                ),
-            )
-        )
-        while extractors and extractors[-1].stage_name in _SLICING:  # we count slices ourselves, on whole batches
-            extractors.pop()
-        return extractors
+        arguments = {
+            "eval_shared_model": models[0] if len(models) == 1 else models,
+            "eval_config": self._config,
+            "tensor_adapter_config": adapter_config,
+        }
+        with user_code():
+            # TFMA takes its own where it is given none.
+            extractors = list(self._make_extractors(**arguments) or tfma.default_extractors(**arguments))
+            names = [extractor.stage_name for extractor in extractors]
+        kept = len(names)
+        while kept and names[kept - 1] in _SLICING:  # we count slices ourselves, on whole batches
+            kept -= 1
+        return _Steps(extractors[:kept], give_batches=_UNBATCH in names[kept:])
 
     def _run(self, extractors: list[Extractor], record_batch: pa.RecordBatch) -> list[Extracts]:
         results = self._results.acquire(_Results)
         start = {constants.ARROW_RECORD_BATCH_KEY: record_batch, _ROW_NUMBERS: np.arange(record_batch.num_rows)}
+        pipeline = beam_runner.pipeline(())
+        extracts = pipeline | beam.Create([start], reshuffle=False)
         try:
-            with beam_runner.pipeline(()) as pipeline:
-                extracts = pipeline | beam.Create([start], reshuffle=False)
+            with user_code(sees_features=True):
                 for extractor in extractors:
                     extracts |= extractor.stage_name >> extractor.ptransform
                 _ = extracts | beam.Map(_keep, self._results)
+                pipeline.run().wait_until_finish()
             return list(results)
         finally:
             results.clear()
@@ -113,15 +125,40 @@ class _Results(list[Extracts]):
 
 
 def _keep(extracts: Extracts, results: Shared) -> None:
-    wanted = {key: value for key, value in extracts.items() if key != constants.SLICE_KEY_TYPES_KEY}
+    wanted = {key: value for key, value in extracts.items() if key not in _UNWANTED}
     results.acquire(_Results).append(wanted)
 
 
-def _as_one_batch(results: list[Extracts], extractors: list[Extractor]) -> Extracts:
-    if any(extractor.stage_name == _UNBATCH for extractor in extractors):
-        rows = results
-    elif len(results) > 1:
-        rows = [row for batch in results for row in util.split_extracts(batch)]
-    else:
-        return results[0]
-    return util.merge_extracts(rows, squeeze_two_dim_vector=False)
+def _as_batch(rows: Rows, results: list[Extracts], are_batches: bool) -> ExtractedBatch:
+    """`results` are batches where TFMA's step to unbatch them would follow, and as a rule otherwise rows."""
+    are_batches = are_batches or any(np.size(result.get(_ROW_NUMBERS, 0)) > 1 for result in results)
+    if are_batches and len(results) == 1:
+        extracts = dict(results[0])
+        kept = np.ravel(extracts.pop(_ROW_NUMBERS, np.arange(len(rows))))
+        if layouts.is_batch_of_arrays(extracts, len(kept)):
+            return ExtractedBatch(rows.take(kept), extracts)
+    if are_batches:
+        with user_code(sees_features=True):  # the Evaluator fails here too, on a layout that it doesn't take
+            results = [row for result in results for row in tfma_private.unbatch(result)]
+    return _stack_rows(rows, results)
+
+
+def _stack_rows(rows: Rows, results: list[Extracts]) -> ExtractedBatch:
+    if not results:
+        return ExtractedBatch(rows.take([]))
+    # Where an extractor dropped the numbers, the order is all that is known.
+    numbers = [result.pop(_ROW_NUMBERS, min(position, len(rows) - 1)) for position, result in enumerate(results)]
+    kept = np.hstack(numbers)
+    _require_even_shapes(rows, results, kept)
+    return ExtractedBatch(rows.take(kept), layouts.stack(results))
+
+
+def _require_even_shapes(rows: Rows, results: list[Extracts], kept: np.ndarray) -> None:
+    """Raises Uneven where labels or predictions are matrices of several shapes, as for sequences of several lengths."""
+    groups: dict[Hashable, int] = {}
+    group_of_row = np.zeros(len(rows), np.int64)
+    for number, result in zip(kept, results, strict=True):
+        shapes = layouts.matrix_shapes({key: result.get(key) for key in _SCORED})
+        group_of_row[number] = groups.setdefault(shapes, len(groups))
+    if group_of_row.min() != group_of_row.max():
+        raise Uneven(group_of_row)

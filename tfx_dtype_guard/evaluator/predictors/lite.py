@@ -13,6 +13,7 @@ from tfx_dtype_guard.evaluator.predictors.base import PredictionCall, Predictor
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.rows import RowError
 from tfx_dtype_guard.redact import without_data
+from tfx_dtype_guard.trouble import UserCodeError, user_code
 
 
 class LitePredictor(Predictor):
@@ -30,11 +31,11 @@ class LitePredictor(Predictor):
 
     def predict(self, batch: ExtractedBatch) -> ExtractedBatch:
         try:
-            with self._lock:
+            with self._lock, user_code(sees_features=True):
                 return replace(batch, extracts=tfma_private.run_lite_step(self._step, dict(batch.extracts)))
-        except Exception as error:  # the interpreter can raise anything
+        except UserCodeError as failed:
             first_model = next(iter(self._inputs))  # the step doesn't say which one failed
-            words = without_data(error, self.features)
+            words = without_data(failed.error, self.features)
             failure = RowFailure(FailureKind.RAISES, words, model=first_model, function="tflite")
             raise RowError(failure) from None
 

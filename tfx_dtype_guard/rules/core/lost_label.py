@@ -48,7 +48,7 @@ def uncalled_label_functions(inputs: MetricInputs) -> list[str]:
 
 
 def _is_lost(inputs: MetricInputs) -> bool:
-    if inputs.model.missing_functions or inputs.lookup.fault:
+    if inputs.model.load_error or inputs.model.missing_functions or inputs.lookup.fault:
         return False
     return bool(inputs.label_key) and inputs.label.is_always_missing
 

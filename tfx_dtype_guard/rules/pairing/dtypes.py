@@ -87,7 +87,7 @@ def string_prediction(inputs: MetricInputs) -> Problem | None:
 
 @metric_rule("exact-match-types", proved_by_sample=True, never_crashes=True)
 def exact_match_types(inputs: MetricInputs) -> Problem | None:
-    """ExactMatch compares strings with numbers, or labels with scores.
+    """ExactMatch compares strings with numbers, bytes with str, or labels with scores.
 
     They are never equal, so it gives 0 for any model.
 
@@ -97,6 +97,12 @@ def exact_match_types(inputs: MetricInputs) -> Problem | None:
     if inputs.pairing is not Pairing.EXACT or inputs.metric.settings.get("convert_to"):
         return None
     label, prediction = inputs.label, inputs.prediction
+    if label.is_string and prediction.is_string and label.has_str != prediction.has_str:
+        return Problem(
+            headline=f"ExactMatch compares `{inputs.label_key}` with a prediction, but one is bytes and the other str",
+            help="they never match: in your extractor, encode the str as UTF-8",
+            step="label",
+        )
     if not inputs.has_both_sides or _can_match(label, prediction):
         return None
     return Problem(

@@ -80,5 +80,11 @@ CASES = [
             {"metrics": [metric("ExactMatch", settings={"convert_to": "json"})]},
         ],
     ),
+    Case(
+        "exact-match-types",
+        "bytes against str",
+        bad=EXACT | {"labels": NAMES, "predictions": NAMES.astype(str).astype(object)},
+        near_misses=[{"labels": NAMES.astype(str).astype(object)}],
+    ),
     Case("exact-match-types", "ids against scores", bad=BINARY | EXACT, near_misses=[{"labels": SIGMOID}]),
 ]
