@@ -25,6 +25,7 @@ setup(
         "cryptography>=38",
         "jinja2>=3",
         "pydantic>=2.5",
+        "zstandard>=0.18",
         "setuptools<80",  # TFX imports pkg_resources
     ],
     extras_require={

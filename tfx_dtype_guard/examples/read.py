@@ -12,18 +12,17 @@ import tensorflow as tf
 from tfx_dtype_guard import files
 from tfx_dtype_guard.evidence.counts import RecordId
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
+from tfx_dtype_guard.examples.compression import GZIP, Compression, detect_by_content, detect_by_name, read_records
 from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, Record, Rows
 from tfx_dtype_guard.request import CheckRequest, Payload
 from tfx_dtype_guard.trouble import raise_if_no_verdict
 
-_COMPRESSION = {"gz": "GZIP", "deflate": "ZLIB"}  # by the file's ending, as in Beam
 _BUFFER_BYTES = 1 << 20  # few reads, and little memory
 _HEAD_BATCH_ROWS = 16  # the size of a record is not known yet, so the first ones are read a few at a time
 
 _TFRECORD_HEADER_BYTES = 12  # a record's length, whose high bytes are zero, and a checksum of that
 _TFRECORD_FRAMING_BYTES = 16  # the header, and a checksum after the record
 _PARQUET_MAGIC = b"PAR1"
-_GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_MIN_BYTES = 18  # its header and its trailer
 _GZIP_SIZE_BYTES = 4  # the trailer ends with the unpacked size, modulo 2**32
 
@@ -71,8 +70,31 @@ def _read_parquet(path: str, batch_rows: int) -> Iterator[pa.Table]:
 
 
 def _read_tfrecords(path: str, batch_rows: int) -> Iterator[tf.Tensor]:
-    compression = _COMPRESSION.get(path.rpartition(".")[2], "")
-    dataset = _open_dataset(path, compression)
+    """TensorFlow reads faster. Beside gzip it has only deflate, where it misses a cut between two records."""
+    compression = detect_by_name(path)
+    if compression is None or compression is GZIP:
+        return _read_with_tensorflow(path, batch_rows, is_gzip=compression is GZIP)
+    return _read_with_python(path, batch_rows, compression)
+
+
+def _read_with_python(path: str, batch_rows: int, compression: Compression) -> Iterator[tf.Tensor]:
+    records = []
+    try:
+        for record in read_records(path, compression):
+            records.append(record)
+            if len(records) == batch_rows:
+                yield tf.constant(records)
+                records = []
+    except EOFError:
+        if records:  # those before the damage
+            yield tf.constant(records)
+        raise
+    if records:
+        yield tf.constant(records)
+
+
+def _read_with_tensorflow(path: str, batch_rows: int, *, is_gzip: bool) -> Iterator[tf.Tensor]:
+    dataset = _open_dataset(path, "GZIP" if is_gzip else "")
     rows = record_bytes = 0
     try:
         for batch in dataset.batch(batch_rows):
@@ -85,9 +107,9 @@ def _read_tfrecords(path: str, batch_rows: int) -> Iterator[tf.Tensor]:
         raise
 
     unpacked_bytes = record_bytes + _TFRECORD_FRAMING_BYTES * rows
-    if compression == "GZIP":
+    if is_gzip:
         _verify_gzip(path, unpacked_bytes)
-    elif not compression and files.size(path) != unpacked_bytes:
+    elif files.size(path) != unpacked_bytes:
         raise EOFError  # a last few bytes, too few for TensorFlow to complain of
 
 
@@ -148,13 +170,13 @@ def _explain_damage(path: str, payload: Payload) -> str:
     if is_parquet and payload != "parquet":
         return 'it is Parquet, which needs payload_format="parquet"'
 
-    is_gzip = start.startswith(_GZIP_MAGIC)
-    named_gzip = path.endswith(".gz")
-    if named_gzip and not is_gzip:
-        return "it is not gzip, though its name ends in .gz"
-    if is_gzip and not named_gzip:
-        return "it is gzip, so its name must end in .gz"
+    named = detect_by_name(path)
+    actual = detect_by_content(start)
+    if actual and actual is not named:
+        return f"it is {actual.name}, so its name must end in {actual.ending}"
+    if named and named.rules_out(start):
+        return f"it is not {named.name}, though its name ends in .{path.rpartition('.')[2]}"
 
-    if not is_gzip and b"\0" not in start:
+    if not named and b"\0" not in start:
         return "it is text, such as a CSV, where TFRecords from an ExampleGen were expected"
     return "it is cut short or corrupt"

@@ -45,7 +45,8 @@ def no_examples(examples: ExamplesInfo, full_scan: Scan | None) -> Iterator[Prob
 def unreadable_file(examples: ExamplesInfo, scan: Scan) -> Iterator[Problem]:
     """A file of examples is cut short, corrupt or in another format.
 
-    As in the Evaluator, a name that ends in `.gz` means gzip, and every file in a split's folder is read.
+    As in the Evaluator, every file in a split's folder is read, and the ending of its name says how it is compressed:
+    `.gz`, `.bz2`, `.deflate`, `.xz`, `.lzma`, `.zst` or `.zstd`, in small or capital letters.
 
     Bad: a CSV, or a TFRecord file whose copy was interrupted.
     Good: the files as an ExampleGen wrote them.
