@@ -41,6 +41,12 @@ def returning(*keys):
 
 
 @once
+def constants(**outputs):
+    """The same value for every row, under each name."""
+    return export(serving_default=parsing(lambda x: {name: 0 * x + value for name, value in outputs.items()}, x=P1))
+
+
+@once
 def two_tasks():
     return export(serving_default=parsing(lambda p, s: {"kind": p, "flag": s}, p=P3, s=P1))
 
@@ -186,6 +192,16 @@ def keras_with(metric):
     model = tf_keras.Model(p, tf_keras.layers.Activation("linear")(p))
     model.compile("sgd", "categorical_crossentropy", [getattr(tf_keras.metrics, metric)()])
     model.evaluate(np.eye(3), np.eye(3), verbose=0)
+    return save_keras(model)
+
+
+@once
+def keras_with_added_metric():
+    s = tf_keras.Input((1,), name="s")
+    model = tf_keras.Model(s, tf_keras.layers.Activation("linear")(s))
+    model.add_metric(tf.reduce_mean(s, axis=1), name="mean_input")
+    model.compile("sgd", "binary_crossentropy")
+    model.evaluate(np.ones((3, 1)), np.ones(3), verbose=0)
     return save_keras(model)
 
 

@@ -157,6 +157,12 @@ def test_a_string_that_spells_no_integer_is_text():
     assert records(result[ValueFlag.TEXT]) == [2, 3, 4]
 
 
+def test_a_string_that_is_cut_inside_a_character_is_flagged():
+    cut = "é€".encode()[:-1]
+    result = profiled([["é€😀\n".encode()], [cut], [b""], [cut + b"x"]], dtype=object)
+    assert records(result[ValueFlag.BROKEN_UTF8]) == [2, 4]
+
+
 def test_strings_that_spell_integers_are_numbers_too():
     result = profiled([[b"12"], [b"cat"], [b"-3"]], dtype=object)
     assert (result.dtype, result.low, result.high) == ("string", -3, 12)

@@ -30,7 +30,8 @@ def _merged(group: list[Verdict]) -> Verdict:
 
     notes = []
     crash = next(filter(None, (_inputs(verdict).crash for verdict in [lead, *errors])), "")
-    if crash and not lead.rule.never_crashes and not _inputs(lead).label_is_patchy:
+    depends_on_batches = _inputs(lead).label_is_patchy and _inputs(lead).needs_inputs
+    if crash and not lead.rule.never_crashes and not depends_on_batches:
         notes.append(f'the Evaluator would fail with "{crash}"')
     affected = dict.fromkeys(inputs.name for inputs in map(_inputs, group) if inputs.reads_label or inputs.crashes)
     if len(affected) > 1:

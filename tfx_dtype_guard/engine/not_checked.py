@@ -44,8 +44,11 @@ def _metrics(evidence: Evidence) -> Iterator[str]:
         yield "the predictions of a tf_js model: TFMA would download a program to compute them"
     elif metrics and evidence.replay is None:
         yield "the metrics: the model gave no predictions"
-    if unclassified := sorted({metric.class_name for metric in metrics if metric.requirements is None}):
-        yield f"{names(unclassified, _MAX_NAMES)}: checked for crashes only"
+    undecided = {metric.class_name for metric in evidence.replay.undecided} if evidence.replay else set()
+    if undecided:
+        yield f"{names(sorted(undecided), _MAX_NAMES)}: the rows at hand were too few to run it on"
+    if unclassified := {metric.class_name for metric in metrics if metric.requirements is None} - undecided:
+        yield f"{names(sorted(unclassified), _MAX_NAMES)}: checked for crashes only"
 
 
 def rules_not_run(evidence: Evidence, rules: RuleSet = RULES) -> Iterator[str]:

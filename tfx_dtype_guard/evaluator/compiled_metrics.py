@@ -33,7 +33,23 @@ def read_compiled_metrics(name: str, model: Model, config: EvalConfig) -> Compil
     keys = [key for computation in computations for key in computation.keys]
     if not keys:
         return CompiledMetrics(computations)
-    return CompiledMetrics(computations, (*_losses(name, model.loaded, keys), *_metrics(name, model.loaded, keys)))
+    metrics = [*_losses(name, model.loaded, keys), *_metrics(name, model.loaded, keys)]
+    if any(computation.preprocessors for computation in computations):
+        output = metrics[0].output if metrics else ""
+        metrics += _added_metrics(OutputKey(name, output), model.loaded)
+    return CompiledMetrics(computations, tuple(metrics))
+
+
+def _added_metrics(output_key: OutputKey, keras: Any) -> Iterator[Metric]:
+    """Those of `add_metric`, for which TFMA runs the whole model again."""
+    containers = filter(None, (keras.compiled_loss, keras.compiled_metrics))
+    compiled = {id(instance) for container in containers for instance in container.metrics}
+    for instance in keras.metrics:
+        if id(instance) not in compiled:
+            model, output = output_key
+            yield Metric(
+                model=model, output=output, class_name=instance.name, name=instance.name, requirements=None, keras=True
+            )
 
 
 def _losses(model_name: str, keras: Any, keys: Sequence[MetricKey]) -> Iterator[Metric]:

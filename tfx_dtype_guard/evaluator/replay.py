@@ -1,97 +1,149 @@
-"""Runs TFMA's own metric code on a few witness rows, to learn what crashes and which results exist."""
+"""Runs TFMA's own metric code, to learn what crashes and which results exist.
 
-import copy
+The witnesses settle a classified metric, unless its crash may come from their being few. The sample settles the rest.
+"""
+
 import math
 import warnings
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from tensorflow_model_analysis import constants
-from tensorflow_model_analysis.metrics import metric_specs, metric_util
-from tensorflow_model_analysis.metrics.metric_types import MetricComputation, MetricKey
-from tensorflow_model_analysis.proto.config_pb2 import MetricsSpec
-from tensorflow_model_analysis.utils import util
+from tensorflow_model_analysis.metrics.metric_types import MetricComputation
 
 from tfx_dtype_guard import tfma_private
+from tfx_dtype_guard.evaluator.crashes import arose_in_adding, cause_of
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
-from tfx_dtype_guard.evaluator.metrics_specs import result_key, single_metric_spec
-from tfx_dtype_guard.evidence.plan import Metric, OutputKey, Path, Plan
+from tfx_dtype_guard.evaluator.metric_rows import Row, extract_sample, extract_witnesses, group_queries
+from tfx_dtype_guard.evaluator.metric_stage import Entry, Outcome, Results, add_derived, blame, combine, list_entries
+from tfx_dtype_guard.evaluator.metrics_specs import result_key
+from tfx_dtype_guard.evaluator.sample_run import SampleRun
+from tfx_dtype_guard.evidence.plan import Metric, OutputKey, Plan
 from tfx_dtype_guard.evidence.replay import Replay
-from tfx_dtype_guard.examples.rows import RowError, Rows
+from tfx_dtype_guard.examples.rows import Rows
 from tfx_dtype_guard.redact import first_line, without_data
-
-RowExtracts = dict[str, Any]  # of one row, as the metrics get them
-Results = dict[MetricKey, Any]
 
 
 @dataclass(frozen=True)
-class _Outcome:
-    """What running a metric gave."""
+class _Ruling:
+    """What is settled about one entry."""
 
     results: Results = field(default_factory=dict)
-    crash: str = ""
+    errors: Mapping[Metric, Exception] = field(default_factory=dict)
 
 
 def replay(
     extractor: BatchExtractor, witnesses: Rows, sample: Rows, *, batch_rows: int, total_rows: int | None
 ) -> Replay | None:
-    """None where no row gets as far as the metrics."""
+    """None where no row gets as far as the metrics. With an empty sample, it claims only what the witnesses prove."""
     if not extractor.feeds_metrics or not len(witnesses):
         return None
     with warnings.catch_warnings(), np.errstate(all="ignore"):  # witnesses are the rows that divide by zero
         warnings.simplefilter("ignore")
-        runner = _MetricRunner(extractor, witnesses)
-        return _replay_all(extractor, runner) if runner.rows(every_feature=False) else None
+        runner = _WitnessRunner(extractor, witnesses)
+        if not runner.rows(every_feature=False):
+            return None
+        entries = list_entries(extractor)
+        rulings = _judge_on_witnesses(extractor, runner, entries)
+        if len(sample) and len(rulings) < len(entries):
+            for run in _sample_runs(extractor, entries, witnesses, sample, batch_rows, total_rows):
+                rulings |= _judge_on_sample(run, rulings)
+        return _summarize(extractor, entries, rulings)
 
 
-def _replay_all(extractor: BatchExtractor, runner: "_MetricRunner") -> Replay:
-    results: Results = {}
-    crashes: dict[Metric, str] = {}
-    not_finite: set[Metric] = set()
-    for path, metrics in _by_path(extractor.plan.metrics).items():
-        spec = single_metric_spec(extractor.config, path)
-        outcome = runner.run(spec, metrics[0])
-        results.update(outcome.results)
-        if outcome.crash:
-            crashes.update(_blame(runner, spec, metrics) or dict.fromkeys(metrics, outcome.crash))
-        spoiled = _outputs_not_finite(outcome.results)
-        not_finite.update(metric for metric in metrics if metric.output_key in spoiled)
-
-    for model, compiled in extractor.compiled.items():
-        outcome = runner.run_compiled(model)
-        results.update(outcome.results)
-        if outcome.crash:
-            crashes.update(dict.fromkeys(compiled.metrics, outcome.crash))
-
-    results.update(_changes(extractor.plan, results))
-    numbers = {result_key(key): _as_number(value) for key, value in results.items()}
-    return Replay(crashes=crashes, results=numbers, not_finite=frozenset(not_finite))
+def _judge_on_witnesses(
+    extractor: BatchExtractor, runner: "_WitnessRunner", entries: Sequence[Entry]
+) -> dict[Entry, _Ruling]:
+    rulings = {}
+    for entry in entries:
+        if not entry.is_classified:
+            continue
+        outcome = runner.run(entry)
+        if outcome.error is None:
+            rulings[entry] = _Ruling(outcome.results)
+        elif _is_proved_by_a_row(entry, outcome.error):
+            rulings[entry] = _Ruling(errors=blame(extractor, entry, outcome.error, runner.run))
+    return rulings
 
 
-def _by_path(metrics: Sequence[Metric]) -> dict[Path, list[Metric]]:
-    """One entry of the config makes a Metric for each model and output."""
-    by_path = defaultdict(list)
-    for metric in metrics:
-        by_path[metric.path].append(metric)
-    return by_path
+def _is_proved_by_a_row(entry: Entry, error: Exception) -> bool:
+    """Which features a metric gets depends on the batch and on the other metrics, but a query has them all."""
+    return arose_in_adding(error) and (bool(entry.query_key) or not entry.sees_features)
 
 
-def _blame(runner: "_MetricRunner", spec: MetricsSpec, metrics: Sequence[Metric]) -> dict[Metric, str]:
-    """Runs an entry that crashed on each of its models and outputs alone."""
-    if len(metrics) == 1:
+def _sample_runs(
+    extractor: BatchExtractor,
+    entries: Sequence[Entry],
+    witnesses: Rows,
+    sample: Rows,
+    batch_rows: int,
+    total_rows: int | None,
+) -> Iterator[SampleRun]:
+    every_feature = any(entry.sees_features for entry in entries)
+    rows = extract_sample(extractor, sample, witnesses, batch_rows=batch_rows, every_feature=every_feature)
+    if not rows:
+        return
+    for query_key in sorted({entry.query_key for entry in entries}):
+        yield SampleRun(
+            extractor=extractor,
+            entries=[entry for entry in entries if entry.query_key == query_key],
+            rows=rows,
+            is_everything=total_rows == len(sample),
+            total_rows=total_rows if len(rows) >= len(sample) else None,  # an extractor may filter rows out
+        )
+
+
+def _judge_on_sample(run: SampleRun, settled: Mapping[Entry, _Ruling]) -> dict[Entry, _Ruling]:
+    """A crash counts only if it happens beside all other metrics. Only then does each run alone, to be named."""
+    unsettled = [entry for entry in run.entries if entry not in settled]
+    if not unsettled:
         return {}
-    crashes = {}
-    for metric in metrics:
-        narrowed = copy.deepcopy(spec)
-        narrowed.ClearField("output_weights")
-        narrowed.model_names[:] = [metric.model]
-        narrowed.output_names[:] = [metric.output] if metric.output else []
-        if crash := runner.run(narrowed, metric).crash:
-            crashes[metric] = crash
-    return crashes
+    whole = run.run(unsettled)  # the others cost time, and matter only if these read their results
+    sound = [entry for entry in run.entries if entry in settled and not settled[entry].errors]
+    if whole.error and sound:
+        whole = run.run([entry for entry in run.entries if entry in unsettled or entry in sound])
+    if whole.error is None:
+        return dict.fromkeys(unsettled, _Ruling(whole.results))
+
+    outcomes = {entry: run.run([entry]) for entry in unsettled} if len(unsettled) > 1 else {}
+    if not any(outcome.error for outcome in outcomes.values()):
+        outcomes = dict.fromkeys(unsettled, whole)
+    rulings = {}
+    for entry, outcome in outcomes.items():
+        if outcome.error is None:
+            rulings[entry] = _Ruling(outcome.results)
+        elif run.proves(entry, outcome.error):
+            rulings[entry] = _Ruling(errors=blame(run.extractor, entry, outcome.error, lambda part: run.run([part])))
+    return rulings
+
+
+def _summarize(extractor: BatchExtractor, entries: Sequence[Entry], rulings: Mapping[Entry, _Ruling]) -> Replay:
+    results: Results = {}
+    errors: dict[Metric, Exception] = {}
+    not_finite: set[Metric] = set()
+    for entry, ruling in rulings.items():
+        results |= ruling.results
+        errors |= ruling.errors
+        spoiled = _outputs_not_finite(ruling.results)
+        not_finite.update(metric for metric in entry.metrics if metric.output_key in spoiled and not metric.compiled)
+    results |= _changes(extractor.plan, results)
+
+    seeing_features = {entry.query_key for entry in entries if entry.sees_features}  # a group shares its inputs
+    return Replay(
+        crashes={
+            metric: _describe(extractor, error, sees_features=metric.query_key in seeing_features)
+            for metric, error in errors.items()
+        },
+        causes={metric: cause_of(error) for metric, error in errors.items()},
+        results={result_key(key): _as_number(value) for key, value in results.items()},
+        not_finite=frozenset(not_finite),
+        undecided=frozenset(metric for entry in entries if entry not in rulings for metric in entry.metrics),
+    )
+
+
+def _describe(extractor: BatchExtractor, error: Exception, *, sees_features: bool) -> str:
+    return without_data(error, extractor.known_names) if sees_features else first_line(error)
 
 
 def _outputs_not_finite(results: Results) -> set[OutputKey]:
@@ -117,90 +169,38 @@ def _as_number(value: Any) -> float | None:
         return None
 
 
-class _MetricRunner:
-    """Runs metrics on the witnesses. It extracts the rows once, and metrics share computations as they do in TFMA."""
+class _WitnessRunner:
+    """Runs one entry at a time. It extracts the rows once, and entries share computations as they do in TFMA."""
 
     def __init__(self, extractor: BatchExtractor, witnesses: Rows) -> None:
         self._extractor = extractor
         self._witnesses = witnesses
-        self._rows: dict[bool, list[RowExtracts]] = {}
+        self._rows: dict[bool, list[Row]] = {}
         self._computed: dict[Hashable, Results] = {}
 
-    def run(self, spec: MetricsSpec, metric: Metric) -> _Outcome:
-        """`spec` holds only that metric."""
+    def run(self, entry: Entry) -> Outcome:
         results: Results = {}
-        sees_features = False
         try:
-            computations = metric_specs.to_computations([spec], self._extractor.config)
-            plain, derived, *_ = tfma_private.separate_computations(computations)
-            sees_features = bool(spec.query_key) or any(computation.preprocessors for computation in plain)
+            plain, derived, *_ = tfma_private.separate_computations(entry.computations)
             for computation in plain:
-                results.update(self._compute(computation, metric, sees_features))
-            for computation in derived:
-                results.update(computation.result(results))
+                results |= self._compute(computation, entry)
+            return Outcome(add_derived(results, derived))
         except Exception as error:  # a metric can raise anything
-            return _Outcome(crash=self._describe(error, sees_features))
-        return _Outcome({key: value for key, value in results.items() if not _is_intermediate(key)})
+            return Outcome(error=error)
 
-    def run_compiled(self, model: str) -> _Outcome:
-        results: Results = {}
-        try:
-            for computation in self._extractor.compiled[model].computations:
-                rows = self.rows(every_feature=bool(computation.preprocessors))
-                results.update(tfma_private.combine(computation, rows, self._extractor.models[model].fresh_keras_model))
-        except Exception as error:  # a metric can raise anything
-            return _Outcome(results, first_line(error))
-        return _Outcome(results)
-
-    def rows(self, *, every_feature: bool) -> list[RowExtracts]:
+    def rows(self, *, every_feature: bool) -> list[Row]:
         """The witnesses that get as far as the metrics."""
         if every_feature not in self._rows:
-            self._rows[every_feature] = _extract_rows(self._extractor, self._witnesses, every_feature)
-        if self._extractor.predictor.gives_read_only:
-            return self._rows[every_feature]  # a copy would be writable, and hide a crash
-        return copy.deepcopy(self._rows[every_feature])  # a metric may write to its inputs
+            self._rows[every_feature] = extract_witnesses(self._extractor, self._witnesses, every_feature=every_feature)
+        return self._rows[every_feature]
 
-    def _compute(self, computation: MetricComputation, metric: Metric, sees_features: bool) -> Results:
+    def _compute(self, computation: MetricComputation, entry: Entry) -> Results:
+        metric = entry.metrics[0]
         # The computations of two Keras metrics can be equal, though their settings differ.
         key = (computation, metric.query_key, metric.path if metric.keras else ())
         if key not in self._computed:
-            rows = self.rows(every_feature=sees_features)
-            self._computed[key] = tfma_private.combine(
-                computation, _queries(rows, metric) if metric.query_key else rows
-            )
+            rows = self.rows(every_feature=entry.sees_features)
+            if metric.query_key:
+                rows = group_queries(rows, metric.query_key, min_rows=max(metric.top_k, default=1))
+            (self._computed[key],) = combine(self._extractor, [computation], [[rows]])
         return self._computed[key]
-
-    def _describe(self, error: Exception, sees_features: bool) -> str:
-        if sees_features:
-            return without_data(error, self._extractor.known_names)
-        return first_line(error)
-
-
-def _is_intermediate(key: MetricKey) -> bool:
-    """TFMA drops these from its output."""
-    return key.name.startswith("_") and not key.name.startswith("__")
-
-
-def _extract_rows(extractor: BatchExtractor, witnesses: Rows, every_feature: bool) -> list[RowExtracts]:
-    """Each row is a batch, as the Evaluator's first ones are, so that none is padded to another's shape."""
-    batches = [witnesses] if extractor.predictor.replaces_all_steps else witnesses.split(len(witnesses))
-    rows = []
-    for batch in batches:
-        try:
-            extracts = dict(extractor.extract(batch, every_feature=every_feature).extracts)
-        except RowError:
-            continue  # the scan has reported it
-        if batch.records is not None:
-            extracts.setdefault(constants.INPUT_KEY, batch.records.numpy())
-        rows += [row | {constants.SLICE_KEY_TYPES_KEY: np.zeros(0)} for row in util.split_extracts(extracts)]
-    return rows
-
-
-def _queries(rows: list[RowExtracts], metric: Metric) -> list[RowExtracts]:
-    """Groups the rows by query. Witnesses are only parts of queries, so each part is repeated until it has a top k."""
-    queries = defaultdict(list)
-    for row in rows:
-        value = util.get_by_keys(row, [constants.FEATURES_KEY, metric.query_key], optional=True)
-        queries[metric_util.to_scalar(value, metric.query_key)].append(row)
-    top_k = max(metric.top_k, default=1)
-    return [util.merge_extracts(query * math.ceil(top_k / len(query))) for query in queries.values()]

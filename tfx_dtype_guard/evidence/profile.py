@@ -24,6 +24,7 @@ class ValueFlag(Enum):
     NEGATIVE = auto()  # for predictions, the count's `low` is the fewest scores of a row that are not negative
     ZERO = auto()  # labels only
     TEXT = auto()  # a string that spells no integer
+    BROKEN_UTF8 = auto()  # no rule reads it: it makes such a row a witness, for the text metrics
     SUM_BELOW_1 = auto()  # over the last axis
     SUM_ABOVE_1 = auto()
     UNPAIRED = auto()  # a label with neither as many values as the prediction, nor one for each of its vectors

@@ -1,9 +1,18 @@
-"""What TFMA's own metric code did with the witnesses: a few rows that show each shape, extreme and fault."""
+"""What TFMA's own metric code did with the witnesses and the sample."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from tfx_dtype_guard.evidence.plan import Metric
+
+
+class CrashCause(Enum):
+    """What a crash itself shows of its cause. For a metric that we haven't classified, the rules know no more."""
+
+    PAIRING = auto()  # it asked TFMA for a row's label and prediction, and TFMA could not give them
+    TEXT_FOR_NUMBER = auto()
+    UNKNOWN = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,5 +20,7 @@ class Replay:
     """Which metrics crash, and which results exist."""
 
     crashes: Mapping[Metric, str] = field(default_factory=dict)  # with the first line of the error
+    causes: Mapping[Metric, CrashCause] = field(default_factory=dict)
     results: Mapping[str, float | None] = field(default_factory=dict)  # by `Threshold.key`; None: not one number
     not_finite: frozenset[Metric] = frozenset()
+    undecided: frozenset[Metric] = frozenset()  # the rows at hand show neither a crash of these nor their results

@@ -10,6 +10,9 @@ import pyarrow.compute as pc
 
 _INTEGER = r"^-?[0-9]{1,15}$"  # a float64 holds 15 digits exactly
 
+# In UTF-8, a first byte says how many follow it.
+_WHOLE_CHARACTERS = r"^([\x00-\x7f]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3})*$"
+
 
 class RowGroup(NamedTuple):
     """The rows of a column that have one shape."""
@@ -78,6 +81,12 @@ def dtype_name(values: np.ndarray) -> str:
 def strings(values: np.ndarray) -> pa.Array:
     """The flattened values as Arrow's strings, which can be searched and counted without a Python loop."""
     return pa.array(values.ravel(), pa.large_binary())
+
+
+def has_broken_character(values: np.ndarray) -> np.ndarray:
+    """A mask of the strings that hold a part of a UTF-8 character, as one that was cut to a length may."""
+    is_whole = pc.match_substring_regex(strings(values), _WHOLE_CHARACTERS)
+    return ~is_whole.to_numpy(zero_copy_only=False).reshape(values.shape)
 
 
 def as_ids(values: np.ndarray, vocabulary: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from tfx_dtype_guard.evidence.counts import Histogram
 from tfx_dtype_guard.evidence.plan import KeyKind
 from tfx_dtype_guard.evidence.profile import MAX_TEXTS, Extreme, Profile, ValueFlag
-from tfx_dtype_guard.profiling.column import Column, as_numbers, dtype_name, strings
+from tfx_dtype_guard.profiling.column import Column, as_numbers, dtype_name, has_broken_character, strings
 from tfx_dtype_guard.profiling.counting import MAX_TEXT_BYTES, count_all_rows, count_rows, record_id_of
 from tfx_dtype_guard.profiling.flags import Numbers, count_flags, drop_empty
 
@@ -42,8 +42,11 @@ def _profile_strings(values: np.ndarray, record_ids: np.ndarray, kind: KeyKind) 
     """Rows whose strings all spell integers are profiled as numbers too."""
     numbers = as_numbers(values)
     is_text = np.isnan(numbers)
-    flags = drop_empty({ValueFlag.TEXT: count_rows(record_ids, is_text, values)})
-    as_text = Profile(flags=flags, texts=_count_texts(values), has_str=isinstance(values.flat[0], str))
+    flags = {
+        ValueFlag.TEXT: count_rows(record_ids, is_text, values),
+        ValueFlag.BROKEN_UTF8: count_rows(record_ids, has_broken_character(values), values),
+    }
+    as_text = Profile(flags=drop_empty(flags), texts=_count_texts(values), has_str=isinstance(values.flat[0], str))
 
     numeric_rows = _rows_without(is_text, record_ids)
     if not numeric_rows.any():

@@ -14,7 +14,8 @@ from tfx_dtype_guard.rules.core.rule import metric_rule, rule
 def metric_crashes(inputs: MetricInputs) -> Problem | None:
     """A metric crashes on these labels and predictions, and no other rule says why.
 
-    The guard runs TFMA's own code for every metric, yours too, on a few rows that show each shape and extreme.
+    The guard runs TFMA's own code for every metric, yours too. A metric that it doesn't know runs beside the others
+    on the whole sample, and on a row for each shape and extreme.
 
     Bad: a custom metric that expects another shape.
     Good: a metric that runs.

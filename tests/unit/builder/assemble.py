@@ -11,7 +11,7 @@ from tfx_dtype_guard.evidence.export import ExportFiles, ExportRun
 from tfx_dtype_guard.evidence.models import ModelInfo, ModelType
 from tfx_dtype_guard.evidence.output import PredictionLookup
 from tfx_dtype_guard.evidence.plan import ModelPlan, OutputKey, Plan, Slice
-from tfx_dtype_guard.evidence.replay import Replay
+from tfx_dtype_guard.evidence.replay import CrashCause, Replay
 from tfx_dtype_guard.evidence.sample import SampleInfo, TransformGraphInfo
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.profiling.pairing import correlation, profile_output
@@ -39,6 +39,7 @@ class Setup:
 
     # What happened.
     crash: str = ""  # what every metric raises
+    crash_cause: CrashCause = CrashCause.UNKNOWN
     gives_nan: bool = False  # as every metric's result
     failures: dict = field(default_factory=dict)  # failure(...)
     other_labels: tuple = ()  # other_label(...), best first
@@ -181,8 +182,10 @@ def _sample(setup, models):
 def _replay(setup, models, plan):
     if setup.predictions is None:
         return None
+    crashing = {metric: model.setup for model in models if model.setup.crash for metric in model.metrics()}
     plain = Replay(
-        crashes={metric: model.setup.crash for model in models if model.setup.crash for metric in model.metrics()},
+        crashes={metric: of_model.crash for metric, of_model in crashing.items()},
+        causes={metric: of_model.crash_cause for metric, of_model in crashing.items()},
         results={limit.key: 1.0 for limit in plan.thresholds},
         not_finite=frozenset(metric for model in models if model.setup.gives_nan for metric in model.metrics()),
     )

@@ -62,9 +62,9 @@ def threshold_without_metric(plan: Plan, models: Models | None, replay: Replay |
 
 
 def _lacks_result(threshold: Threshold, plan: Plan, compiled: Sequence[Metric], replay: Replay | None) -> bool:
-    """A run of the metrics settles it. Without one, or where the metric crashed in it, only the config can tell."""
+    """A run of the metrics settles it. Without one, or where the metric gave no result, only the config can tell."""
     metrics = compiled if threshold.by_name else [metric for metric in plan.metrics if metric.path == threshold.path]
-    if replay is not None and not any(metric in replay.crashes for metric in metrics):
+    if replay is not None and not any(metric in replay.crashes or metric in replay.undecided for metric in metrics):
         return threshold.key not in replay.results
     if threshold.by_name and not plan.includes_compiled_metrics:
         return True

@@ -11,6 +11,7 @@ from tfx_dtype_guard.evidence.models import ModelInfo, all_metrics
 from tfx_dtype_guard.evidence.output import OutputProfile, PredictionLookup
 from tfx_dtype_guard.evidence.plan import Metric, ModelPlan
 from tfx_dtype_guard.evidence.profile import Profile, Shape, ValueFlag
+from tfx_dtype_guard.evidence.replay import CrashCause
 from tfx_dtype_guard.evidence.requirements import MetricRequirements, Pairing
 from tfx_dtype_guard.evidence.sample import LabelCandidate, LabelOrigin
 from tfx_dtype_guard.report import Severity
@@ -43,6 +44,7 @@ class MetricInputs:
     profile: OutputProfile  # of all rows that reached the metric, which may be none
     rows_checked: int
     crash: str  # what TFMA's own code raised for this metric, if it did
+    crash_cause: CrashCause
     gives_non_finite: bool  # its result in that run
     label_origin: LabelOrigin
     label_candidates: tuple[LabelCandidate, ...]
@@ -65,15 +67,21 @@ class MetricInputs:
 
     @property
     def reads_label(self) -> bool:
-        """A metric that we haven't classified is taken to read it, if it crashes."""
+        """A metric that we haven't classified is taken to read it only if its crash shows that."""
         if self.metric.requirements is None:
-            return self.crashes
+            return self.crash_cause is not CrashCause.UNKNOWN
         return self.pairing is not Pairing.NO_LABEL
 
     @property
     def needs_inputs(self) -> bool:
         """Whether a prediction that is absent or unusable matters to it. To a count of examples, it doesn't."""
-        return self.reads_label or self.crashes
+        return self.reads_label or (self.crashes and self.metric.requirements is not None)
+
+    @property
+    def needs_numeric_label(self) -> bool:
+        if self.metric.requirements is None:
+            return self.crash_cause is CrashCause.TEXT_FOR_NUMBER
+        return self.reads_label and self.pairing is not Pairing.EXACT
 
     @property
     def is_cross_entropy(self) -> bool:
@@ -230,6 +238,7 @@ def _inputs_of(metric: Metric, outputs: tuple[str, ...], evidence: Evidence) -> 
         profile=profiles.get(metric.output_key, OutputProfile()),
         rows_checked=scan.rows if scan else 0,
         crash=replay.crashes.get(metric, "") if replay else "",
+        crash_cause=replay.causes.get(metric, CrashCause.UNKNOWN) if replay else CrashCause.UNKNOWN,
         gives_non_finite=replay is not None and metric in replay.not_finite,
         label_origin=origins.get(model_plan.key("label", metric.output), LabelOrigin()),
         label_candidates=(evidence.label_candidates or {}).get(metric.output_key, ()),

@@ -86,7 +86,7 @@ def class_beyond_output(inputs: MetricInputs) -> Problem | None:
     Good: ids from 0 to 2.
     """
     metric, classes = inputs.metric, inputs.classes
-    if not (inputs.crashes and inputs.prediction) or metric.query_key:
+    if not (inputs.crashes and inputs.needs_inputs and inputs.prediction) or metric.query_key:
         return None
     beyond = [f"class {class_id}" for class_id in metric.class_ids if not 0 <= class_id < classes]
     beyond += [f"the top {k}" for k in metric.top_k + metric.ranks if k > classes]

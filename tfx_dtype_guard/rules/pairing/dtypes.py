@@ -28,7 +28,7 @@ def string_label(inputs: MetricInputs) -> Problem | None:
     Bad: `label_key: "species"`
     Good: `label_key: "species_xf" preprocessing_function_names: "transform_features"`
     """
-    if not (inputs.label_is_text and inputs.reads_label) or inputs.pairing is Pairing.EXACT:
+    if not (inputs.label_is_text and inputs.needs_numeric_label):
         return None
     strings = inputs.label[ValueFlag.TEXT] or sum(inputs.label.shapes.values(), RowCount())
     label_fact = f"{describe_label(inputs)}, {share(strings, inputs.rows_checked)}, such as {strings.samples[0].value}"
