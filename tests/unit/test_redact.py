@@ -130,6 +130,16 @@ def test_no_text_around_a_secret_lets_it_out(before, after):
         assert "s3cret" not in without_data(raised_by(function, f"{before}s3cret{after}"))
 
 
+@pytest.mark.parametrize("function", [with_percent, with_one_word, float])
+def test_an_empty_value_gives_the_same_words_as_any_other(function):
+    assert without_data(raised_by(function, "")) == without_data(raised_by(function, "Zoe"))
+
+
+def test_a_global_that_was_filled_at_run_time_is_no_constant(monkeypatch):
+    monkeypatch.setitem(globals(), "COMPLAINT", "Zoe is ill".swapcase())
+    assert without_data(raised_by(with_a_module_constant, "")) == "ValueError: …"
+
+
 def test_a_key_that_the_code_spells_out_stays():
     assert without_data(raised_by(lambda row: row["features"], {})) == "KeyError: 'features'"
 

@@ -1,6 +1,6 @@
 """Says why a call of a model's function failed, or why the Evaluator can't use what it returned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,12 @@ from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.decode import parse_fault
 from tfx_dtype_guard.examples.rows import Rows
-from tfx_dtype_guard.redact import without_data
+from tfx_dtype_guard.redact import first_line, without_data
 from tfx_dtype_guard.words import batch_shape
 
 MAX_ROW_VALUES = 20_000_000  # of one output; profiling more could exhaust the memory
+
+_PARSER_OPENINGS = ("Name: ", "Key: ", "Feature: ")  # of the errors of TensorFlow's example parsers
 
 _LAYOUTS = {
     tf.SparseTensorSpec: "sparse",
@@ -28,19 +30,28 @@ _LAYOUTS = {
 
 
 def explain_error(
-    error: Exception, specs: InputSpecs, unfed: Sequence[str], features: Mapping[str, Any], rows: Rows
+    error: Exception,
+    specs: InputSpecs,
+    unfed: Sequence[str],
+    features: Mapping[str, Any],
+    rows: Rows,
+    wording: Collection[str],
 ) -> RowFailure:
-    """`unfed` are the inputs that no feature is named like. With any, the function got serialized examples."""
+    """`unfed` are the inputs that no feature is named like. With any, the function got serialized examples.
+
+    `wording` has the messages that are written into the model.
+    """
     if unfed and not _takes_records(specs):
         return RowFailure(FailureKind.UNFED_INPUT, features=tuple(sorted(set(unfed) & set(specs) or unfed)))
     fed_specs = {} if unfed else specs
     if failure := _fixed_batch_size(specs) or _input_mismatch(fed_specs, features, len(rows)):
         return failure
-    if fault := parse_fault(error):
+    is_parsers = first_line(error).startswith(_PARSER_OPENINGS)  # another op may quote a text that looks like one
+    if is_parsers and (fault := parse_fault(error)):
         feature, problem = fault
         return RowFailure(FailureKind.PARSE_ERROR, problem, features=(feature,))
 
-    words = without_data(error, {*features, *list_names_and_sizes(specs)})
+    words = without_data(error, {*features, *wording, *list_names_and_sizes(specs)})
     if unranked := tuple(name for name, spec in fed_specs.items() if spec.shape.rank is None):
         return RowFailure(FailureKind.UNKNOWN_RANK, words, features=unranked)
     return RowFailure(FailureKind.RAISES, words)

@@ -18,6 +18,7 @@ from tfx_dtype_guard.evaluator.preprocessing import Preprocessing, with_labels_a
 from tfx_dtype_guard.evidence.plan import OutputKey, Plan
 from tfx_dtype_guard.examples.decode import Decoder, Kinds
 from tfx_dtype_guard.examples.rows import RowError, Rows
+from tfx_dtype_guard.redact.logs import muting_libraries
 from tfx_dtype_guard.request import CheckRequest
 
 
@@ -74,7 +75,8 @@ class BatchExtractor:
             batch = batch.with_extract(constants.FEATURES_KEY, self._decode(rows, config_keys))
             batch = self.preprocessing.apply(batch, config_keys)
             batch = with_labels_and_weights(batch, self.config)
-        return self.predictor.predict(batch)
+        with muting_libraries():  # a predictor may run TFMA's own steps, in a Beam pipeline
+            return self.predictor.predict(batch)
 
     def _decode(self, rows: Rows, config_keys: set[str] | None) -> Mapping[str, object]:
         wanted = None if config_keys is None else config_keys | self.preprocessing.features | self.predictor.features

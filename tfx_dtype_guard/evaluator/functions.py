@@ -6,6 +6,7 @@ into its errors.
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from tensorflow_model_analysis.utils import model_util, util
 
 from tfx_dtype_guard.evaluator import call_failures
 from tfx_dtype_guard.evaluator.inputs import InputSpecs, feature_for, feature_names, unfed_inputs
+from tfx_dtype_guard.evaluator.known_names import list_assertion_messages
 from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.models import UnnamedFunction
@@ -84,10 +86,16 @@ class ModelFunction:
         except UserCodeError as failed:
             error = failed.error
             unfed = unfed_inputs(self._specs, features)
-            failure = call_failures.explain_error(error, self._specs_of(name), unfed, features, rows)
+            failure = call_failures.explain_error(error, self._specs_of(name), unfed, features, rows, self._wording)
             raise self._error(name, failure, retried=isinstance(error, _RETRIED)) from None
         self._verify(name, outputs, len(rows))
         return outputs
+
+    @cached_property
+    def _wording(self) -> set[str]:
+        """The messages of its assertions. A Keras model has the same ones as its default signature."""
+        signature = getattr(self._model, "signatures", {}).get(self.resolve(()))
+        return list_assertion_messages(signature) if signature else set()
 
     def _takes(self, features: Collection[str]) -> bool:
         return bool(self._specs) and not unfed_inputs(self._specs, features)

@@ -25,12 +25,13 @@ def first_line(error: BaseException) -> str:
 def without_data(error: BaseException, known: Iterable[str] = ()) -> str:
     """The error's type, and those parts of its text that are no data. For code that sees the features.
 
-    They are the string constants of the code that raised, the libraries' known phrases, dtypes, and `known`: the names
-    and the sizes of axes that the config, the model and the schema give. All else becomes "…". So rows that fail in
-    the same way get the same text.
+    They are the string constants of the code that raised, the libraries' known phrases, dtypes, and `known`: the names,
+    sizes of axes and messages that the config, the model and the schema give. All else becomes "…". So rows that fail
+    in the same way get the same text.
     """
     cause = find_root_cause(error)
-    allowed = AllowList(templates=frozenset([*KNOWN_PHRASES, *list_constants(error)]), names=frozenset(known))
+    names = frozenset(known)
+    allowed = AllowList(templates=names.union(KNOWN_PHRASES, list_constants(error)), names=names)
     text = allowed.filter(" ".join(list_telling_lines(cause)))
     description = clip(f"{type(cause).__name__}: {text}".rstrip(":., "), _MAX_LINE_LENGTH)
     node = find_node(cause)

@@ -15,6 +15,7 @@ _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-+#.\d]*[a-z]")
 _WORD = re.compile(r"[^\W\d]\w*")
 _TOKEN = re.compile(r"[^\s,:;=()\[\]<>'\"`]+")  # all that is not the punctuation around a name
 _LEADING_NAME = re.compile(r"[\s:]*(?:(['\"`])(?P<quoted>[^'\"`]+)\1|(?P<bare>[\w/.-]+)[:=])")
+_EMPTY_VALUE = re.compile(r"''|(?<=:)[ .]*$")
 _SHAPE = re.compile(r"[\[(][\w?, ]*[\])]")
 _ABOUT_SHAPES = re.compile(r"shape", re.IGNORECASE)
 _OPEN_SIZES = frozenset({"None", "?", "1"})  # a failing row is tried alone, so 1 is the size of its batch
@@ -29,7 +30,7 @@ _TYPE = re.compile(
 class AllowList:
     """What may be shown of a text."""
 
-    templates: frozenset[str]  # the program's wording, with {} or %s where it fills something in
+    templates: frozenset[str]  # the names, and the program's wording, with {} or %s where it fills something in
     names: frozenset[str]  # also the sizes of axes, which count only inside a shape
 
     def filter(self, text: str) -> str:
@@ -42,7 +43,7 @@ class AllowList:
             parts.append(text[start:end])
             position = end
         parts.append(self._filter_gap(text[position:], about_shapes))
-        return " ".join("".join(parts).split())
+        return _tidy("".join(parts))
 
     def _find_phrases(self, text: str) -> list[tuple[int, int]]:
         """Where the program's wording starts and ends. Phrases that overlap are joined."""
@@ -75,8 +76,14 @@ class AllowList:
 
     @cached_property
     def _words(self) -> frozenset[str]:
-        """The names, and the constants as wholes, such as a dict's key. A number is never one."""
-        return frozenset(word.strip() for word in self.names | self.templates if _WORD.search(word))
+        """The names and constants as wholes, such as a dict's key. A number is never one."""
+        return frozenset(word.strip() for word in self.templates if _WORD.search(word))
+
+
+def _tidy(text: str) -> str:
+    """An empty value also becomes "…", so that its row fails with the same words as the others."""
+    text = _EMPTY_VALUE.sub(f" {_LEFT_OUT} ", text)
+    return " ".join(text.split()).replace(f"{_LEFT_OUT} ,", f"{_LEFT_OUT},")
 
 
 def _match_template(template: str, text: str) -> list[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """Takes an exception apart: its root cause, the lines that matter, and the wording of the code that raised it."""
 
+import linecache
 import re
 import traceback
 from collections.abc import Iterable, Iterator
@@ -73,6 +74,8 @@ def _list_strings(constants: Iterable[object]) -> Iterator[str]:
 
 
 def _list_module_constants(frame: FrameType) -> list[str]:
-    """The strings that the function reads from its module, under names in capitals."""
-    values = [frame.f_globals.get(name) for name in frame.f_code.co_names if name.isupper()]
-    return [value for value in values if isinstance(value, str)]
+    """The strings that the function reads from its module, if the source spells them out: a global may hold data."""
+    values = [frame.f_globals.get(name) for name in frame.f_code.co_names]
+    strings = [value for value in values if isinstance(value, str)]
+    source = "".join(linecache.getlines(frame.f_code.co_filename)) if strings else ""
+    return [string for string in strings if string in source]
