@@ -8,6 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+_KERAS_CHOICE = "TF_USE_LEGACY_KERAS"
+
 # Two threads that each save a setting and restore it would leave it changed, unless they take turns.
 _TURN = threading.RLock()
 
@@ -46,14 +48,14 @@ def printing_short_arrays() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def keeping_variable(name: str) -> Iterator[None]:
-    """Undoes what the block does to one environment variable."""
+def keeping_keras_choice() -> Iterator[None]:
+    """Importing TensorFlow Transform sets the variable that chooses the Keras, which is the user's to set."""
     with _TURN:
-        before = os.environ.get(name)
+        before = os.environ.get(_KERAS_CHOICE)
         try:
             yield
         finally:
             if before is None:
-                os.environ.pop(name, None)
+                os.environ.pop(_KERAS_CHOICE, None)
             else:
-                os.environ[name] = before
+                os.environ[_KERAS_CHOICE] = before

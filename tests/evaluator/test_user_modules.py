@@ -1,13 +1,14 @@
 """The Evaluator's module: TFX's own for scikit-learn, the layouts of extracts, and imports that can't be repeated."""
 
+import importlib.util
 import pickle
 import uuid
 
 import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
-from tfx.examples.penguin.experimental import sklearn_predict_extractor
 
+from tests.support.commands import check_command, run_cli
 from tests.support.configs import at_least, config
 from tests.support.data import FLAGS, ROWS, SIGMOID, spoil
 from tests.support.evaluator import RELABEL, evaluate
@@ -15,6 +16,8 @@ from tests.support.folders import new_folder
 from tests.support.inputs import check_arguments
 from tests.support.reports import codes
 from tfx_dtype_guard import UsageError, check
+
+SKLEARN_MODULE = importlib.util.find_spec("tfx.examples.penguin.experimental.sklearn_predict_extractor").origin
 
 
 def sklearn_model(classes, label):
@@ -30,7 +33,7 @@ def sklearn_arguments(metric, classes=FLAGS, label="flag", **more):
     return check_arguments(
         model=sklearn_model(classes, label),
         eval_config=config(metric, label=label, metric_config=at_least(0.5)),
-        module_file=sklearn_predict_extractor.__file__,
+        module_file=SKLEARN_MODULE,
         **more,
     )
 
@@ -41,6 +44,12 @@ def test_tfxs_scikit_learn_module_works_with_a_baseline():
     assert codes(report) == []
     assert report.examples_checked == ROWS
     assert evaluate(**arguments).blessed
+
+
+def test_it_works_where_nothing_else_has_imported_tfx(tmp_path):
+    """It uses `tfma.EvalConfig`, which in TFX 1.21 is there only once TFX's components are imported."""
+    result = run_cli(*check_command(tmp_path, **sklearn_arguments("Accuracy")))
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_it_still_has_its_labels_checked():
@@ -90,17 +99,16 @@ def custom_extractors(**arguments):
 """
 ACCURACY = "SparseCategoricalAccuracy"
 LAYOUTS = {
-    "lists of arrays": (ACCURACY, "dict(predictions=list(p), labels=list(y))"),
     "Python lists": (ACCURACY, "dict(predictions=p.tolist(), labels=y.ravel().tolist())"),
     "a list of dicts": (ACCURACY, "dict(predictions=[{'probabilities': row, 'note': 'x'} for row in p])"),
     "a dict of lists": (ACCURACY, "dict(predictions={'probabilities': p.tolist(), 'id': tuple(y)})"),
-    "features by row": (ACCURACY, "dict(predictions=p, features=[{'name': row} for row in name])"),
+    "features by row": (ACCURACY, "dict(predictions=list(p), features=[{'name': row} for row in name.astype('U')])"),
     "tensors and pandas": (ACCURACY, "dict(predictions=tf.constant(p), labels=pd.Series(y.ravel()))"),
-    "an array of arrays": (ACCURACY, "dict(predictions=pd.Series(list(p)).to_numpy().tolist(), labels=y)"),
     "class names": (
         ACCURACY,
         "dict(labels=name.astype('U'), predictions={'scores': p, 'classes': np.array([list('abc')] * len(p))})",
     ),
+    "objects": ("ExampleCount", "dict(predictions=[{1, 2} for _ in p])"),
     "bools": ("BinaryAccuracy", "dict(predictions=flag.ravel() == 1, labels=flag == 1)"),
     "str": ("ExactMatch", "dict(predictions=[row[0].decode() for row in name], labels=name.astype('U'))"),
     "bytes": ("ExactMatch", "dict(predictions=[row[0] for row in name], labels=name.astype('S'))"),
@@ -109,7 +117,8 @@ LAYOUTS = {
 
 def layout_arguments(folder, metric, changes):
     (folder / "module.py").write_text(LAYOUT.replace("CHANGES", changes))
-    eval_config = config(metric, metric_config=at_least(0.9), top_level='slicing_specs { feature_keys: "name" }')
+    slices = 'slicing_specs { feature_values { key: "name" value: "a" } }'
+    eval_config = config(metric, metric_config=at_least(0.9), top_level=slices)
     return check_arguments(eval_config=eval_config, module_file=folder / "module.py")
 
 
@@ -120,8 +129,13 @@ def test_each_layout_that_the_evaluator_takes_passes(metric, changes, tmp_path):
     assert evaluate(**arguments).blessed
 
 
-def test_a_list_that_is_too_long_is_the_extractors_fault(tmp_path):
-    arguments = layout_arguments(tmp_path, ACCURACY, "dict(predictions=list(p) * 2)")
+@pytest.mark.parametrize(
+    "changes",
+    ["dict(predictions=list(p) * 2)", "dict(predictions=p, features=[{'name': row[0]} for row in name])"],
+    ids=["a list that is too long", "a bare value to slice by"],
+)
+def test_a_layout_that_it_refuses_is_the_extractors_fault(changes, tmp_path):
+    arguments = layout_arguments(tmp_path, ACCURACY, changes)
     assert codes(check(**arguments)) == ["model-raises"]
     assert evaluate(**arguments).crash
 

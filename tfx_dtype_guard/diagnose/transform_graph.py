@@ -12,7 +12,7 @@ from tfx_dtype_guard import files
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.models import UnnamedFunction
 from tfx_dtype_guard.examples.rows import RowError, Rows
-from tfx_dtype_guard.process_state import keeping_variable, printing_short_arrays
+from tfx_dtype_guard.process_state import keeping_keras_choice, printing_short_arrays
 from tfx_dtype_guard.trouble import UserCodeError, user_code
 
 
@@ -27,7 +27,7 @@ class TransformGraph:
     @classmethod
     def load(cls, path: str) -> "TransformGraph":
         """Reads the schemas of a TransformGraph artifact. The graph itself, which is slower, waits for a call."""
-        with keeping_variable("TF_USE_LEGACY_KERAS"):  # the import sets it, but it is the user's to choose
+        with keeping_keras_choice():
             import tensorflow_transform as tft
 
         artifact = tft.TFTransformOutput(path)

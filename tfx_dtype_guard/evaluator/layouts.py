@@ -39,6 +39,13 @@ def stack(rows: Sequence[Any]) -> Any:
     return types.VarLenTensorValue.from_dense_rows(value.ravel() for value in values)
 
 
+def has_bare_values(row: Any) -> bool:
+    """Whether it holds a value that is in none of TFMA's array types."""
+    if isinstance(row, Mapping):
+        return any(map(has_bare_values, row.values()))
+    return row is not None and not isinstance(row, (np.ndarray, *_SPARSE_OR_RAGGED))
+
+
 def matrix_shapes(row: Any) -> tuple[tuple[int, ...], ...]:
     """Those of its values with several axes. Rows in which they differ lose their axes when they are stacked."""
     if isinstance(row, Mapping):

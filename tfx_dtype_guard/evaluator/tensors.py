@@ -19,7 +19,7 @@ def to_column(value: Any, rows: int) -> Column:
     if isinstance(value, tf.SparseTensor):
         return _variable_length(value.values.numpy(), value.indices.numpy(), rows)
     if isinstance(value, types.VarLenTensorValue):
-        return _variable_length(_boxing_strings(value.values), value.indices, rows)
+        return _variable_length(_numbers_or_strings(value.values), value.indices, rows)
     if isinstance(value, types.SparseTensorValue):
         ordered = tf.sparse.reorder(util.to_tensorflow_tensor(value))
         return Column(tf.sparse.to_dense(ordered).numpy())
@@ -28,12 +28,16 @@ def to_column(value: Any, rows: int) -> Column:
     if isinstance(value, tf.RaggedTensor):
         flat_rows = value.merge_dims(1, -1)
         return Column(flat_rows.values.numpy(), flat_rows.row_lengths().numpy())
-    return _fixed_length(_boxing_strings(np.asarray(value)), rows)
+    return _fixed_length(_numbers_or_strings(np.asarray(value)), rows)
 
 
-def _boxing_strings(array: np.ndarray) -> np.ndarray:
-    """TensorFlow's strings are objects. Custom extractors may also give numpy's own kinds."""
-    return array.astype(object) if array.dtype.kind in "SU" else array
+def _numbers_or_strings(array: np.ndarray) -> np.ndarray:
+    """TensorFlow's strings are objects. Custom extractors may also give numpy's own kinds, and any other object."""
+    if array.dtype.kind in "SU":
+        return array.astype(object)
+    if array.dtype == object and array.size and not isinstance(array.flat[0], bytes | str | None):
+        return np.full(array.shape, f"<{type(array.flat[0]).__name__}>".encode(), object)  # which is no number
+    return array
 
 
 def _variable_length(values: np.ndarray, indices: np.ndarray, rows: int) -> Column:

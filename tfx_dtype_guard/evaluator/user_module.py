@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from tfx_dtype_guard import files
 from tfx_dtype_guard.errors import UsageError
+from tfx_dtype_guard.process_state import keeping_keras_choice
 from tfx_dtype_guard.redact import first_line
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.trouble import UserCodeError, user_code
@@ -77,7 +78,10 @@ def _find_extractors(module: _Module) -> Function | None:
 
 
 def _look_up(module: _Module, name: Hook) -> Function | None:
-    from tfx.utils import import_utils  # late: TFX is slow to import, and most checks have no module
+    # Late: TFX is slow to import, and most checks have no module.
+    with keeping_keras_choice():
+        import tfx.components  # noqa: F401  (it gives TFMA names that modules use, such as `tfma.EvalConfig`)
+        from tfx.utils import import_utils
 
     with user_code():
         try:

@@ -70,7 +70,8 @@ def _rows_with_value(column: Column, text: str) -> np.ndarray:
         return _no_rows(column)
     cells = column.values.ravel()
     if isinstance(value, str):
-        return _rows_with(column, cells == np.array(value.encode(), object))
+        is_str = cells.size and isinstance(cells[0], str)  # from a custom extractor
+        return _rows_with(column, cells == np.array(value if is_str else value.encode(), object))
     if cells.dtype.kind == "f":
         cells = cells.astype(np.float64)  # TFMA compares Python's floats, among which a float32's 0.1 is not 0.1
     return _rows_with(column, cells == value)

@@ -34,6 +34,7 @@ _ROW_NUMBERS = "dtype_guard_row"  # an extract of our own, which shows the rows 
 _UNBATCH = unbatch_extractor.UNBATCH_EXTRACTOR_STAGE_NAME
 _SLICING = (_UNBATCH, slice_key_extractor.SLICE_KEY_EXTRACTOR_STAGE_NAME)
 _SCORED = (constants.LABELS_KEY, constants.PREDICTIONS_KEY)
+_SLICED = (constants.FEATURES_KEY, constants.TRANSFORMED_FEATURES_KEY)
 _UNWANTED = (constants.SLICE_KEY_TYPES_KEY, constants.ARROW_RECORD_BATCH_KEY)
 
 
@@ -73,7 +74,7 @@ class CustomExtractorsPredictor(Predictor):
                 if self._steps is None:
                     self._steps = self._make(record_batch.schema)
                 results = self._run(self._steps.extractors, record_batch)
-            return _as_batch(rows, results, self._steps.give_batches)
+            return _as_batch(rows, results, self._steps.give_batches, self._config)
         except UserCodeError as failed:
             words = without_data(failed.error, self._known_names)
             failure = RowFailure(FailureKind.RAISES, words, function=CUSTOM_EXTRACTORS)
@@ -129,7 +130,7 @@ def _keep(extracts: Extracts, results: Shared) -> None:
     results.acquire(_Results).append(wanted)
 
 
-def _as_batch(rows: Rows, results: list[Extracts], are_batches: bool) -> ExtractedBatch:
+def _as_batch(rows: Rows, results: list[Extracts], are_batches: bool, config: EvalConfig) -> ExtractedBatch:
     """`results` are batches where TFMA's step to unbatch them would follow, and as a rule otherwise rows."""
     are_batches = are_batches or any(np.size(result.get(_ROW_NUMBERS, 0)) > 1 for result in results)
     if are_batches and len(results) == 1:
@@ -140,7 +141,17 @@ def _as_batch(rows: Rows, results: list[Extracts], are_batches: bool) -> Extract
     if are_batches:
         with user_code(sees_features=True):  # the Evaluator fails here too, on a layout that it doesn't take
             results = [row for result in results for row in tfma_private.unbatch(result)]
+    if results:
+        _try_slicing(results[0], config)
     return _stack_rows(rows, results)
+
+
+def _try_slicing(row: Extracts, config: EvalConfig) -> None:
+    """Stacking makes an array of a bare value, by which TFMA's slicer may refuse to slice."""
+    if layouts.has_bare_values({key: row.get(key) for key in _SLICED}):
+        with user_code(sees_features=True):
+            specs = [tfma.slicer.SingleSliceSpec(spec=spec) for spec in config.slicing_specs]
+            slice_key_extractor.ExtractSliceKeysFn(config, materialize=False).process(row, specs)
 
 
 def _stack_rows(rows: Rows, results: list[Extracts]) -> ExtractedBatch:
