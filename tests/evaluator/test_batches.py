@@ -82,13 +82,16 @@ def test_batches_shrink_when_the_model_runs_out_of_memory(monkeypatch):
     assert len(failures) < 20
 
 
-@pytest.mark.parametrize(("severity", "passed"), [("error", False), ("warning", True), ("ignore", True)])
-def test_where_every_row_fails_there_is_no_crawl(monkeypatch, severity, passed):
-    """A waiver lets the model pass, although the scan is not complete."""
+@pytest.mark.parametrize(
+    ("severity", "blocking"),
+    [("error", "model-raises"), ("warning", "rows-not-checked"), ("ignore", "rows-not-checked")],
+)
+def test_where_every_row_fails_there_is_no_crawl(monkeypatch, severity, blocking):
     sizes = sizes_seen(monkeypatch)
     examples = write_examples(records({**COLUMNS, "text": ["x"] * ROWS}) * 400)
     report = run_check(model=models.parsing_a_number, examples=examples, severities={"model-raises": severity})
-    assert [finding.code for finding in report.findings + report.waived] == ["model-raises"]
-    assert report.passed == passed
+    assert {finding.code for finding in report.findings + report.waived} == {"model-raises", blocking}
+    assert report.findings[0].code == blocking
+    assert not report.passed
     assert not report.scan_complete
     assert len(sizes) < 1500

@@ -64,7 +64,7 @@ def _candidates(
 
 
 def _columns(sample: SampleOutputs, predicts_with: str) -> Iterator[_NamedColumn]:
-    for key, value in sample.features.items():
+    for key, value in sorted(sample.features.items()):
         yield _NamedColumn(key, "", sample.column(value))
 
     signatures = [name for name in sample.model.signatures if name not in (predicts_with, SERVING)]
@@ -74,7 +74,7 @@ def _columns(sample: SampleOutputs, predicts_with: str) -> Iterator[_NamedColumn
     covered: set[str] = set()
     for functions in (signatures, sample.model.layers, graph):
         for function in functions:
-            for key, tensor in sample.outputs(function).items():
+            for key, tensor in sorted(sample.outputs(function).items()):
                 if key not in covered:
                     yield _NamedColumn(key, function, sample.column(dense(tensor)))
         covered.update(key for function in functions for key in sample.outputs(function))

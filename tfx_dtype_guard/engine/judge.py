@@ -15,7 +15,7 @@ from tfx_dtype_guard.trouble import describe_bug
 def judge(evidence: Evidence, severities: Severities, rules: RuleSet = RULES) -> list[Verdict]:
     """The verdicts of every rule that has what it reads. Those that block come first."""
     verdicts = _apply_rules(evidence, severities, rules)
-    verdicts = without_effects(verdicts, rules)
+    verdicts = without_effects(verdicts)
     verdicts = merge_repeats(merge_metrics(verdicts))
     return sorted(verdicts, key=lambda verdict: (not verdict.blocks, not verdict.rule.proved_by_sample))
 

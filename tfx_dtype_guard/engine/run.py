@@ -102,6 +102,6 @@ def is_settled(evidence: Evidence, verdicts: Sequence[Verdict]) -> bool:
 
 
 def passes(evidence: Evidence, verdicts: Sequence[Verdict]) -> bool:
-    """A check of no rows is no pass."""
-    has_rows = evidence.scan is not None and evidence.scan.rows > 0
-    return has_rows and not any(verdict.blocks for verdict in verdicts)
+    """A pass covers every row, and there is at least one."""
+    covers_all_rows = evidence.full_scan is not None and evidence.full_scan.rows > 0
+    return covers_all_rows and not any(verdict.blocks for verdict in verdicts)

@@ -1,51 +1,50 @@
 """Drops the findings that are mere effects of another. Nothing else hides a finding."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from tfx_dtype_guard.engine.verdict import Verdict
 from tfx_dtype_guard.evidence.plan import Metric
-from tfx_dtype_guard.report import Role
-from tfx_dtype_guard.rules.core.rule_set import RuleSet
-from tfx_dtype_guard.rules.last_resort import metric_crashes
+from tfx_dtype_guard.rules.last_resort import metric_crashes, rows_not_checked
 
 
-class _Effect(NamedTuple):
-    """The findings of one rule on one model."""
-
-    code: str
-    model: Role | None
-
-
-class _Crash(NamedTuple):
-    """The `metric-crashes` finding on one metric."""
-
-    model: str
-    metric: Metric | None  # None: the compiled ones. They run as one, so what explains one's crash explains all.
+def without_effects(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    explicable = {metric_crashes.code, rows_not_checked.code}
+    explicable.update(code for verdict in verdicts for code in verdict.problem.explains)
+    return [
+        verdict
+        for verdict in verdicts
+        if verdict.rule.code not in explicable or not any(_supersedes(cause, verdict) for cause in verdicts)
+    ]
 
 
-def without_effects(verdicts: Sequence[Verdict], rules: RuleSet) -> list[Verdict]:
-    explained = {effect for verdict in verdicts for effect in _effects_of(verdict, rules)}
-    return [verdict for verdict in verdicts if explained.isdisjoint(_names_of(verdict))]
+def _supersedes(cause: Verdict, effect: Verdict) -> bool:
+    if cause.rule is effect.rule:
+        return False
+    if effect.rule is rows_not_checked:  # it is there to prevent a pass, which any error does
+        return cause.blocks
+    if effect.rule is metric_crashes and _names_crash(cause, effect):
+        return True  # they are one fault, so the user's severity for its better name holds
+    if cause.waived or (effect.blocks and not cause.blocks):
+        return False
+    return effect.rule.code in cause.problem.explains and _covers(cause, effect)
 
 
-def _effects_of(cause: Verdict, rules: RuleSet) -> Iterator[_Effect | _Crash]:
-    # The cause is a better name for the crash, so the user's severity for the cause holds for both.
-    if cause.rule.code != metric_crashes.code:
-        yield from map(_crash_of, cause.problem.explains_crashes_of)
-    if cause.waived:
-        return
-    for code in cause.problem.explains:
-        if cause.blocks or rules[code].severity == "warning":  # a warning doesn't stand in for an error
-            yield _Effect(code, cause.problem.model)
-            yield _Effect(code, None)  # a finding on no model in particular
+def _names_crash(cause: Verdict, crash: Verdict) -> bool:
+    inputs = crash.inputs
+    return inputs is not None and any(_run_as_one(inputs.metric, other) for other in cause.problem.explains_crashes_of)
 
 
-def _names_of(verdict: Verdict) -> Iterator[_Effect | _Crash]:
-    yield _Effect(verdict.rule.code, verdict.problem.model)
-    if verdict.inputs and verdict.rule.code == metric_crashes.code:
-        yield _crash_of(verdict.inputs.metric)
+def _run_as_one(metric: Metric, other: Metric) -> bool:
+    """A Keras model's compiled metrics do, so what explains the crash of one explains them all."""
+    if metric.compiled and other.compiled:
+        return metric.model == other.model
+    return metric == other
 
 
-def _crash_of(metric: Metric) -> _Crash:
-    return _Crash(metric.model, None if metric.compiled else metric)
+def _covers(cause: Verdict, effect: Verdict) -> bool:
+    """Whether they concern one model and one output. A cause that names no output concerns them all."""
+    if effect.problem.model not in (None, cause.problem.model):
+        return False
+    if effect.rule is metric_crashes and effect.inputs and effect.inputs.metric.compiled:
+        return True
+    return cause.problem.output is None or effect.problem.output in (None, cause.problem.output)

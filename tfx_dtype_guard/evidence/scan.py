@@ -1,5 +1,6 @@
 """What a pass over some or all of the examples counted."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from tfx_dtype_guard.evidence.output import OutputProfile
 from tfx_dtype_guard.evidence.plan import OutputKey, Slice
 
 MAX_GROUPS = 10_000  # slices or queries whose sizes are counted
-_MAX_FAILURES = 16  # each becomes a finding
+_MAX_FAILURES = 16  # of each kind; each becomes a finding
 
 
 class SliceId(NamedTuple):
@@ -47,7 +48,7 @@ class Scan:
             rows=self.rows + other.rows,
             skipped=self.skipped + other.skipped,
             files=tuple(sorted(self.files + other.files)),
-            failures=merged(self.failures, other.failures, _MAX_FAILURES),
+            failures=_few_of_each_kind(merged(self.failures, other.failures)),
             outputs=merged(self.outputs, other.outputs),
             rows_with_key=merged(self.rows_with_key, other.rows_with_key),
             rows_lacking_key=merged(self.rows_lacking_key, other.rows_lacking_key),
@@ -72,3 +73,9 @@ class Scan:
             for profile in (output.label, output.prediction, output.weight):
                 witnesses.update(profile.witnesses())
         return sorted(witnesses)
+
+
+def _few_of_each_kind(failures: Mapping[RowFailure, RowCount]) -> dict[RowFailure, RowCount]:
+    """Many failures of one kind, whose rule may be waived, must not push out one of another kind."""
+    by_kind = itertools.groupby(sorted(failures), key=lambda failure: failure.kind)
+    return {failure: failures[failure] for _, group in by_kind for failure in itertools.islice(group, _MAX_FAILURES)}

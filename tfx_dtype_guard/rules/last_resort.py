@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from tfx_dtype_guard.evidence import Bug, Part
+from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.rules.core.edits import Edit, setting
 from tfx_dtype_guard.rules.core.metric_edits import class_edits
 from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import metric_rule, rule
+from tfx_dtype_guard.words import count
 
 
 @metric_rule("metric-crashes", reads=Part.REPLAY)
@@ -45,6 +47,24 @@ def _crash_edits(inputs: MetricInputs) -> tuple[Edit, ...]:
     if inputs.name == "CategoricalCrossEntropy":
         return class_edits(inputs, "CategoricalCrossentropy")
     return ()
+
+
+@rule("rows-not-checked", waivable=False)
+def rows_not_checked(scan: Scan) -> Iterator[Problem]:
+    """So many examples fail that others were left unchecked, and `severities` has lowered the rule on those failures.
+
+    The guard locates about 100 failing examples in each file, and then skips each batch that fails. A pass covers every
+    example, so it cannot give one.
+
+    Bad: `model-raises` lowered to a warning, with a model that raises on every third example.
+    Good: those examples mended, or left out of the evaluated split.
+    """
+    if scan.skipped:
+        yield Problem(
+            headline=f"{count(scan.skipped, 'example')} could not be checked, since too many others fail",
+            help="mend the failures that the other findings name",
+            rows=scan.skipped,
+        )
 
 
 @rule("guard-bug", proved_by_sample=True, waivable=False)

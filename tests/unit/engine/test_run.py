@@ -156,3 +156,8 @@ def test_a_check_passes_unless_a_verdict_blocks(asked, passed):
 )
 def test_a_pass_takes_at_least_one_row(keywords, passed):
     assert passes(evidence(**keywords), []) == passed
+
+
+@pytest.mark.parametrize("keywords", [{"complete": False}, {"scan": {"skipped": 1}}], ids=["unread", "skipped"])
+def test_a_check_that_left_rows_out_does_not_pass(keywords):
+    assert not passes(evidence(**keywords), [])

@@ -89,3 +89,26 @@ def test_but_not_the_crash_of_a_metric_of_the_config():
 def test_nor_that_of_the_other_models_compiled_metrics():
     _, crash = verdicts_of(faulting_only("AUC"), METRIC_CRASHES, metrics=[compiled("AUC")], crash="boom", baseline={})
     assert crash.problem.model == "baseline"
+
+
+def test_a_warning_does_not_hide_a_warning_that_the_user_raised():
+    verdicts = verdicts_of(cause("warning"), finding("effect", severity="warning"), severities={"effect": "error"})
+    assert codes(verdicts) == ["effect", "cause"]
+
+
+@pytest.mark.parametrize(
+    ("cause_output", "effect_output", "left"),
+    [("price", "price", ["cause"]), (None, "price", ["cause"]), ("price", "days", ["cause", "effect"])],
+)
+def test_a_cause_hides_no_finding_on_another_output(cause_output, effect_output, left):
+    verdicts = verdicts_of(cause(output=cause_output), finding("effect", problem(output=effect_output)))
+    assert sorted(codes(verdicts)) == left
+
+
+@pytest.mark.parametrize(
+    ("asked", "left"),
+    [("error", ["fault"]), ("warning", ["rows-not-checked", "fault"]), ("ignore", ["rows-not-checked", "fault"])],
+)
+def test_skipped_rows_block_where_nothing_else_does(asked, left):
+    rules = finding("fault"), RULES["rows-not-checked"]
+    assert codes(verdicts_of(*rules, scan={"skipped": 5}, severities={"fault": asked})) == left

@@ -68,6 +68,7 @@ def test_these_rules_alone_cannot_be_waived():
         "model-unloadable",
         "no-examples",
         "not-an-example",
+        "rows-not-checked",
         "too-large",
         "unreadable-file",
         "unusable-input",

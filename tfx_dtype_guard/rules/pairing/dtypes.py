@@ -3,6 +3,7 @@
 from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.profile import Profile, ValueFlag
 from tfx_dtype_guard.evidence.requirements import Pairing
+from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.rules.core.export_advice import EXPORT_SNIPPET, export_help
 from tfx_dtype_guard.rules.core.facts import describe_label, key_fact, share
 from tfx_dtype_guard.rules.core.label_edits import label_edits, other_label_notes, other_labels
@@ -85,8 +86,8 @@ def string_prediction(inputs: MetricInputs) -> Problem | None:
     )
 
 
-@metric_rule("exact-match-types", proved_by_sample=True, never_crashes=True)
-def exact_match_types(inputs: MetricInputs) -> Problem | None:
+@metric_rule("exact-match-types", never_crashes=True)
+def exact_match_types(inputs: MetricInputs, full_scan: Scan | None) -> Problem | None:
     """ExactMatch compares strings with numbers, bytes with str, or labels with scores.
 
     They are never equal, so it gives 0 for any model.
@@ -103,7 +104,7 @@ def exact_match_types(inputs: MetricInputs) -> Problem | None:
             help="they never match: in your extractor, encode the str as UTF-8",
             step="label",
         )
-    if not inputs.has_both_sides or _can_match(label, prediction):
+    if not inputs.has_both_sides or _can_match(label, prediction, saw_every_row=full_scan is not None):
         return None
     return Problem(
         headline=(
@@ -115,8 +116,8 @@ def exact_match_types(inputs: MetricInputs) -> Problem | None:
     )
 
 
-def _can_match(label: Profile, prediction: Profile) -> bool:
+def _can_match(label: Profile, prediction: Profile, *, saw_every_row: bool) -> bool:
     if label.is_string or prediction.is_string:
         return label.is_string and prediction.is_string
     scores_against_ids = prediction[ValueFlag.FRACTIONAL] and not label[ValueFlag.FRACTIONAL]
-    return not scores_against_ids
+    return not (scores_against_ids and saw_every_row)  # a later label may be no whole number

@@ -86,5 +86,10 @@ CASES = [
         bad=EXACT | {"labels": NAMES, "predictions": NAMES.astype(str).astype(object)},
         near_misses=[{"labels": NAMES.astype(str).astype(object)}],
     ),
-    Case("exact-match-types", "ids against scores", bad=BINARY | EXACT, near_misses=[{"labels": SIGMOID}]),
+    Case(
+        "exact-match-types",
+        "ids against scores",
+        bad=BINARY | EXACT,
+        near_misses=[{"labels": SIGMOID}, {"complete": False}],
+    ),
 ]

@@ -7,6 +7,7 @@ from tfx_dtype_guard.evidence.failure import FailureKind
 NO_FAILURES = {"failures": {}}
 
 CASES = [
+    Case("rows-not-checked", "in failing batches", bad={"scan": {"skipped": 900}}, near_misses=[{"scan": {}}]),
     Case(
         "no-examples",
         "an empty file",

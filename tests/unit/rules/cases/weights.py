@@ -20,6 +20,7 @@ TWO_OUTPUTS = REGRESSION | {
     "metrics": [metric("MeanSquaredError", output="price"), metric("MeanSquaredError", output="days")],
     "weights": ONES,
 }
+WEIGHTED_DAYS = metric("MeanSquaredError", output="days", weighted=True, path=("metrics_specs", 0, "metrics", 1))
 DICT_CRASH = "ValueError: example_weight is a dict"
 
 CASES = [
@@ -52,7 +53,7 @@ CASES = [
         | {
             "weights": {"price": ONES, "days": MISSING},
             "weight_key": {"price": "weight", "days": "wieght"},
-            "crash": CRASH,
+            "replay": {"crashes": {WEIGHTED_DAYS: CRASH}},
         },
     ),
     Case(
