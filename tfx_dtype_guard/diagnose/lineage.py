@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfx_dtype_guard.evaluator.functions import Uneven
 from tfx_dtype_guard.evaluator.tensors import dense
-from tfx_dtype_guard.examples.rows import RowError, Rows
+from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
 
 Call = Callable[[Rows], Mapping[str, Any]]
 
@@ -45,8 +44,8 @@ class FeatureLineage:
             donors = _order_donors(examples, number)
             records.append(base.SerializeToString())
             records += [_swap_feature(base, name, donors).SerializeToString() for name in self._features]
-        in_no_file = np.zeros((len(records), 2), np.int64)
-        self._rows = Rows(in_no_file, tf.constant(records))
+        record_ids = np.repeat(sample.record_ids[:1], len(records), axis=0)  # whose file says how they are decoded
+        self._rows = Rows(record_ids, tf.constant(records))
 
     def sources(self, call: Call) -> dict[str, frozenset[str]]:
         """The raw features that each output of `call` is made from; nothing if it fails."""

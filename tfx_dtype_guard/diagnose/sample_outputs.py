@@ -9,11 +9,11 @@ import tensorflow as tf
 from tfx_dtype_guard.diagnose.lineage import FeatureLineage
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
-from tfx_dtype_guard.evaluator.functions import ModelFunction, Uneven
+from tfx_dtype_guard.evaluator.functions import ModelFunction
 from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.models import SERVING, UnnamedFunction
 from tfx_dtype_guard.examples.decode import Decoder
-from tfx_dtype_guard.examples.rows import RowError, Rows
+from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
 from tfx_dtype_guard.profiling.column import Column
 
 GRAPH = UnnamedFunction.TRANSFORM_GRAPH
@@ -50,7 +50,7 @@ class SampleOutputs:
     def serve(self, rows: Rows) -> None:
         """Calls serving_default as a server would: no schema stands between a request and the model."""
         function = ModelFunction(self.name, self.model.loaded, SERVING)
-        plain = Decoder(self._request, self._decoder.kinds, use_schema=False)
+        plain = Decoder(self._request, self._decoder.kinds_by_folder, use_schema=False)
         function(plain(rows, function.features), rows)
 
     def outputs(self, function: str) -> Mapping[str, Any]:
@@ -84,7 +84,7 @@ class SampleOutputs:
         """Every raw feature."""
         try:
             return self._decoder(self.rows) if len(self.rows) else {}
-        except RowError:
+        except (RowError, Uneven):
             return {}
 
     def raw_column(self, feature: str) -> Column:

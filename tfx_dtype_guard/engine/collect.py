@@ -21,8 +21,8 @@ from tfx_dtype_guard.evidence.examples import ExamplesInfo
 from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.evidence.sample import TransformGraphInfo
-from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.request import CheckRequest
+from tfx_dtype_guard.scan.alone import name_missing_features, with_failures_alone
 from tfx_dtype_guard.scan.beam_job import scan_all_files
 from tfx_dtype_guard.scan.result import Records, ScanResult
 
@@ -45,25 +45,15 @@ class Inspection:
 
     def with_full_scan(self) -> "Inspection":
         """Replaces the sample's counts with those of every row."""
-        extractor = replace(self.extractor, late_features=self._unseen_features())
-        scanned = scan_all_files(extractor, self.batch_rows)
-
-        # Only the first look has a batch of one row, so only it shows what fails on one.
-        earlier = self.scanned.scan.failures
-        alone = {failure: rows for failure, rows in earlier.items() if failure not in scanned.scan.failures}
-        scanned += ScanResult(Scan(failures=alone))
+        extractor = self.extractor
+        scanned = with_failures_alone(extractor, scan_all_files(extractor, self.batch_rows))
+        scanned = scanned.with_failures_of(self.scanned)  # only the first look has a batch of one row
 
         replayed = self.evidence.replay
         if scanned.witnesses.keys() != self.scanned.witnesses.keys() or not self.sample.is_everything:
             replayed = _replay(extractor, self.sample, scanned.witnesses, self.batch_rows, scanned.scan.rows)
-        evidence = replace(self.evidence, scan=scanned.scan, replay=replayed)
+        evidence = replace(self.evidence, scan=name_missing_features(extractor, scanned), replay=replayed)
         return replace(self, evidence=evidence, extractor=extractor, scanned=scanned)
-
-    def _unseen_features(self) -> frozenset[str]:
-        """The features that the config names, and that the sample didn't have."""
-        models = self.evidence.models or {}
-        transformed = {key for model in models.values() for key in model.transformed}
-        return frozenset(self.extractor.named_features - self.extractor.raw_features - transformed)
 
     def with_label_candidates(self) -> "Inspection":
         """Adds the columns that could be each output's label."""
@@ -77,7 +67,6 @@ class Inspection:
         if not plan.usable:
             return Evidence(plan=plan)
         extractor = make_extractor(request, plan, self.extractor.models, self.sample.kinds)
-        extractor = replace(extractor, late_features=self.extractor.late_features & extractor.named_features)
         scan = scan_sample(extractor, self.sample.joined_by(self.scanned.witnesses), self.batch_rows)
 
         outputs = self.sample_outputs
@@ -132,10 +121,10 @@ def _inspect(
             absent_splits=request.absent_splits,
             empty_splits=request.empty_splits,
             features=extractor.raw_features,
-            outside_schema=frozenset(sample.kinds) - extractor.raw_features,
+            outside_schema=frozenset().union(*sample.kinds.values()) - extractor.raw_features,
         ),
         models=models,
-        scan=replace(scan.result.scan, files=finished_files),
+        scan=replace(name_missing_features(extractor, scan.result), files=finished_files),
         sample=describe_sample(extractor, outputs, batch, models[outputs.name]),
         transform_graph=TransformGraphInfo(outputs.graph.outputs) if outputs.graph else None,
         replay=_replay(extractor, sample, scan.result.witnesses, scan.batch_rows, total_rows),

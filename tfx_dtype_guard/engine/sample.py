@@ -8,7 +8,7 @@ import numpy as np
 from tfx_dtype_guard.diagnose.export.saved_graph import widest_row
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evidence.counts import RecordId
-from tfx_dtype_guard.examples.decode import Kinds, infer_kinds
+from tfx_dtype_guard.examples.arrow import KindsByFolder, infer_kinds
 from tfx_dtype_guard.examples.read import head
 from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, Rows
 from tfx_dtype_guard.request import CheckRequest
@@ -26,7 +26,7 @@ class Sample:
 
     rows: Rows
     is_everything: bool  # the files hold no other row
-    kinds: Kinds  # the type of each feature that these rows have
+    kinds: KindsByFolder  # the type of each feature that these rows have
 
     def cut_for(self, batch_rows: int) -> "Sample":
         """Large rows make small batches, and the sample must fit in memory as they do."""

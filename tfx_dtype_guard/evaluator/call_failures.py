@@ -11,7 +11,7 @@ from tfx_dtype_guard.evaluator.inputs import InputSpecs, feature_for
 from tfx_dtype_guard.evaluator.known_names import list_names_and_sizes
 from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
-from tfx_dtype_guard.examples.decode import parse_fault
+from tfx_dtype_guard.examples.parse import parse_fault
 from tfx_dtype_guard.examples.rows import Rows
 from tfx_dtype_guard.redact import first_line, without_data
 from tfx_dtype_guard.words import batch_shape

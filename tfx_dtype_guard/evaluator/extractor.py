@@ -1,7 +1,7 @@
 """The Evaluator's steps on one batch: decode, preprocess, pick labels and weights, predict."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tensorflow_model_analysis import constants
 from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
@@ -9,15 +9,15 @@ from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.compiled_metrics import CompiledMetrics, read_compiled_metrics
 from tfx_dtype_guard.evaluator.config import resolved_config
-from tfx_dtype_guard.evaluator.functions import Uneven
 from tfx_dtype_guard.evaluator.known_names import list_known_names
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evaluator.predictors import choose_predictor
 from tfx_dtype_guard.evaluator.predictors.base import Predictor
 from tfx_dtype_guard.evaluator.preprocessing import Preprocessing, with_labels_and_weights
 from tfx_dtype_guard.evidence.plan import OutputKey, Plan
-from tfx_dtype_guard.examples.decode import Decoder, Kinds
-from tfx_dtype_guard.examples.rows import RowError, Rows
+from tfx_dtype_guard.examples.arrow import KindsByFolder
+from tfx_dtype_guard.examples.decode import Decoder
+from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
 from tfx_dtype_guard.redact.logs import muting_libraries
 from tfx_dtype_guard.request import CheckRequest
 
@@ -34,7 +34,6 @@ class BatchExtractor:
     decoder: Decoder
     preprocessing: Preprocessing
     predictor: Predictor
-    late_features: frozenset[str]  # the config reads them, and the sample had none, so their type is not known
 
     @property
     def output_keys(self) -> list[OutputKey]:
@@ -69,18 +68,25 @@ class BatchExtractor:
 
         To save time it keeps only the features that the config and the models read, unless `every_feature` is set.
         """
-        batch = ExtractedBatch(rows)
-        if not self.predictor.replaces_all_steps:
-            config_keys = None if every_feature else self.named_features
-            batch = batch.with_extract(constants.FEATURES_KEY, self._decode(rows, config_keys))
-            batch = self.preprocessing.apply(batch, config_keys)
-            batch = with_labels_and_weights(batch, self.config)
+        if self.predictor.replaces_all_steps:
+            counts = self.decoder.decode(rows, ()).counts
+            return replace(self._predict(ExtractedBatch(rows)), feature_counts=counts)
+
+        config_keys = None if every_feature else self.named_features
+        wanted = None if config_keys is None else config_keys | self.preprocessing.features | self.predictor.features
+        features, counts = self.decoder.decode(rows, wanted)
+        batch = ExtractedBatch(rows, {constants.FEATURES_KEY: features}, feature_counts=counts)
+        batch = self.preprocessing.apply(batch, config_keys)
+        batch = with_labels_and_weights(batch, self.config)
+        return self._predict(batch)
+
+    def _predict(self, batch: ExtractedBatch) -> ExtractedBatch:
         with muting_libraries():  # a predictor may run TFMA's own steps, in a Beam pipeline
             return self.predictor.predict(batch)
 
-    def _decode(self, rows: Rows, config_keys: set[str] | None) -> Mapping[str, object]:
-        wanted = None if config_keys is None else config_keys | self.preprocessing.features | self.predictor.features
-        return self.decoder(rows, wanted, self.late_features)
+    def with_kinds(self, kinds: KindsByFolder) -> "BatchExtractor":
+        """The same, for features of these types."""
+        return replace(self, decoder=Decoder(self.request, kinds))
 
     def extract_most(self, rows: Rows) -> ExtractedBatch | None:
         """As many of the rows as can be one batch. None if they fail."""
@@ -96,8 +102,7 @@ def make_extractor(
     request: CheckRequest,
     plan: Plan,
     models: Mapping[str, Model],
-    kinds: Kinds,
-    late_features: frozenset[str] = frozenset(),
+    kinds: KindsByFolder,
 ) -> BatchExtractor:
     """`kinds` are the types of the features, as the sample showed them."""
     config = resolved_config(request)
@@ -116,5 +121,4 @@ def make_extractor(
         decoder=decoder,
         preprocessing=Preprocessing(plan, to_preprocess, has_schema=request.schema is not None),
         predictor=predictor,
-        late_features=late_features,
     )

@@ -21,7 +21,7 @@ from tfx_dtype_guard.evaluator.known_names import list_assertion_messages
 from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.models import UnnamedFunction
-from tfx_dtype_guard.examples.rows import RowError, Rows
+from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
 from tfx_dtype_guard.trouble import UserCodeError, user_code
 
 Features = Mapping[str, Any]  # of a batch, in TFMA's types
@@ -29,16 +29,6 @@ Outputs = dict[str, Any]  # tensors; sparse and ragged ones as they are
 
 # On these the Evaluator tries a batch again, row by row.
 _RETRIED = (ValueError, TypeError, RuntimeError, tf.errors.InvalidArgumentError, tf.errors.ResourceExhaustedError)
-
-
-class Uneven(Exception):
-    """A dense input got rows of several lengths. The Evaluator goes on row by row; we go on length by length."""
-
-    def __init__(self, lengths: np.ndarray) -> None:
-        self.lengths = lengths
-
-    def split(self, rows: Rows) -> list[Rows]:
-        return [rows.take(np.flatnonzero(self.lengths == length)) for length in np.unique(self.lengths)]
 
 
 class ModelFunction:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tfx_dtype_guard.evidence.counts import RecordId, RowCount, merged
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
+from tfx_dtype_guard.evidence.features import FeatureCounts
 from tfx_dtype_guard.evidence.output import OutputProfile
 from tfx_dtype_guard.evidence.plan import OutputKey, Slice
 
@@ -37,6 +38,7 @@ class Scan:
     files: tuple[int, ...] = ()  # those that were read to their end, or to their damage
     failures: Mapping[RowFailure, RowCount] = field(default_factory=dict)
     outputs: Mapping[OutputKey, OutputProfile] = field(default_factory=dict)
+    features: FeatureCounts = field(default_factory=FeatureCounts)
     rows_with_key: Mapping[str, RowCount] = field(default_factory=dict)  # for each slicing, query or gain key
     rows_lacking_key: Mapping[str, RowCount] = field(default_factory=dict)  # not one query value, or no gain
     rows_in_slice: Mapping[Slice, RowCount] = field(default_factory=dict)
@@ -50,6 +52,7 @@ class Scan:
             files=tuple(sorted(self.files + other.files)),
             failures=_few_of_each_kind(merged(self.failures, other.failures)),
             outputs=merged(self.outputs, other.outputs),
+            features=self.features + other.features,
             rows_with_key=merged(self.rows_with_key, other.rows_with_key),
             rows_lacking_key=merged(self.rows_lacking_key, other.rows_lacking_key),
             rows_in_slice=merged(self.rows_in_slice, other.rows_in_slice),

@@ -1,146 +1,151 @@
-"""Rows -> features, in the values that TFMA would give them."""
+"""Turns rows into features, in the values that TFMA would give them."""
 
-import math
-import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import tensorflow as tf
 from tensorflow_metadata.proto.v0 import schema_pb2
 from tensorflow_model_analysis.utils import util
-from tfx_bsl.coders import example_coder, sequence_example_coder
 from tfx_bsl.tfxio import tensor_representation_util
 
 from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
-from tfx_dtype_guard.examples.rows import MAX_RECORD_BYTES, RowError, Rows
+from tfx_dtype_guard.evidence.features import FeatureCounts
+from tfx_dtype_guard.examples import entries
+from tfx_dtype_guard.examples.arrow import (
+    KindsByFolder,
+    commonest_kinds,
+    count_types,
+    feature_names,
+    to_arrow,
+    types_in,
+)
+from tfx_dtype_guard.examples.parse import SCHEMA_KINDS, ExampleParser, Kinds, Parsed, Representations
+from tfx_dtype_guard.examples.rows import MAX_RECORD_BYTES, RowError, Rows, Uneven
+from tfx_dtype_guard.profiling.features import count_features
 from tfx_dtype_guard.request import CheckRequest
 
-Kinds = Mapping[str, str]  # feature -> TensorFlow dtype
-Representations = Mapping[str, schema_pb2.TensorRepresentation]  # the tensors that a schema makes of the features
 
-_SCHEMA_KINDS = {schema_pb2.INT: "int64", schema_pb2.FLOAT: "float32", schema_pb2.BYTES: "string"}
-_ARROW_KINDS = {pa.int64(): "int64", pa.float32(): "float32", pa.large_binary(): "string", pa.binary(): "string"}
-_SEQUENCE_COLUMN = "##SEQUENCE##"  # where tfx_bsl puts the feature lists of a SequenceExample
-_RETRY_PARTS = 8  # rows that disagree on a type are split so many ways, which finds the odd ones in few rounds
+class Decoded(NamedTuple):
+    """The features of a batch, and what was counted on the way."""
 
-
-class ParseFault(NamedTuple):
-    """What one of TensorFlow's example parsers refused."""
-
-    feature: str
-    detail: str  # for a message, after the feature's name
-
-
-def parse_fault(error: BaseException) -> ParseFault | None:
-    """The fault that a parser's error describes; None for any other error."""
-    text = str(error)
-    if required := re.search(r"[Ff]eature: (?P<name>.+?) \(data type: (?P<type>\w+)\) is required", text):
-        return ParseFault(required["name"], f"is missing, and a value of type {required['type']} is required")
-    refused = re.search(r"[Kk]ey: (?P<name>.+?)(?:, Index: \d+)?\. +(?P<reason>.*)", text)
-    if not refused:
-        return None
-    if expected := re.search(r"Data types don't match.*?[Ee]xpected type: (?P<type>\w+)", refused["reason"]):
-        return ParseFault(refused["name"], f"has another type than the {expected['type']} that is expected")
-    return ParseFault(refused["name"], "has another type or number of values than is expected")
-
-
-def infer_kinds(request: CheckRequest, rows: Rows) -> Kinds:
-    """The type of each feature in these rows; the more common one where rows differ."""
-    decoder = Decoder(request, {}, use_schema=False)
-    votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    pending = [rows] if len(rows) else []
-    while pending:
-        part = pending.pop()
-        try:
-            batch = decoder.arrow(part)
-        except RowError:
-            if len(part) > 1:
-                pending += part.split(_RETRY_PARTS)
-            continue
-        for column in tfma_private.usable_columns(batch).schema:
-            kind = _ARROW_KINDS.get(column.type.value_type, "other")
-            votes[column.name][kind] += len(part)
-    return {name: kinds.most_common(1)[0][0] for name, kinds in votes.items()}
+    features: dict[str, Any]
+    counts: FeatureCounts
 
 
 class Decoder:
     """Verifies every feature, as the Evaluator's decoder does, but builds only those that are wanted.
 
-    The features' types are the schema's where the request has one and `use_schema` is true, and otherwise `kinds`.
+    The features' types are the schema's where the request has one and `use_schema` is true. Otherwise they are those in
+    `kinds_by_folder`, and a feature that is not there has the type that its batch shows.
     """
 
-    def __init__(self, request: CheckRequest, kinds: Kinds, use_schema: bool = True) -> None:
-        self._payload = request.payload
-        self._serialized_schema = request.schema if use_schema else None
-        self.kinds = kinds
+    def __init__(self, request: CheckRequest, kinds_by_folder: KindsByFolder, use_schema: bool = True) -> None:
+        self._request = request
+        self._schema = request.schema if use_schema else None
+        self.kinds_by_folder = kinds_by_folder
+        self.kinds: Kinds = {name: kind for kinds in kinds_by_folder.values() for name, kind in kinds.items()}
         self.representations: Representations = {}
-        if self._serialized_schema is not None:
-            schema = schema_pb2.Schema.FromString(self._serialized_schema)
-            self.kinds = {
-                feature.name: _SCHEMA_KINDS[feature.type] for feature in schema.feature if feature.type in _SCHEMA_KINDS
-            }
+        if self._schema is not None:
+            schema = schema_pb2.Schema.FromString(self._schema)
+            self.kinds = {each.name: SCHEMA_KINDS[each.type] for each in schema.feature if each.type in SCHEMA_KINDS}
             self.representations = tensor_representation_util.InferTensorRepresentationsFromMixedSchema(schema)
-        self._parser = None
-        if self._payload == "example":
-            self._parser = _ExampleParser(self.kinds, self.representations, keeps_empty=self._has_schema)
+        self._parser = self._new_parser(self.kinds) if request.payload == "example" else None
 
-    @property
-    def _has_schema(self) -> bool:
-        return self._serialized_schema is not None
+    def __call__(self, rows: Rows, wanted: Collection[str] | None = None) -> dict[str, Any]:
+        return self.decode(rows, wanted).features
 
-    def __call__(
-        self, rows: Rows, wanted: Collection[str] | None = None, unseen: Collection[str] = ()
-    ) -> dict[str, Any]:
-        """The `wanted` features, or all, and perhaps others. Raises RowError where the Evaluator's decoder would fail.
+    def decode(self, rows: Rows, wanted: Collection[str] | None = None) -> Decoded:
+        """The `wanted` features, or all, and perhaps others.
 
-        `unseen` names wanted features whose type is not known, since the sample had none of them.
+        Raises RowError where the Evaluator's decoder would fail, and Uneven for rows of folders whose types differ.
         """
         if rows.sizes.max() > MAX_RECORD_BYTES:
             raise RowError(RowFailure(FailureKind.TOO_LARGE, f"a record is larger than {MAX_RECORD_BYTES >> 20} MiB"))
-        batch = self._decode_wanted(rows, wanted, unseen)
+        if self._parser is None:
+            batch, counts = self._decode_all(rows)
+        else:
+            columns = None if wanted is None else self._source_columns(wanted)
+            batch, counts = self._parse(self._parser_for(rows, self._parser), rows, columns)
         try:
-            return util.record_batch_to_tensor_values(tfma_private.usable_columns(batch), self.representations)
+            features = util.record_batch_to_tensor_values(tfma_private.usable_columns(batch), self.representations)
         except ValueError:
             detail = "has another number of values than the schema gives"
-            features = self._find_misshapen(batch)
-            raise RowError(RowFailure(FailureKind.INCONSISTENT_FEATURE, detail, features=features)) from None
+            misshapen = self._find_misshapen(batch)
+            raise RowError(RowFailure(FailureKind.INCONSISTENT_FEATURE, detail, features=misshapen)) from None
+        return Decoded(features, counts)
 
     def arrow(self, rows: Rows) -> pa.RecordBatch:
-        """Every feature, through the Evaluator's own decoder."""
-        if rows.records is None:
-            return self._select_from_table(rows.data)
-        schema = [self._serialized_schema] if self._has_schema else []
-        if self._payload == "example":
-            decoder = example_coder.ExamplesToRecordBatchDecoder(*schema)
-        else:
-            decoder = sequence_example_coder.SequenceExamplesToRecordBatchDecoder(_SEQUENCE_COLUMN, *schema)
-        try:
-            return decoder.DecodeBatch(rows.records.numpy().tolist())
-        except RuntimeError as error:
-            named = re.search(r'feature "(?P<name>.+?)"', str(error))
-            if not named:
-                raise RowError(RowFailure(FailureKind.NOT_AN_EXAMPLE, self._payload)) from None
-            detail = "has another type than is expected"
-            failure = RowFailure(FailureKind.INCONSISTENT_FEATURE, detail, features=(named["name"],))
-            raise RowError(failure, retried=False) from None
+        """Every feature, as the Evaluator's extractors get them."""
+        if rows.records is None and self._schema is not None:
+            rows = replace(rows, data=rows.data.select([name for name in rows.data.column_names if name in self.kinds]))
+        return to_arrow(rows, self._request.payload, self._schema)
 
-    def _select_from_table(self, table: pa.Table) -> pa.RecordBatch:
-        if self._has_schema:
-            table = table.select([name for name in table.column_names if name in self.kinds])
-        return table.combine_chunks().to_batches()[0]
+    def agrees_with(self, other: "Decoder") -> bool:
+        """Whether no feature of any folder has one type here, and another there."""
+        shared = self.kinds_by_folder.keys() & other.kinds_by_folder.keys()
+        return self._schema is not None or all(
+            _are_compatible([self.kinds_by_folder[folder], other.kinds_by_folder[folder]]) for folder in shared
+        )
 
-    def _decode_wanted(self, rows: Rows, wanted: Collection[str] | None, unseen: Collection[str]) -> pa.RecordBatch:
-        if self._parser is None:
-            return self.arrow(rows)
-        columns = self._parser(rows, self.kinds if wanted is None else self._source_columns(wanted))
-        if unseen and not self._has_schema:
-            everything = self.arrow(rows)
-            columns.update({name: everything[name] for name in unseen if name in everything.schema.names})
-        return pa.RecordBatch.from_pydict(columns)
+    def _kinds_of(self, rows: Rows) -> Kinds:
+        """The types that the rows are held to."""
+        if self._schema is not None:
+            return self.kinds
+        folders = rows.by_folder(self._request.files)
+        of_folders = [self.kinds_by_folder.get(folder, {}) for folder in folders]
+        if len(folders) > 1 and not _are_compatible(of_folders):
+            raise Uneven(np.argmax(list(folders.values()), axis=0))
+        return {name: kind for kinds in of_folders for name, kind in kinds.items()}
+
+    def _parser_for(self, rows: Rows, usual: ExampleParser) -> ExampleParser:
+        kinds = self._kinds_of(rows)
+        return usual if kinds == usual.kinds else self._new_parser(kinds)
+
+    def _new_parser(self, kinds: Kinds) -> ExampleParser:
+        return ExampleParser(kinds, self.representations, keeps_empty=self._schema is not None)
+
+    def _decode_all(self, rows: Rows) -> tuple[pa.RecordBatch, FeatureCounts]:
+        self._kinds_of(rows)  # raises for rows that the Evaluator would not decode together
+        batch = self.arrow(rows)
+        folders = list(rows.by_folder(self._request.files))
+        if rows.records is None or self._schema is not None or len(folders) > 1:
+            return batch, FeatureCounts()
+        return batch, FeatureCounts(types=types_in(batch, rows, folders[0]))
+
+    def _parse(
+        self, parser: ExampleParser, rows: Rows, wanted: Collection[str] | None
+    ) -> tuple[pa.RecordBatch, FeatureCounts]:
+        entry_counts = entries.count_entries(b"".join(rows.data.numpy()), rows.sizes)
+        is_uncounted = entry_counts == entries.UNKNOWN
+        # Before the parser, which would log a record that is no example.
+        names = feature_names(rows.take(np.flatnonzero(is_uncounted))) if is_uncounted.any() else set()
+        parsed = parser(rows, wanted)
+
+        has_others = entry_counts > parsed.present.sum(axis=0)
+        if not names.issubset(parser.kinds):
+            has_others |= is_uncounted
+        counts = FeatureCounts()
+        if self._schema is None and has_others.any():  # with a schema, the Evaluator drops other features unread
+            counts, parsed = self._parse_others(parser, rows, has_others, wanted, parsed)
+        counts += count_features(parsed.names, parsed.present, parsed.integers, rows.record_ids)
+        return pa.RecordBatch.from_pydict(parsed.columns), counts
+
+    def _parse_others(
+        self, parser: ExampleParser, rows: Rows, has_others: np.ndarray, wanted: Collection[str] | None, parsed: Parsed
+    ) -> tuple[FeatureCounts, Parsed]:
+        """Counts the types of the features that the parser doesn't know, and parses the rows again with them."""
+        all_types = count_types(self._request, rows.take(np.flatnonzero(has_others)))
+        types = {key: count for key, count in all_types.items() if key.feature not in parser.kinds}
+        others = {name: kind for kinds in commonest_kinds(types).values() for name, kind in kinds.items()}
+        # A feature with two types is in the counts. It need fail no row as well, unless it is read.
+        mixed = {key.feature for key in types if key.dtype != others[key.feature]}
+        others = {name: kind for name, kind in others.items() if name not in mixed or name in (wanted or ())}
+        if others:
+            parsed = self._new_parser({**parser.kinds, **others})(rows, wanted)
+        return FeatureCounts(types=types), parsed
 
     def _source_columns(self, wanted: Collection[str]) -> set[str]:
         """The columns that the wanted features are made of. A sparse feature has several."""
@@ -162,72 +167,7 @@ class Decoder:
         return tuple(misshapen)
 
 
-class _ExampleParser:
-    """Verifies every feature of tf.Examples with TensorFlow's parser, five times faster than a full decode to Arrow.
-
-    `keeps_empty` gives a column even to a feature that no row has, as a decoder with a schema does.
-    """
-
-    def __init__(self, kinds: Kinds, representations: Representations, keeps_empty: bool) -> None:
-        self._keeps_empty = keeps_empty
-        self._fixed_lengths = _find_fixed_lengths(kinds, representations)
-        if not kinds:
-            kinds = {"": "string"}  # the parser wants a key, and still tells whether the bytes are examples
-        self._ragged = [name for name in kinds if name not in self._fixed_lengths]
-        no_default = {kind: tf.constant([], kind) for kind in _SCHEMA_KINDS.values()}
-        self._arguments = {
-            "names": tf.constant([], tf.string),
-            "sparse_keys": tf.constant([], tf.string),
-            "num_sparse": 0,
-            "sparse_types": [],
-            "dense_keys": tf.constant(list(self._fixed_lengths), tf.string),
-            "dense_defaults": [no_default[kinds[name]] for name in self._fixed_lengths],
-            "dense_shapes": [[length] for length in self._fixed_lengths.values()],
-            "ragged_keys": tf.constant(self._ragged, tf.string),
-            "ragged_value_types": [tf.as_dtype(kinds[name]) for name in self._ragged],
-            "ragged_split_types": [tf.int64] * len(self._ragged),
-        }
-
-    def __call__(self, rows: Rows, wanted: Collection[str]) -> dict[str, pa.Array]:
-        try:
-            parsed = tf.raw_ops.ParseExampleV2(serialized=rows.records, **self._arguments)
-        except tf.errors.InvalidArgumentError as error:
-            raise RowError(_explain_parse_error(error)) from None
-
-        columns = {}
-        for (name, length), values in zip(self._fixed_lengths.items(), parsed.dense_values, strict=True):
-            if name in wanted:
-                columns[name] = _list_column(values.numpy().ravel(), np.arange(len(rows) + 1) * length)
-        for name, values, splits in zip(self._ragged, parsed.ragged_values, parsed.ragged_row_splits, strict=True):
-            if name in wanted and (len(values) or self._keeps_empty):
-                columns[name] = _list_column(values.numpy(), splits.numpy())
-        return columns
-
-
-def _find_fixed_lengths(kinds: Kinds, representations: Representations) -> dict[str, int]:
-    """How many values the schema demands of each feature that has a shape and no default."""
-    lengths = {}
-    for representation in representations.values():
-        if not representation.HasField("dense_tensor"):
-            continue
-        dense = representation.dense_tensor
-        if dense.column_name in kinds and not dense.HasField("default_value"):
-            lengths[dense.column_name] = math.prod(dim.size for dim in dense.shape.dim)
-    return lengths
-
-
-def _explain_parse_error(error: tf.errors.InvalidArgumentError) -> RowFailure:
-    # The error for bytes that are no example quotes them, so it can hold words that look like a feature's fault.
-    is_example = "Could not parse example input" not in str(error)
-    fault = parse_fault(error) if is_example else None
-    if fault is None:
-        return RowFailure(FailureKind.NOT_AN_EXAMPLE, "example")
-    return RowFailure(FailureKind.INCONSISTENT_FEATURE, fault.detail, features=(fault.feature,))
-
-
-def _list_column(values: np.ndarray, splits: np.ndarray) -> pa.Array:
-    """An Arrow list column in which a row with no values is null."""
-    is_empty = np.append(np.diff(splits) == 0, False)  # the last offset starts no row
-    offsets = pa.array(splits, pa.int64(), mask=is_empty)
-    value_type = pa.large_binary() if values.dtype == object else None
-    return pa.LargeListArray.from_arrays(offsets, pa.array(values, value_type))
+def _are_compatible(several: Iterable[Kinds]) -> bool:
+    """Whether no feature has two types among them."""
+    pairs = {pair for kinds in several for pair in kinds.items()}
+    return len(pairs) == len({name for name, _ in pairs})

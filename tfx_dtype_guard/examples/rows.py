@@ -1,5 +1,7 @@
 """A batch of examples that remembers where each row came from, and the errors that reading one can raise."""
 
+import posixpath
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,6 +38,16 @@ class ReadError(Exception):
         super().__init__(failure)
         self.failure = failure
         self.record_id = record_id
+
+
+class Uneven(Exception):
+    """Rows that can't be one batch, though each group of them can. The Evaluator then goes on row by row."""
+
+    def __init__(self, groups: np.ndarray) -> None:
+        self.groups = groups  # a number for each row, such as the length of a feature that feeds a dense input
+
+    def split(self, rows: "Rows") -> list["Rows"]:
+        return [rows.take(np.flatnonzero(self.groups == group)) for group in np.unique(self.groups)]
 
 
 @dataclass(frozen=True)
@@ -81,6 +93,14 @@ class Rows:
     def split(self, parts: int) -> list["Rows"]:
         """At most `parts` batches of about equal size, none of them empty."""
         return [self.take(part) for part in np.array_split(np.arange(len(self)), min(parts, len(self)))]
+
+    def by_folder(self, paths: Sequence[str]) -> dict[str, np.ndarray]:
+        """A mask of the rows of each folder. `paths` are the files of the check."""
+        files = self.record_ids[:, 0]
+        indices: defaultdict[str, list[int]] = defaultdict(list)
+        for index in np.flatnonzero(np.bincount(files)).tolist():
+            indices[posixpath.dirname(paths[index])].append(index)
+        return {folder: np.isin(files, own) for folder, own in indices.items()}
 
     def by_record_id(self) -> dict[RecordId, Record]:
         """Each row on its own. It runs Python for each, so it is for a few rows only."""

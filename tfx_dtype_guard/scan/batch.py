@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
-from tfx_dtype_guard.evaluator.functions import Uneven
 from tfx_dtype_guard.evaluator.output_columns import output_columns
 from tfx_dtype_guard.evidence.counts import RecordId, RowCount, RowSample
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.scan import Scan
-from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, RowError, Rows
+from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, RowError, Rows, Uneven
 from tfx_dtype_guard.profiling.pairing import profile_output
 from tfx_dtype_guard.scan.result import ScanResult
 from tfx_dtype_guard.scan.slices import count_slices
@@ -71,8 +70,9 @@ def scan_batch(extractor: BatchExtractor, rows: Rows, limits: Limits) -> Scanned
         return scan_in_turn(extractor, uneven.split(rows), limits)
     except RowError as error:
         return _locate(extractor, rows, limits, error)
-    scan = replace(_count(extractor, batch), rows=len(rows))  # rows that an extractor filtered out are checked too
-    return Scanned(ScanResult.of(scan, batch.rows))
+    scan = replace(_count(extractor, batch), features=batch.feature_counts)
+    scan = replace(scan, rows=len(rows))  # rows that an extractor filtered out are checked too
+    return Scanned(ScanResult.of(scan, rows))
 
 
 def _count(extractor: BatchExtractor, batch: ExtractedBatch) -> Scan:

@@ -16,7 +16,7 @@ from tfx_dtype_guard.evaluator import beam_runner
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
 from tfx_dtype_guard.evaluator.models import load_models
 from tfx_dtype_guard.evidence.plan import Plan
-from tfx_dtype_guard.examples.decode import Kinds
+from tfx_dtype_guard.examples.arrow import KindsByFolder
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.scan.file import scan_file
 from tfx_dtype_guard.scan.result import ScanResult
@@ -31,8 +31,7 @@ class ScanSpec:
     request: CheckRequest
     plan: Plan
     model_types: Mapping[str, str]
-    kinds: Kinds
-    late_features: frozenset[str]
+    kinds: KindsByFolder
     batch_rows: int
 
 
@@ -66,7 +65,7 @@ def _load(spec: ScanSpec) -> _Loaded:
     for model in models.values():
         if model.error:
             raise JobError(f"a Beam worker cannot load the model: {model.error}")
-    return _Loaded(make_extractor(spec.request, spec.plan, models, spec.kinds, spec.late_features))
+    return _Loaded(make_extractor(spec.request, spec.plan, models, spec.kinds))
 
 
 def scan_all_files(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
@@ -76,8 +75,7 @@ def scan_all_files(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
         request=replace(request, progress=None),
         plan=extractor.plan,
         model_types={name: model.type for name, model in extractor.models.items()},
-        kinds=extractor.decoder.kinds,
-        late_features=extractor.late_features,
+        kinds=extractor.decoder.kinds_by_folder,
         batch_rows=batch_rows,
     )
     shared = Shared()

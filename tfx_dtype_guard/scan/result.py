@@ -1,6 +1,6 @@
 """What scanning gives: the counts, and the few records that go with them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,11 +24,24 @@ class ScanResult:
     @classmethod
     def of(cls, scan: Scan, rows: Rows) -> "ScanResult":
         """For a scan of these rows."""
-        wanted = np.array(scan.witnesses(), np.int64).reshape(-1, 2)
+        wanted = np.array(_kept(scan), np.int64).reshape(-1, 2)
         is_witness = np.isin(packed(rows.record_ids), packed(wanted), kind="sort")
         return cls(scan, rows.take(np.flatnonzero(is_witness)).by_record_id())
 
     def __add__(self, other: "ScanResult") -> "ScanResult":
         scan = self.scan + other.scan
         known = {**self.witnesses, **other.witnesses}
-        return ScanResult(scan, {record_id: known[record_id] for record_id in scan.witnesses() if record_id in known})
+        return ScanResult(scan, {record_id: known[record_id] for record_id in _kept(scan) if record_id in known})
+
+    def with_failures_of(self, other: "ScanResult") -> "ScanResult":
+        """Adds the failures that only `other` has seen, of rows that this one has counted already."""
+        failures = {failure: rows for failure, rows in other.scan.failures.items() if failure not in self.scan.failures}
+        return self + ScanResult(Scan(failures=failures), other.witnesses)
+
+    def records(self, record_ids: Iterable[RecordId]) -> Records:
+        """Those of the rows that are kept."""
+        return {record_id: self.witnesses[record_id] for record_id in record_ids if record_id in self.witnesses}
+
+
+def _kept(scan: Scan) -> list[RecordId]:
+    return sorted({*scan.witnesses(), *scan.features.witnesses()})

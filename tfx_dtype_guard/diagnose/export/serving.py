@@ -9,10 +9,9 @@ import tensorflow as tf
 from tfx_dtype_guard.diagnose.export.candidate import Candidate
 from tfx_dtype_guard.diagnose.export.skew import find_random_outputs
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
-from tfx_dtype_guard.evaluator.functions import Uneven
 from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence.models import SERVING
-from tfx_dtype_guard.examples.rows import RowError, Rows
+from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
 from tfx_dtype_guard.profiling.compare import reranked
 
 _REQUEST_ROWS = 2  # a parser refuses any row that lacks a required feature, so the smallest batch tells

@@ -1,14 +1,18 @@
 """The examples"""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
+from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
-from tfx_dtype_guard.evidence.failure import FailureKind
+from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.rules.core.facts import share
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import rule
 from tfx_dtype_guard.words import did_you_mean, names
+
+_MAX_FEATURES = 16  # each becomes a finding
 
 
 @rule("no-examples", proved_by_sample=True, waivable=False)
@@ -103,12 +107,16 @@ def too_large(scan: Scan) -> Iterator[Problem]:
 def inconsistent_feature(scan: Scan) -> Iterator[Problem]:
     """A feature doesn't fit the schema, or has another type than in the other examples.
 
-    The Evaluator decodes every feature, even one that the model doesn't use, and crashes on such a row.
+    The Evaluator decodes every feature, even one that the model doesn't use, and crashes on such a row. Each split of
+    each artifact is decoded apart, so the type may differ between those.
 
     Bad: `age` is an int in most examples and a float in one.
     Good: one type for each feature, and a schema that allows for missing values.
     """
-    for failure, failed in scan.failures_of(FailureKind.INCONSISTENT_FEATURE):
+    failures = scan.failures_of(FailureKind.INCONSISTENT_FEATURE)
+    reported = {name for failure, _ in failures for name in failure.features}
+    unparsed = [(failure, failed) for failure, failed in _rarer_types(scan) if reported.isdisjoint(failure.features)]
+    for failure, failed in failures + unparsed[:_MAX_FEATURES]:
         yield Problem(
             headline=f"{names(failure.features)} {failure.detail}, in {share(failed, scan.rows)}",
             help="write the feature alike in every example; with a `schema`, it must describe these examples",
@@ -116,6 +124,19 @@ def inconsistent_feature(scan: Scan) -> Iterator[Problem]:
             samples=failed.samples,
             step="feature",
         )
+
+
+def _rarer_types(scan: Scan) -> Iterator[tuple[RowFailure, RowCount]]:
+    """Features that the first rows lacked had no type to be held to, so their types were counted."""
+    by_feature: defaultdict[tuple[str, str], dict[str, RowCount]] = defaultdict(dict)
+    for (folder, feature, dtype), rows in sorted(scan.features.types.items()):
+        by_feature[folder, feature][dtype] = rows
+    for (_, feature), by_dtype in by_feature.items():
+        commonest, *rarer = sorted(by_dtype, key=lambda dtype: -by_dtype[dtype].rows)
+        if rarer:
+            detail = f"has another type than the {commonest} that is expected"
+            at_fault = sum((by_dtype[dtype] for dtype in rarer), RowCount())
+            yield RowFailure(FailureKind.INCONSISTENT_FEATURE, detail, features=(feature,)), at_fault
 
 
 @rule("slice-not-utf8")

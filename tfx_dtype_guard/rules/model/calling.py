@@ -1,8 +1,9 @@
 """Calling the model"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from tfx_dtype_guard.evidence.failure import FailureKind
+from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.models import SERVING, ModelInfo, Models, quoted
 from tfx_dtype_guard.evidence.plan import ModelPlan, Plan
 from tfx_dtype_guard.evidence.sample import SampleInfo, ServedPredictions
@@ -86,7 +87,8 @@ def unknown_rank_input(plan: Plan, models: Models, scan: Scan) -> Iterator[Probl
 def model_raises(plan: Plan, models: Models, scan: Scan) -> Iterator[Problem]:
     """A function of the model, or a custom extractor, raises on some examples.
 
-    The Evaluator never drops a row, so one is enough to crash it.
+    The Evaluator never drops a row, so one is enough to crash it. That includes a function that fails only on a batch
+    in which no example has some optional feature.
 
     Bad: an id beyond the end of an embedding, in one example of a million.
     Good: a bucket for ids that are out of range.
@@ -101,7 +103,21 @@ def model_raises(plan: Plan, models: Models, scan: Scan) -> Iterator[Problem]:
             rows=failed.rows,
             samples=failed.samples,
         )
+        if failure.features:
+            problem = _for_missing_features(problem, failure)
         yield place_at_call(problem, failure, plan, models)
+
+
+def _for_missing_features(problem: Problem, failure: RowFailure) -> Problem:
+    """It gives no count: such examples may pass in a batch with others."""
+    note = "a batch in which no example has it is enough, and the Evaluator's first batches have one example"
+    return replace(
+        problem,
+        headline=f"{quoted(failure.function)} raises on examples that lack {names(failure.features)}",
+        help="fill in a default, as tf.io.FixedLenFeature's `default_value` does; or give every example the feature",
+        notes=(note,),
+        rows=None,
+    )
 
 
 @rule("signature-bypassed")
