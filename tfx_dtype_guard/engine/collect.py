@@ -1,34 +1,31 @@
-"""Collects the evidence, one phase at a time. `run.py` decides which phases a check needs."""
+"""Collects the evidence from the sample on, one phase at a time. `run.py` decides which phases a check needs."""
 
 from dataclasses import dataclass, replace
 
 from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 
 from tfx_dtype_guard.diagnose import export
+from tfx_dtype_guard.diagnose.export.candidate import Candidate
 from tfx_dtype_guard.diagnose.label_candidates import find_label_candidates
 from tfx_dtype_guard.diagnose.sample_info import describe_sample
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
-from tfx_dtype_guard.engine.sample import Sample, SampleScan, draw_sample, fit_batch, scan_sample
+from tfx_dtype_guard.engine.sample import Sample, fit_batch, scan_sample
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.config import plan_for
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
 from tfx_dtype_guard.evaluator.model_info import describe_models
-from tfx_dtype_guard.evaluator.models import load_models
 from tfx_dtype_guard.evaluator.replay import replay
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
-from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.evidence.sample import TransformGraphInfo
-from tfx_dtype_guard.request import CheckRequest
+from tfx_dtype_guard.examples.rows import Rows
 from tfx_dtype_guard.scan.alone import name_missing_features, with_failures_alone
 from tfx_dtype_guard.scan.beam_job import scan_all_files
-from tfx_dtype_guard.scan.result import Records, ScanResult
+from tfx_dtype_guard.scan.result import ScanResult
 
-# The sample's first rows join the witnesses, so that the metrics see some ordinary ones.
-_ORDINARY_ROWS = 4
-_ORDINARY_QUERY_ROWS = 64  # a ranking metric needs whole queries
+_ORDINARY_ROWS = 4  # of the sample, which join the witnesses so that the metrics see some rows with no peculiarity
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,19 +38,33 @@ class Inspection:
     sample: Sample
     sample_outputs: SampleOutputs
     sample_batch: ExtractedBatch | None  # what the extractor makes of the rows behind `sample_outputs`
-    scanned: ScanResult
+    result: ScanResult  # behind the evidence's scan
+    result_of_all_files: ScanResult | None = None  # where the Beam job has run already, to draw the sample
+    candidate: Candidate | None = None  # where its export could be run
 
     def with_full_scan(self) -> "Inspection":
         """Replaces the sample's counts with those of every row."""
         extractor = self.extractor
-        scanned = with_failures_alone(extractor, scan_all_files(extractor, self.batch_rows))
-        scanned = scanned.with_failures_of(self.scanned)  # only the first look has a batch of one row
+        result = self.result_of_all_files or scan_all_files(extractor, self.batch_rows)
+        result = result.with_failures_of(self.result)  # the sample had batches of one row, and the job has none
+        evidence = self.evidence
+        if not self.sample.is_everything:
+            result = with_failures_alone(extractor, result)
+            evidence = self._with_large_values(result)
+        if not self.sample.is_everything or result.scan.witnesses() != self.result.scan.witnesses():
+            replayed = _replay(extractor, self.sample, result, self.batch_rows, total_rows=result.scan.rows)
+            evidence = replace(evidence, replay=replayed)
+        evidence = replace(evidence, scan=name_missing_features(extractor, result))
+        return replace(self, evidence=evidence, result=result)
 
-        replayed = self.evidence.replay
-        if scanned.witnesses.keys() != self.scanned.witnesses.keys() or not self.sample.is_everything:
-            replayed = _replay(extractor, self.sample, scanned.witnesses, self.batch_rows, scanned.scan.rows)
-        evidence = replace(self.evidence, scan=name_missing_features(extractor, scanned), replay=replayed)
-        return replace(self, evidence=evidence, extractor=extractor, scanned=scanned)
+    def _with_large_values(self, result: ScanResult) -> Evidence:
+        """The rows with the largest integers may show a cast that loses values, where the sample showed none."""
+        rows = Rows.of(result.records(result.scan.features.large_rows()))
+        batch = self.extractor.extract_most(rows) if self.candidate else None
+        if self.candidate is None or batch is None:
+            return self.evidence
+        outputs = SampleOutputs(self.extractor, batch.rows, self.sample_outputs.graph, self.batch_rows)
+        return export.add_narrowings(self.evidence, self.candidate, outputs)
 
     def with_label_candidates(self) -> "Inspection":
         """Adds the columns that could be each output's label."""
@@ -66,54 +77,74 @@ class Inspection:
         plan = plan_for(request)
         if not plan.usable:
             return Evidence(plan=plan)
-        extractor = make_extractor(request, plan, self.extractor.models, self.sample.kinds)
-        scan = scan_sample(extractor, self.sample.joined_by(self.scanned.witnesses), self.batch_rows)
-
-        outputs = self.sample_outputs
-        if len(outputs.rows):
-            batch = extractor.extract_most(outputs.rows)
-        else:  # the user's config failed on every row
-            batch, outputs = _call_on_good_rows(extractor, scan, outputs.graph)
-        trial = _inspect(extractor, self.sample, scan, batch, outputs).with_label_candidates()
+        extractor = make_extractor(request, plan, self.extractor.models, self.extractor.decoder.kinds_by_folder)
+        sample = self.sample.joined_by(self.result.witnesses)
+        trial = _inspect(extractor, sample, self.batch_rows, self.sample_outputs.graph, self.sample_outputs)
         return replace(
-            trial.evidence,
+            trial.with_label_candidates().evidence,
             export_files=self.evidence.export_files,
             export_run=self.evidence.export_run,
             targets=self.evidence.targets,
         )
 
 
-def first_look(request: CheckRequest, plan: Plan) -> Inspection:
-    """Loads the models, and collects all that the sample and the export's files can show."""
-    sample = draw_sample(request)
-    extractor = make_extractor(request, plan, load_models(request), sample.kinds)
+def first_look(extractor: BatchExtractor, sample: Sample, result_of_all_files: ScanResult | None = None) -> Inspection:
+    """Collects all that the sample and the export's files can show."""
+    request = extractor.request
     batch_rows = fit_batch(extractor, sample.rows)
-    sample = sample.cut_for(batch_rows)
-    scan = scan_sample(extractor, sample.rows, batch_rows)
-
     graph = TransformGraph.load(request.transform_graph) if request.transform_graph else None
-    batch, outputs = _call_on_good_rows(extractor, scan, graph)
-    inspection = _inspect(extractor, sample, scan, batch, outputs)
-    return replace(inspection, evidence=export.inspect(request, outputs, inspection.evidence))
-
-
-def _call_on_good_rows(
-    extractor: BatchExtractor, scan: SampleScan, graph: TransformGraph | None
-) -> tuple[ExtractedBatch | None, SampleOutputs]:
-    batch = extractor.extract_most(scan.good_rows)
-    rows = batch.rows if batch else scan.good_rows.first(0)
-    return batch, SampleOutputs(extractor, rows, graph, scan.batch_rows)
+    inspection = _inspect(extractor, sample.cut_for(batch_rows), batch_rows, graph)
+    evidence, candidate = export.inspect(request, inspection.sample_outputs, inspection.evidence)
+    return replace(inspection, evidence=evidence, candidate=candidate, result_of_all_files=result_of_all_files)
 
 
 def _inspect(
-    extractor: BatchExtractor, sample: Sample, scan: SampleScan, batch: ExtractedBatch | None, outputs: SampleOutputs
+    extractor: BatchExtractor,
+    sample: Sample,
+    batch_rows: int,
+    graph: TransformGraph | None,
+    earlier_outputs: SampleOutputs | None = None,
 ) -> Inspection:
-    """The parts of the evidence that depend on the config."""
-    request = extractor.request
-    models = describe_models(extractor, batch)
-    finished_files = tuple(range(len(request.files))) if sample.is_everything else ()
+    """The parts of the evidence that depend on the config. A trial passes the outputs that are known already."""
+    sample_scan = scan_sample(extractor, sample, batch_rows)
+    result = with_failures_alone(extractor, sample_scan.result)
+    batch_rows = sample_scan.batch_rows
+
+    if earlier_outputs and len(earlier_outputs.rows):  # it has none where the user's config failed on every row
+        outputs = earlier_outputs
+        batch = extractor.extract_most(outputs.rows)
+    else:
+        batch = extractor.extract_most(sample_scan.good_rows)
+        outputs = SampleOutputs(extractor, batch.rows if batch else sample.rows.first(0), graph, batch_rows)
+
+    evidence = basic_evidence(extractor, sample, result, batch)
+    assert evidence.models is not None
     total_rows = len(sample.rows) if sample.is_everything else None
-    evidence = Evidence(
+    evidence = replace(
+        evidence,
+        sample=describe_sample(extractor, outputs, batch, evidence.models[outputs.name]),
+        transform_graph=TransformGraphInfo(graph.outputs) if graph else None,
+        replay=_replay(extractor, sample, result, batch_rows, total_rows=total_rows),
+    )
+    return Inspection(
+        evidence=evidence,
+        extractor=extractor,
+        batch_rows=batch_rows,
+        sample=sample,
+        sample_outputs=outputs,
+        sample_batch=batch,
+        result=result,
+    )
+
+
+def basic_evidence(
+    extractor: BatchExtractor, sample: Sample, result: ScanResult, batch: ExtractedBatch | None
+) -> Evidence:
+    """The parts that the scan of some rows gives with no more work. `batch` holds some that the models accept."""
+    request = extractor.request
+    seen_features = frozenset().union(*extractor.decoder.kinds_by_folder.values())
+    finished_files = tuple(range(len(request.files))) if sample.is_everything else ()
+    return Evidence(
         plan=extractor.plan,
         examples=ExamplesInfo(
             description=request.examples,
@@ -121,29 +152,21 @@ def _inspect(
             absent_splits=request.absent_splits,
             empty_splits=request.empty_splits,
             features=extractor.raw_features,
-            outside_schema=frozenset().union(*sample.kinds.values()) - extractor.raw_features,
+            outside_schema=seen_features - extractor.raw_features,
         ),
-        models=models,
-        scan=replace(name_missing_features(extractor, scan.result), files=finished_files),
-        sample=describe_sample(extractor, outputs, batch, models[outputs.name]),
-        transform_graph=TransformGraphInfo(outputs.graph.outputs) if outputs.graph else None,
-        replay=_replay(extractor, sample, scan.result.witnesses, scan.batch_rows, total_rows),
+        models=describe_models(extractor, batch),
+        scan=replace(name_missing_features(extractor, result), files=finished_files),
     )
-    return Inspection(
-        evidence=evidence,
-        extractor=extractor,
-        batch_rows=scan.batch_rows,
-        sample=sample,
-        sample_outputs=outputs,
-        sample_batch=batch,
-        scanned=scan.result,
-    )
+
+
+def witness_rows(sample: Sample, result: ScanResult) -> Rows:
+    ordinary = sample.rows.first(_ORDINARY_ROWS).by_record_id()
+    return Rows.of({**ordinary, **result.records(result.scan.witnesses())})
 
 
 def _replay(
-    extractor: BatchExtractor, sample: Sample, witnesses: Records, batch_rows: int, total_rows: int | None
+    extractor: BatchExtractor, sample: Sample, result: ScanResult, batch_rows: int, *, total_rows: int | None
 ) -> Replay | None:
     """`total_rows` is the count of all examples, where it is known. It decides which batches the metrics get."""
-    ordinary_rows = _ORDINARY_QUERY_ROWS if extractor.plan.query_keys else _ORDINARY_ROWS
-    few_rows = sample.joined_by(witnesses, first=ordinary_rows)
-    return replay(extractor, few_rows, sample.rows, batch_rows=batch_rows, total_rows=total_rows)
+    witnesses = witness_rows(sample, result)
+    return replay(extractor, witnesses, sample.in_proportion(), batch_rows=batch_rows, total_rows=total_rows)

@@ -1,8 +1,9 @@
 """A check from start to end: its phases in order, when it stops early, and what passes.
 
 1. The plan: TFMA resolves the config. If it refuses the config, the check ends.
-2. The first look: the models load, and the sample goes through them and through the metrics.
-3. The full scan: a Beam job checks every row, unless the sample has settled the verdict.
+2. The first look: the models load, and the sample goes through them and through the metrics. The sample is drawn from
+   all rows by their hashes, so nothing that follows depends on their order.
+3. The full scan: a Beam job's counts over every row replace the sample's, unless those have settled the verdict.
 4. The search for a fix: the edits that rules propose are tried on the sample.
 
 The rules run after phases 2 and 3. Where they find something, the label candidates join the evidence, and they run
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 
     from tfx_dtype_guard.engine.collect import Inspection
+    from tfx_dtype_guard.engine.glance import Glance
 
 _log = logging.getLogger(__name__)
 
@@ -38,7 +40,7 @@ _log = logging.getLogger(__name__)
 def run_check(request: CheckRequest, started: float) -> Report:
     """`started` is the `time.perf_counter()` at which the user's call began."""
     # Only now, so that the rest of the engine runs, and is tested, without TensorFlow.
-    from tfx_dtype_guard.engine.collect import first_look
+    from tfx_dtype_guard.engine.glance import take_glance
     from tfx_dtype_guard.evaluator.config import given_config, plan_for
     from tfx_dtype_guard.evaluator.user_module import import_module
 
@@ -50,8 +52,8 @@ def run_check(request: CheckRequest, started: float) -> Report:
         import_module(request)  # it may define metrics and register ops
         evidence = Evidence(plan=plan_for(request))
         if evidence.plan.usable:
-            _log.info("Loading the models, and checking the sample.")
-            inspection = first_look(request, evidence.plan)
+            _log.info("Loading the models.")
+            inspection = look_at_sample(take_glance(request, evidence.plan), request.severities)
             evidence = inspection.evidence  # its findings stay, should a later phase meet a bug
             evidence, advice = follow_up(inspection, given_config(request), request.severities)
 
@@ -64,13 +66,21 @@ def run_check(request: CheckRequest, started: float) -> Report:
     return bugs.bare_report(started)
 
 
+def look_at_sample(glance: "Glance", severities: Severities) -> "Inspection":
+    """The sample is the same whichever way it is drawn. The first rows tell which way is likely the cheaper."""
+    if glance.evidence is None:
+        return glance.look_at_all_rows()
+    if is_settled(glance.evidence, judge(glance.evidence, severities)):
+        _log.info("The first examples show an error. Reading the others, to draw the sample.")
+        return glance.look_after_reading()
+    _log.info("Checking every example.")
+    return glance.look_after_scanning()
+
+
 def follow_up(inspection: "Inspection", config: "EvalConfig", severities: Severities) -> tuple[Evidence, Advice]:
     """The phases after the first look."""
     inspection, verdicts = _judge_closely(inspection, severities)
-    if is_settled(inspection.evidence, verdicts):
-        _log.info("The sample shows an error, so the other examples are not read.")
-    else:
-        _log.info("Checking every example.")
+    if not is_settled(inspection.evidence, verdicts):
         inspection, verdicts = _judge_closely(inspection.with_full_scan(), severities)
 
     def trial(other_config: "EvalConfig") -> Judged:

@@ -1,4 +1,4 @@
-"""What a closer look at the sample showed. The sample is the first rows: few enough to call any function on."""
+"""What a closer look at the sample showed. It is drawn from all rows, and small enough to call any function on."""
 
 import math
 from collections.abc import Mapping

@@ -64,7 +64,13 @@ class Rows:
         values = list(records.values())
         if all(isinstance(value, bytes) for value in values):
             return cls(record_ids, tf.constant(values, tf.string))
-        return cls(record_ids, pa.concat_tables(values))
+        return cls(record_ids, _join_tables(values))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        record_ids = np.concatenate([part.record_ids for part in parts])
+        data = [part.data for part in parts]
+        return cls(record_ids, _join_tables(data) if parts[0].records is None else tf.concat(data, axis=0))
 
     def __len__(self) -> int:
         return len(self.record_ids)
@@ -108,3 +114,20 @@ class Rows:
         if isinstance(self.data, pa.Table):
             return {record_id: self.data.take([row]) for row, record_id in enumerate(record_ids)}
         return dict(zip(record_ids, self.data.numpy(), strict=True))
+
+
+def _join_tables(tables: Sequence[pa.Table]) -> pa.Table:
+    """Two artifacts can differ in their columns. Rows get nulls for one that they lack, or that can't be cast."""
+    fields = {field.name: field for table in tables for field in table.schema}
+    schema = pa.schema([field.with_nullable(True) for field in fields.values()])
+    return pa.concat_tables([_with_schema(table, schema) for table in tables])
+
+
+def _with_schema(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    def column(field: pa.Field) -> pa.Array | pa.ChunkedArray:
+        try:
+            return table[field.name].cast(field.type)
+        except (KeyError, pa.ArrowException):
+            return pa.nulls(len(table), field.type)
+
+    return table if table.schema == schema else pa.table([column(field) for field in schema], schema=schema)

@@ -25,15 +25,15 @@ _OTHER_BATCH_SIZES = (2, 3)  # two of them, since one may equal the length of an
 
 
 @dataclass(frozen=True)
-class Scanned:
+class BatchOutcome:
     """What some batches gave, and what they teach about the next ones."""
 
     result: ScanResult = field(default_factory=ScanResult)
     bad_rows: frozenset[RecordId] = frozenset()
     batch_rows: int = MAX_BATCH_ROWS  # lower where the models failed on more rows at once
 
-    def __add__(self, other: "Scanned") -> "Scanned":
-        return Scanned(
+    def __add__(self, other: "BatchOutcome") -> "BatchOutcome":
+        return BatchOutcome(
             self.result + other.result, self.bad_rows | other.bad_rows, min(self.batch_rows, other.batch_rows)
         )
 
@@ -49,18 +49,18 @@ class Limits:
     def at_start(cls, extractor: BatchExtractor, batch_rows: int) -> "Limits":
         return cls(batch_rows, _ROWS_TO_LOCATE_SLOWLY if extractor.predictor.replaces_all_steps else _ROWS_TO_LOCATE)
 
-    def after(self, scanned: Scanned) -> "Limits":
-        return Limits(min(self.batch_rows, scanned.batch_rows), self.rows_to_locate - len(scanned.bad_rows))
+    def after(self, outcome: BatchOutcome) -> "Limits":
+        return Limits(min(self.batch_rows, outcome.batch_rows), self.rows_to_locate - len(outcome.bad_rows))
 
 
-def scan_in_turn(extractor: BatchExtractor, batches: Iterable[Rows], limits: Limits) -> Scanned:
-    total = Scanned()
+def scan_in_turn(extractor: BatchExtractor, batches: Iterable[Rows], limits: Limits) -> BatchOutcome:
+    total = BatchOutcome()
     for rows in batches:
         total += scan_batch(extractor, rows, limits.after(total))
     return total
 
 
-def scan_batch(extractor: BatchExtractor, rows: Rows, limits: Limits) -> Scanned:
+def scan_batch(extractor: BatchExtractor, rows: Rows, limits: Limits) -> BatchOutcome:
     parts = max(math.ceil(len(rows) / limits.batch_rows), int(rows.sizes.sum()) // _OVERSIZED_BYTES + 1)
     if parts > 1 and len(rows) > 1:
         return scan_in_turn(extractor, rows.split(parts), limits)
@@ -72,7 +72,7 @@ def scan_batch(extractor: BatchExtractor, rows: Rows, limits: Limits) -> Scanned
         return _locate(extractor, rows, limits, error)
     scan = replace(_count(extractor, batch), features=batch.feature_counts)
     scan = replace(scan, rows=len(rows))  # rows that an extractor filtered out are checked too
-    return Scanned(ScanResult.of(scan, rows))
+    return BatchOutcome(ScanResult.of(scan, rows))
 
 
 def _count(extractor: BatchExtractor, batch: ExtractedBatch) -> Scan:
@@ -88,23 +88,23 @@ def _count(extractor: BatchExtractor, batch: ExtractedBatch) -> Scan:
     return replace(count_slices(extractor.plan, batch.features, transformed, record_ids), outputs=outputs)
 
 
-def _locate(extractor: BatchExtractor, rows: Rows, limits: Limits, error: RowError) -> Scanned:
+def _locate(extractor: BatchExtractor, rows: Rows, limits: Limits, error: RowError) -> BatchOutcome:
     """Halves a failing batch until single rows are left."""
     if limits.rows_to_locate <= 0:
-        return Scanned(ScanResult(Scan(skipped=len(rows))))
+        return BatchOutcome(ScanResult(Scan(skipped=len(rows))))
     if len(rows) == 1:
         failure = error.failure
         if _fails_only_alone(extractor, rows, failure):
             failure = replace(failure, kind=FailureKind.BATCH_OF_ONE)
         blamed = _blame(rows, failure)
-        return Scanned(blamed + ScanResult(Scan(rows=1)), bad_rows=frozenset(blamed.witnesses))
+        return BatchOutcome(blamed + ScanResult(Scan(rows=1)), bad_rows=frozenset(blamed.witnesses))
 
     halves = scan_in_turn(extractor, rows.split(2), limits)
     if halves.result.scan.failures or halves.result.scan.skipped:
         return halves
     # Only the whole fails: the model ran out of memory, or was made for single rows.
     blamed = ScanResult() if error.retried else _blame(rows.first(1), error.failure)
-    return halves + Scanned(blamed, batch_rows=math.ceil(len(rows) / 2))
+    return halves + BatchOutcome(blamed, batch_rows=math.ceil(len(rows) / 2))
 
 
 def _fails_only_alone(extractor: BatchExtractor, row: Rows, failure: RowFailure) -> bool:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evidence.counts import RowCount, RowSample
 from tfx_dtype_guard.evidence.scan import Scan
+from tfx_dtype_guard.examples.draw import Draw
 from tfx_dtype_guard.examples.read import read
 from tfx_dtype_guard.examples.rows import ReadError, Rows
-from tfx_dtype_guard.scan.batch import Limits, Scanned, scan_batch
+from tfx_dtype_guard.scan.batch import BatchOutcome, Limits, scan_batch
 from tfx_dtype_guard.scan.result import ScanResult
 
 _THREADS = 2  # that call the models; TensorFlow and numpy release the interpreter's lock
@@ -21,7 +22,8 @@ class _Pending(NamedTuple):
     """A batch that a thread is scanning."""
 
     rows: Rows
-    scanned: Future[Scanned]
+    outcome: Future[BatchOutcome]
+    draw: Future[Draw]
 
 
 def scan_file(
@@ -29,28 +31,30 @@ def scan_file(
 ) -> ScanResult:
     """Reads on this thread while others scan the batches."""
     limits = Limits.at_start(extractor, batch_rows)
-    total = Scanned(ScanResult(Scan(files=(index,))))
+    total = BatchOutcome(ScanResult(Scan(files=(index,))))
     pending: deque[_Pending] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         try:
             for rows in read(extractor.request, index, batch_rows):
                 first_try = replace(limits.after(total), rows_to_locate=0)
-                pending.append(_Pending(rows, pool.submit(scan_batch, extractor, rows, first_try)))
+                pending.append(
+                    _Pending(rows, pool.submit(scan_batch, extractor, rows, first_try), pool.submit(Draw.of, rows))
+                )
                 if progress:
                     progress(len(rows))
                 if len(pending) > _THREADS:  # so that few batches are in memory
                     total += _finish(extractor, pending.popleft(), limits.after(total))
         except ReadError as error:
             damage = RowCount(1, (RowSample(error.record_id),))
-            total += Scanned(ScanResult(Scan(failures={error.failure: damage})))
+            total += BatchOutcome(ScanResult(Scan(failures={error.failure: damage})))
         for batch in pending:
             total += _finish(extractor, batch, limits.after(total))
     return total.result
 
 
-def _finish(extractor: BatchExtractor, batch: _Pending, limits: Limits) -> Scanned:
+def _finish(extractor: BatchExtractor, batch: _Pending, limits: Limits) -> BatchOutcome:
     """Bad rows are located here, in the order of the file, so that the threads need not share a count of them."""
-    scanned = batch.scanned.result()
-    if scanned.result.scan.skipped and limits.rows_to_locate > 0:
-        return scan_batch(extractor, batch.rows, limits)
-    return scanned
+    outcome = batch.outcome.result()
+    if outcome.result.scan.skipped and limits.rows_to_locate > 0:
+        outcome = scan_batch(extractor, batch.rows, limits)
+    return outcome + BatchOutcome(ScanResult(draw=batch.draw.result()))

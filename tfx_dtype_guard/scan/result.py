@@ -8,6 +8,7 @@ import numpy as np
 
 from tfx_dtype_guard.evidence.counts import RecordId
 from tfx_dtype_guard.evidence.scan import Scan
+from tfx_dtype_guard.examples.draw import Draw
 from tfx_dtype_guard.examples.rows import Rows
 from tfx_dtype_guard.profiling.counting import packed
 
@@ -20,6 +21,7 @@ class ScanResult:
 
     scan: Scan = field(default_factory=Scan)
     witnesses: Records = field(default_factory=dict, repr=False)
+    draw: Draw = field(default_factory=Draw)  # of the files that were read, for the sample
 
     @classmethod
     def of(cls, scan: Scan, rows: Rows) -> "ScanResult":
@@ -31,7 +33,8 @@ class ScanResult:
     def __add__(self, other: "ScanResult") -> "ScanResult":
         scan = self.scan + other.scan
         known = {**self.witnesses, **other.witnesses}
-        return ScanResult(scan, {record_id: known[record_id] for record_id in _kept(scan) if record_id in known})
+        witnesses = {record_id: known[record_id] for record_id in _kept(scan) if record_id in known}
+        return ScanResult(scan, witnesses, self.draw + other.draw)
 
     def with_failures_of(self, other: "ScanResult") -> "ScanResult":
         """Adds the failures that only `other` has seen, of rows that this one has counted already."""

@@ -13,39 +13,57 @@ from tfx_dtype_guard.diagnose.export.narrowing import find_narrowings
 from tfx_dtype_guard.diagnose.export.saved_graph import read_meta_graph
 from tfx_dtype_guard.diagnose.export.serving import find_labels_needed, measure_reranking
 from tfx_dtype_guard.diagnose.export.skew import find_skews
+from tfx_dtype_guard.diagnose.export.stale_assets import find_stale_assets
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.export import ExportFiles, ExportRun, GraphFault, GraphFaultKind
+from tfx_dtype_guard.evidence.models import UnnamedFunction
 from tfx_dtype_guard.request import CheckRequest
 
 
-def inspect(request: CheckRequest, sample: SampleOutputs, evidence: Evidence) -> Evidence:
-    """Adds the parts `export_files`, `export_run` and `targets`, as far as the export allows."""
+def inspect(request: CheckRequest, sample: SampleOutputs, evidence: Evidence) -> tuple[Evidence, Candidate | None]:
+    """Adds the parts `export_files`, `export_run` and `targets`, as far as the export allows.
+
+    It also returns the candidate model, where that could be run.
+    """
     model = sample.model
     if not request.targets:
         evidence = replace(evidence, targets=())
     if not model.path:  # stored predictions have no export that could be wrong
-        return replace(evidence, export_files=ExportFiles(), export_run=ExportRun())
+        return replace(evidence, export_files=ExportFiles(), export_run=ExportRun()), None
 
     meta_graph = read_meta_graph(model.path)
     faults = (*_find_model_faults(model, meta_graph), *_find_transform_faults(request))
     if model.error and (faults or meta_graph is None):  # Keras would only fail the same way
-        return replace(evidence, export_files=ExportFiles(graph_faults=faults))
+        return replace(evidence, export_files=ExportFiles(graph_faults=faults)), None
 
     reloaded = keras_reload.reload(model, meta_graph)
     export_files = ExportFiles(graph_faults=faults, reload_fault=reloaded.fault)
     evidence = replace(evidence, export_files=export_files)
     if model.loaded is None or not len(sample.rows) or export_files.faults_of(GraphFaultKind.CALLBACK):
-        return evidence
+        return evidence, None
 
     candidate = describe_candidate(request, sample, evidence, reloaded.keras, meta_graph)
-    export_run = _run_export(candidate)
+    export_run = _run_export(request, candidate)
     target_runs = tuple(
         targets.run(target, signature, sample, candidate.transformed_features())
         for target, signature in request.targets.items()
     )
-    return replace(evidence, export_run=export_run, targets=target_runs)
+    return replace(evidence, export_run=export_run, targets=target_runs), candidate
+
+
+def add_narrowings(evidence: Evidence, candidate: Candidate, other_rows: SampleOutputs) -> Evidence:
+    """Adds the casts that lose values of other rows than the sample's, where they are new or worse."""
+    export_run = evidence.export_run
+    assert export_run is not None
+    graph_outputs = other_rows.outputs(UnnamedFunction.TRANSFORM_GRAPH) if candidate.graph_outputs else {}
+    narrowings = {narrowing.feature: narrowing for narrowing in export_run.narrowings}
+    for narrowing in find_narrowings(replace(candidate, sample=other_rows, graph_outputs=graph_outputs)):
+        known = narrowings.get(narrowing.feature)
+        if known is None or (narrowing.collides and not known.collides):
+            narrowings[narrowing.feature] = narrowing
+    return replace(evidence, export_run=replace(export_run, narrowings=tuple(narrowings.values())))
 
 
 def _find_model_faults(model: Model, meta_graph: MetaGraphDef | None) -> list[GraphFault]:
@@ -70,14 +88,14 @@ def _find_transform_faults(request: CheckRequest) -> list[GraphFault]:
     return [GraphFault(GraphFaultKind.CALLBACK, op, in_transform=True) for op in ops]
 
 
-def _run_export(candidate: Candidate) -> ExportRun:
+def _run_export(request: CheckRequest, candidate: Candidate) -> ExportRun:
     narrowings = find_narrowings(candidate)
     skews = find_skews(candidate)
     reranking = measure_reranking(candidate)
     return ExportRun(
         rows=len(candidate.sample.rows),
         narrowings=narrowings,
-        skews=skews.skews,
+        skews=skews.skews or find_stale_assets(request, candidate),
         reranked=reranking.share,
         labels_needed_to_serve=find_labels_needed(candidate),
         not_checked=skews.not_checked + reranking.not_checked,
