@@ -1,23 +1,18 @@
 """How the sample's labels relate to its predictions, and where they come from."""
 
-import numpy as np
-
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
+from tfx_dtype_guard.diagnose.served import compare_with_served
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.output_columns import output_columns
-from tfx_dtype_guard.evaluator.tensors import dense
-from tfx_dtype_guard.evidence.models import SERVING, ModelInfo, UnnamedFunction
+from tfx_dtype_guard.evidence.models import ModelInfo, UnnamedFunction
 from tfx_dtype_guard.evidence.plan import ModelPlan
-from tfx_dtype_guard.evidence.sample import LabelOrigin, SampleInfo, ServedPredictions
+from tfx_dtype_guard.evidence.sample import LabelOrigin, SampleInfo
 from tfx_dtype_guard.profiling.class_names import name_classes
-from tfx_dtype_guard.profiling.column import Column
-from tfx_dtype_guard.profiling.compare import difference, reranked
 from tfx_dtype_guard.profiling.pairing import correlation
 from tfx_dtype_guard.profiling.profile import profile
 
 _PREFERRED_TO_SERVING = (UnnamedFunction.KERAS_MODEL, "predict")  # by an Evaluator that is given no signature_name
-_RERANKED_BY_ROUNDING = 0.02  # the share of rows that ties may put in another order
 
 
 def describe_sample(
@@ -31,7 +26,7 @@ def describe_sample(
     if model.predicts_with in _PREFERRED_TO_SERVING and not model_plan.signature:
         own = (key for key in columns if key.model == sample.name and columns[key].prediction.dense is not None)
         if first := next(own, None):
-            served = _served(sample, first.output, columns[first].label, columns[first].prediction)
+            served = compare_with_served(extractor, sample, first, columns[first])
 
     return SampleInfo(
         rows=len(sample.rows),
@@ -62,28 +57,3 @@ def _label_origin(sample: SampleOutputs, function: str, key: str, model_inputs: 
         label = sample.column(sample.outputs(function)[key])
         class_names = name_classes(sample.raw_column(*sources), label, sample.rows.records.numpy().tolist())
     return LabelOrigin(sources=tuple(own_sources), source_profile=source_profile, class_names=class_names)
-
-
-def _served(sample: SampleOutputs, output: str, label: Column, prediction: Column) -> ServedPredictions | None:
-    """None unless serving_default returns scores of the prediction's size, and all of them have other values."""
-    scores = prediction.dense
-    if SERVING not in sample.model.signatures or scores is None or len(scores) != len(sample.rows):
-        return None
-    outputs = sample.outputs(SERVING)
-    arrays = map(dense, [outputs[output]] if output in outputs else outputs.values())
-    alike = [array.reshape(scores.shape) for array in arrays if array.size == scores.size and _floats(array, scores)]
-    if not alike or not all(_differ(array, scores) for array in alike):
-        return None
-    best = max(correlation(label, Column(array)) for array in alike)
-    return ServedPredictions(evaluated=correlation(label, prediction), served=best)
-
-
-def _floats(*arrays: np.ndarray) -> bool:
-    return all(array.dtype.kind == "f" for array in arrays)
-
-
-def _differ(served: np.ndarray, scores: np.ndarray) -> bool:
-    """By more than a softmax or an un-scaling in the signature would explain."""
-    if all(array.min() >= 0 and array.max() <= 1 for array in (served, scores)):
-        return bool(difference(served, scores))
-    return reranked(served, scores, True) > _RERANKED_BY_ROUNDING
