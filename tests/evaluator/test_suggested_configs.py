@@ -16,7 +16,7 @@ def test_a_fix_is_checked_on_the_late_row_that_failed():
     report = run_check(model=lambda: models.with_labels("name_xf"), examples=write_many_examples({"y": 9}))
     assert codes(report) == ["class-id-out-of-range"]
     assert "name_xf" in report.suggested_eval_config
-    assert "checked on 1,0" in report.findings[0].help
+    assert "checked on 12" in report.findings[0].help
 
 
 def test_two_equally_good_labels_are_both_named_and_neither_offered():
