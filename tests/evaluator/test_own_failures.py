@@ -27,7 +27,7 @@ def test_a_job_that_loses_a_file_is_a_failed_run(tmp_path, monkeypatch):
     arguments = sharded_arguments(tmp_path)
 
     def lose_the_first(extractor, index, *more):
-        return scan_file(extractor, index, *more) if index else ScanResult()
+        return scan_file(extractor, index, *more) if index else [ScanResult()]
 
     monkeypatch.setattr(beam_job, "scan_file", lose_the_first)
     with pytest.raises(RuntimeError, match="5 of 6 files"):

@@ -87,4 +87,4 @@ def scan_sample(extractor: BatchExtractor, sample: Sample, batch_rows: int) -> S
     if outcome.batch_rows < batch_rows:
         batch_rows = outcome.batch_rows
         good_rows = good_rows.first(batch_rows)
-    return SampleScan(outcome.result, good_rows, batch_rows)
+    return SampleScan(outcome.result.with_groups_counted(), good_rows, batch_rows)

@@ -3,30 +3,15 @@
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from tfx_dtype_guard.evidence.counts import RecordId, RowCount, merged
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.features import FeatureCounts
+from tfx_dtype_guard.evidence.groups import GroupCounts, Grouping
 from tfx_dtype_guard.evidence.output import OutputProfile
 from tfx_dtype_guard.evidence.plan import OutputKey, Slice
 
-MAX_GROUPS = 10_000  # slices or queries whose sizes are counted
 _MAX_FAILURES = 16  # of each kind; each becomes a finding
-
-
-class SliceId(NamedTuple):
-    """One of the slices that a slicing spec makes. Its values are private, so a hash stands for them."""
-
-    value_hash: int
-    spec: Slice
-
-
-class QueryId(NamedTuple):
-    """One query, likewise by a hash of its value."""
-
-    value_hash: int
-    query_key: str
 
 
 @dataclass(frozen=True)
@@ -42,8 +27,7 @@ class Scan:
     rows_with_key: Mapping[str, RowCount] = field(default_factory=dict)  # for each slicing, query or gain key
     rows_lacking_key: Mapping[str, RowCount] = field(default_factory=dict)  # not one query value, or no gain
     rows_in_slice: Mapping[Slice, RowCount] = field(default_factory=dict)
-    slice_sizes: Mapping[SliceId, int] = field(default_factory=dict)
-    query_sizes: Mapping[QueryId, int] = field(default_factory=dict)
+    groups: Mapping[Grouping, GroupCounts] = field(default_factory=dict)  # for the groupings that the config needs
 
     def __add__(self, other: "Scan") -> "Scan":
         return Scan(
@@ -56,8 +40,7 @@ class Scan:
             rows_with_key=merged(self.rows_with_key, other.rows_with_key),
             rows_lacking_key=merged(self.rows_lacking_key, other.rows_lacking_key),
             rows_in_slice=merged(self.rows_in_slice, other.rows_in_slice),
-            slice_sizes=merged(self.slice_sizes, other.slice_sizes, MAX_GROUPS),
-            query_sizes=merged(self.query_sizes, other.query_sizes, MAX_GROUPS),
+            groups=merged(self.groups, other.groups),
         )
 
     def failures_of(self, kind: FailureKind) -> list[tuple[RowFailure, RowCount]]:

@@ -53,6 +53,10 @@ def packed(record_ids: np.ndarray) -> np.ndarray:
     return record_ids[:, 0] << _RECORD_BITS | record_ids[:, 1]
 
 
+def unpacked(numbers: np.ndarray) -> np.ndarray:
+    return np.stack(np.divmod(numbers, 1 << _RECORD_BITS), axis=1)
+
+
 def record_id_of(record_ids: np.ndarray, row: int | np.integer) -> RecordId:
     file, record = record_ids[row].tolist()
     return RecordId(file, record)

@@ -9,8 +9,10 @@ from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.output_columns import output_columns
 from tfx_dtype_guard.evidence.counts import RecordId, RowCount, RowSample
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
+from tfx_dtype_guard.evidence.groups import Grouping
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, RowError, Rows, Uneven
+from tfx_dtype_guard.profiling.groups import GroupTable
 from tfx_dtype_guard.profiling.pairing import profile_output
 from tfx_dtype_guard.scan.result import ScanResult
 from tfx_dtype_guard.scan.slices import count_slices
@@ -70,22 +72,24 @@ def scan_batch(extractor: BatchExtractor, rows: Rows, limits: Limits) -> BatchOu
         return scan_in_turn(extractor, uneven.split(rows), limits)
     except RowError as error:
         return _locate(extractor, rows, limits, error)
-    scan = replace(_count(extractor, batch), features=batch.feature_counts)
-    scan = replace(scan, rows=len(rows))  # rows that an extractor filtered out are checked too
-    return BatchOutcome(ScanResult.of(scan, rows))
+    scan, tables = _count(extractor, batch)
+    scan = replace(scan, rows=len(rows), features=batch.feature_counts)  # with any that an extractor filtered out
+    return BatchOutcome(replace(ScanResult.of(scan, rows), tables=tables))
 
 
-def _count(extractor: BatchExtractor, batch: ExtractedBatch) -> Scan:
+def _count(extractor: BatchExtractor, batch: ExtractedBatch) -> tuple[Scan, dict[Grouping, GroupTable]]:
     record_ids = batch.rows.record_ids
     if not len(record_ids):
-        return Scan()
-    outputs = {}
+        return Scan(), {}
+    outputs, weights = {}, {}
     for key in extractor.output_keys:
         columns = output_columns(batch, extractor.plan, key)
         profile = profile_output(columns.label, columns.prediction, columns.weight, record_ids)
         outputs[key] = replace(profile, lookup=columns.lookup)
+        weights[key] = columns.weight
     transformed = [batch.transformed(model) for model in extractor.models]
-    return replace(count_slices(extractor.plan, batch.features, transformed, record_ids), outputs=outputs)
+    scan, tables = count_slices(extractor.plan, batch.features, transformed, weights, record_ids)
+    return replace(scan, outputs=outputs), tables
 
 
 def _locate(extractor: BatchExtractor, rows: Rows, limits: Limits, error: RowError) -> BatchOutcome:

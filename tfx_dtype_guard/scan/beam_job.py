@@ -1,4 +1,4 @@
-"""The Beam job: files, one DoFn, one combine, one write.
+"""The Beam job: files, one DoFn, a shuffle if the config needs one, one combine, one write.
 
 It stays one straight line, because tagged outputs and second sinks go silently wrong on some runners.
 """
@@ -15,11 +15,13 @@ from tfx_dtype_guard import files
 from tfx_dtype_guard.evaluator import beam_runner
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
 from tfx_dtype_guard.evaluator.models import load_models
+from tfx_dtype_guard.evidence.groups import groupings
 from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.examples.arrow import KindsByFolder
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.scan.file import scan_file
 from tfx_dtype_guard.scan.result import ScanResult
+from tfx_dtype_guard.scan.shuffle import CountGroups
 from tfx_dtype_guard.sealed import SealedFile
 from tfx_dtype_guard.trouble import JobError
 
@@ -56,8 +58,7 @@ class _ScanFile(beam.DoFn):
 
     def process(self, index: int) -> Iterator[ScanResult]:
         with beam_runner.marking_bugs():
-            result = scan_file(self._loaded.extractor, index, self._spec.batch_rows, self._loaded.progress)
-        yield result
+            yield from scan_file(self._loaded.extractor, index, self._spec.batch_rows, self._loaded.progress)
 
 
 def _load(spec: ScanSpec) -> _Loaded:
@@ -94,13 +95,10 @@ def _run(spec: ScanSpec, shared: Shared) -> ScanResult:
         folder = _folder_for_workers(pipeline, spec.request) or local
         result_file = SealedFile[ScanResult](files.join(folder, f"dtype-guard-{spec.request.token}.sealed"))
         try:
-            _ = (
-                pipeline
-                | "Files" >> beam.Create(file_indices)
-                | "Scan" >> beam.ParDo(_ScanFile(spec, shared))
-                | "Combine" >> beam.CombineGlobally(_total)
-                | "Write" >> beam.Map(result_file.write)
-            )
+            results = pipeline | "Files" >> beam.Create(file_indices) | "Scan" >> beam.ParDo(_ScanFile(spec, shared))
+            if groupings(spec.plan):
+                results |= CountGroups()
+            _ = results | "Combine" >> beam.CombineGlobally(_total) | "Write" >> beam.Map(result_file.write)
             beam_runner.run(pipeline)
             result = result_file.read(default=ScanResult())
         finally:

@@ -1,7 +1,7 @@
 """Scans one file, which is the Beam job's unit of work."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
@@ -28,28 +28,38 @@ class _Pending(NamedTuple):
 
 def scan_file(
     extractor: BatchExtractor, index: int, batch_rows: int, progress: Callable[[int], None] | None = None
-) -> ScanResult:
-    """Reads on this thread while others scan the batches."""
+) -> Iterator[ScanResult]:
+    """Yields each batch's tables of groups, which would grow with the rows, and last all else of the file.
+
+    It reads on this thread while others scan the batches.
+    """
     limits = Limits.at_start(extractor, batch_rows)
     total = BatchOutcome(ScanResult(Scan(files=(index,))))
     pending: deque[_Pending] = deque()
+
+    def finish_oldest() -> Iterator[ScanResult]:
+        nonlocal total
+        outcome = _finish(extractor, pending.popleft(), limits.after(total))
+        total += replace(outcome, result=replace(outcome.result, tables={}))
+        if outcome.result.tables:
+            yield ScanResult(tables=outcome.result.tables)
+
     with ThreadPoolExecutor(_THREADS) as pool:
         try:
             for rows in read(extractor.request, index, batch_rows):
                 first_try = replace(limits.after(total), rows_to_locate=0)
-                pending.append(
-                    _Pending(rows, pool.submit(scan_batch, extractor, rows, first_try), pool.submit(Draw.of, rows))
-                )
+                outcome = pool.submit(scan_batch, extractor, rows, first_try)
+                pending.append(_Pending(rows, outcome, pool.submit(Draw.of, rows)))
                 if progress:
                     progress(len(rows))
                 if len(pending) > _THREADS:  # so that few batches are in memory
-                    total += _finish(extractor, pending.popleft(), limits.after(total))
+                    yield from finish_oldest()
         except ReadError as error:
             damage = RowCount(1, (RowSample(error.record_id),))
             total += BatchOutcome(ScanResult(Scan(failures={error.failure: damage})))
-        for batch in pending:
-            total += _finish(extractor, batch, limits.after(total))
-    return total.result
+        while pending:
+            yield from finish_oldest()
+    yield total.result
 
 
 def _finish(extractor: BatchExtractor, batch: _Pending, limits: Limits) -> BatchOutcome:

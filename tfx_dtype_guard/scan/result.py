@@ -1,16 +1,18 @@
 """What scanning gives: the counts, and the few records that go with them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from tfx_dtype_guard.evidence.counts import RecordId
+from tfx_dtype_guard.evidence.counts import RecordId, merged
+from tfx_dtype_guard.evidence.groups import Grouping
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples.draw import Draw
 from tfx_dtype_guard.examples.rows import Rows
 from tfx_dtype_guard.profiling.counting import packed
+from tfx_dtype_guard.profiling.groups import GroupTable
 
 Records = Mapping[RecordId, Any]  # each a serialized example, or a table of one row
 
@@ -21,6 +23,7 @@ class ScanResult:
 
     scan: Scan = field(default_factory=Scan)
     witnesses: Records = field(default_factory=dict, repr=False)
+    tables: Mapping[Grouping, GroupTable] = field(default_factory=dict)  # of groups that may have more rows elsewhere
     draw: Draw = field(default_factory=Draw)  # of the files that were read, for the sample
 
     @classmethod
@@ -34,7 +37,12 @@ class ScanResult:
         scan = self.scan + other.scan
         known = {**self.witnesses, **other.witnesses}
         witnesses = {record_id: known[record_id] for record_id in _kept(scan) if record_id in known}
-        return ScanResult(scan, witnesses, self.draw + other.draw)
+        return ScanResult(scan, witnesses, merged(self.tables, other.tables), self.draw + other.draw)
+
+    def with_groups_counted(self) -> "ScanResult":
+        """For a result whose tables have seen all the rows of their groups."""
+        groups = {grouping: table.count() for grouping, table in self.tables.items()}
+        return replace(self, scan=self.scan + Scan(groups=groups), tables={})
 
     def with_failures_of(self, other: "ScanResult") -> "ScanResult":
         """Adds the failures that only `other` has seen, of rows that this one has counted already."""

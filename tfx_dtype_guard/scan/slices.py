@@ -2,22 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from tfx_dtype_guard import tfma_private
+from tfx_dtype_guard.evaluator.functions import Features
 from tfx_dtype_guard.evaluator.tensors import to_column
-from tfx_dtype_guard.evidence.counts import RowCount, merged
+from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
-from tfx_dtype_guard.evidence.plan import Plan, Slice
-from tfx_dtype_guard.evidence.scan import MAX_GROUPS, QueryId, Scan, SliceId
+from tfx_dtype_guard.evidence.groups import Grouping, groupings
+from tfx_dtype_guard.evidence.plan import OutputKey, Plan, Slice
+from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.profiling.column import Column, strings
 from tfx_dtype_guard.profiling.counting import count_rows
+from tfx_dtype_guard.profiling.groups import GroupTable
 
-Features = Mapping[str, Any]  # by name, in the values that TFMA passes around
+Weights = Mapping[OutputKey, Column]
 
 
 @dataclass(frozen=True)
@@ -31,19 +33,24 @@ class _Key:
 _Keys = Mapping[str, _Key]
 
 
-def count_slices(plan: Plan, raw: Features, transformed: Sequence[Features], record_ids: np.ndarray) -> Scan:
-    """The counts of a Scan that concern slices and queries. `transformed` has the features of each model."""
+def count_slices(
+    plan: Plan, raw: Features, transformed: Sequence[Features], weights: Weights, record_ids: np.ndarray
+) -> tuple[Scan, dict[Grouping, GroupTable]]:
+    """The counts of a Scan that concern slices and queries, and the tables of their groups.
+
+    `transformed` has the features of each model.
+    """
     rows = len(record_ids)
     keys = {name: _find_key(name, raw, transformed, rows) for name in plan.grouping_keys}
-    slice_masks = {spec: _rows_in_slice(spec, keys, rows) for spec in plan.slices}
-    return Scan(
+    in_slice = {spec: _rows_in_slice(spec, keys, rows) for spec in plan.slices}
+    scan = Scan(
         failures=_count_not_utf8(plan, keys, record_ids),
         rows_with_key={name: count_rows(record_ids, key.present) for name, key in keys.items()},
         rows_lacking_key=_count_lacking(plan, keys, raw, record_ids),
-        rows_in_slice={spec: count_rows(record_ids, mask) for spec, mask in slice_masks.items()},
-        slice_sizes=_count_slice_sizes(plan, keys, slice_masks),
-        query_sizes=_count_query_sizes(plan, keys),
+        rows_in_slice={spec: count_rows(record_ids, mask) for spec, mask in in_slice.items()},
     )
+    tables = {grouping: _tabulate(grouping, keys, in_slice, weights, record_ids) for grouping in groupings(plan)}
+    return scan, {grouping: table for grouping, table in tables.items() if table}
 
 
 def _find_key(name: str, raw: Features, transformed: Sequence[Features], rows: int) -> _Key:
@@ -115,30 +122,27 @@ def _count_lacking(plan: Plan, keys: _Keys, raw: Features, record_ids: np.ndarra
     return {name: count_rows(record_ids, mask) for name, mask in lacking.items()}
 
 
-def _count_slice_sizes(plan: Plan, keys: _Keys, slice_masks: Mapping[Slice, np.ndarray]) -> dict[SliceId, int]:
-    """Counted only where TFMA could drop a small slice that a threshold needs."""
-    if plan.min_slice_size <= 1 or not plan.thresholds:
-        return {}
-    sizes = {}
-    for spec, mask in slice_masks.items():
-        if spec not in plan.computed_slices:
-            continue
-        for value_hash, size in _count_groups([keys[name] for name in spec.keys], mask).items():
-            sizes[SliceId(value_hash, spec)] = size
-    return merged({}, sizes, MAX_GROUPS)
+def _tabulate(
+    grouping: Grouping, keys: _Keys, in_slice: Mapping[Slice, np.ndarray], weights: Weights, record_ids: np.ndarray
+) -> GroupTable | None:
+    """None where no row is in a group, or where the weights have a fault that another rule reports."""
+    if isinstance(grouping.by, Slice):
+        rows, hashes = _find_groups([keys[name] for name in grouping.by.keys], in_slice[grouping.by])
+    else:
+        rows, hashes = _find_groups([keys[grouping.by]], keys[grouping.by].present)
+    row_weights = np.ones(len(record_ids))
+    if grouping.weights_of is not None:
+        column = weights[grouping.weights_of]
+        if column.is_string or column.dense is None:
+            return None
+        row_weights = column.dense
+    if not len(rows):
+        return None
+    return GroupTable.of_rows(hashes, record_ids[rows], row_weights.reshape(len(record_ids), -1)[rows])
 
 
-def _count_query_sizes(plan: Plan, keys: _Keys) -> dict[QueryId, int]:
-    """Counted only for metrics that take a query's top k rows."""
-    sizes = {}
-    for name in {metric.query_key for metric in plan.metrics if metric.query_key and metric.top_k}:
-        for value_hash, size in _count_groups([keys[name]], keys[name].present).items():
-            sizes[QueryId(value_hash, name)] = size
-    return merged({}, sizes, MAX_GROUPS)
-
-
-def _count_groups(keys: Sequence[_Key], mask: np.ndarray) -> dict[int, int]:
-    """Rows for each combination of the keys' values, by a hash of it, so that no feature value is kept.
+def _find_groups(keys: Sequence[_Key], mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows, each with a hash of its values of the keys, so that no feature value is kept.
 
     A row with several values of a key is in a group for each of them, which a join on the row gives.
     """
@@ -151,5 +155,4 @@ def _count_groups(keys: Sequence[_Key], mask: np.ndarray) -> dict[int, int]:
         table = table.merge(pd.concat(cells).drop_duplicates(), on="row")
     # The row must not enter the hash. It is blanked and not dropped, since with no keys it is the only column.
     hashes = pd.util.hash_pandas_object(table.assign(row=0), index=False).to_numpy()
-    groups, sizes = np.unique(hashes, return_counts=True)
-    return dict(zip(groups[:MAX_GROUPS].tolist(), sizes[:MAX_GROUPS].tolist(), strict=True))
+    return table["row"].to_numpy(), hashes

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from tfx_dtype_guard.evidence.counts import RowSample
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
+from tfx_dtype_guard.evidence.groups import Grouping, needs_one_weight_a_query
 from tfx_dtype_guard.evidence.plan import (
     Metric,
     Plan,
@@ -84,6 +86,8 @@ def short_query(plan: Plan, full_scan: Scan) -> Iterator[Problem]:
                 headline=f"a query has {count(scores, 'score')}, but the config asks for its top {top_k}",
                 help="lower k, or leave short queries out",
                 facts=config_fact(metric.path),
+                samples=(RowSample(full_scan.groups[Grouping(metric.query_key)].smallest.record_id),),
+                explains_crashes_of=(metric,),
             )
 
 
@@ -93,8 +97,34 @@ def _counts_hits_in_top_k(metric: Metric) -> bool:
 
 def _scores_in_shortest_query(metric: Metric, scan: Scan) -> int | None:
     """None where the metric has no queries, or its output was never seen."""
-    sizes = [size for query, size in scan.query_sizes.items() if query.query_key == metric.query_key]
+    queries = scan.groups.get(Grouping(metric.query_key))
     output = scan.outputs.get(metric.output_key)
-    if not sizes or output is None:
+    if queries is None or output is None:
         return None
-    return min(sizes) * output.prediction.width
+    return queries.smallest.rows * output.prediction.width
+
+
+@rule("uneven-query-weights")
+def uneven_query_weights(plan: Plan, scan: Scan) -> Iterator[Problem]:
+    """The examples of one query have different weights.
+
+    NDCG, MinLabelPosition and QueryStatistics weigh a query as a whole, and crash on such a query.
+
+    Bad: a weight for each document, under NDCG.
+    Good: the query's weight in each of its examples.
+    """
+    for metric in filter(needs_one_weight_a_query, plan.metrics):
+        queries = scan.groups.get(Grouping(metric.query_key, metric.output_key))
+        if queries is None or not queries.unevenly_weighted:
+            continue
+        uneven = queries.unevenly_weighted
+        model_plan = plan.model(metric.model)
+        key = model_plan.key("example_weight", metric.output)
+        yield Problem(
+            headline=f"the weight `{key}` differs within {uneven.rows:,} of the queries, but a query can have only one",
+            help="give all examples of a query one weight, or leave the metric unweighted with `example_weights`",
+            facts=config_fact(model_plan.key_path("example_weight", metric.output)),
+            samples=uneven.samples,
+            model=model_plan.role,
+            explains_crashes_of=(metric,),
+        )

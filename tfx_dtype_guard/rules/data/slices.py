@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from tfx_dtype_guard.evidence.counts import RowSample
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
+from tfx_dtype_guard.evidence.groups import Grouping, divides_by_weights
 from tfx_dtype_guard.evidence.models import Models
 from tfx_dtype_guard.evidence.plan import Plan, Slice
 from tfx_dtype_guard.evidence.scan import Scan
@@ -148,16 +150,43 @@ def small_slice(plan: Plan, full_scan: Scan) -> Iterator[Problem]:
     Bad: `min_slice_size: 50` and a threshold, with a slice of 3 examples.
     Good: coarser slices, or no `min_slice_size`.
     """
-    if not full_scan.slice_sizes:
+    counted = [spec for spec in plan.computed_slices if Grouping(spec) in full_scan.groups]
+    if not counted:
         return
-    smallest = min(full_scan.slice_sizes.values())
-    if smallest >= plan.min_slice_size:
+    spec = min(counted, key=lambda spec: full_scan.groups[Grouping(spec)].smallest.rows)
+    smallest = full_scan.groups[Grouping(spec)].smallest
+    if smallest.rows >= plan.min_slice_size:
         return
-    at_fault = {slice_id.spec for slice_id, size in full_scan.slice_sizes.items() if size == smallest}
-    spec = next(spec for spec in plan.slices if spec in at_fault)
-    size = count(smallest, "example")
+    size = count(smallest.rows, "example")
     yield Problem(
         headline=f"a slice of `{spec}` has {size}, under `min_slice_size`, so no model can be blessed",
         help=f"slice more coarsely, or lower `options.min_slice_size` from {plan.min_slice_size}",
         facts=config_fact(spec.path or ("options", "min_slice_size")),  # a slice that TFMA added has no path
+        samples=(RowSample(smallest.record_id),),
     )
+
+
+@rule("weightless-slice")
+def weightless_slice(plan: Plan, full_scan: Scan) -> Iterator[Problem]:
+    """All weights of a slice are 0, and a metric divides by their sum.
+
+    ExactMatch crashes on such a slice.
+
+    Bad: slicing by country, with the weight 0 on every example of one country.
+    Good: those examples left out of the evaluated split.
+    """
+    for metric in filter(divides_by_weights, plan.metrics):
+        output = full_scan.outputs.get(metric.output_key)
+        if output is None or output.weight.high <= 0:
+            continue  # `zero-weights` reports that
+        for spec in plan.computed_slices:
+            slices = full_scan.groups.get(Grouping(spec, metric.output_key))
+            if slices and slices.weightless:
+                at_fault = count(slices.weightless.rows, "slice")
+                yield Problem(
+                    headline=f"every weight is 0 in {at_fault} of `{spec}`, so {metric.class_name} divides by zero",
+                    help="leave those examples out, or slice in another way",
+                    facts=config_fact(spec.path),
+                    samples=slices.weightless.samples,
+                    model=plan.model(metric.model).role,
+                )

@@ -1,10 +1,11 @@
 """Slices and queries."""
 
-from tests.unit.builder.columns import ROWS
+from tests.unit.builder.columns import IDS, ONES, ROWS
 from tests.unit.builder.pieces import first_rows, metric, slicing, threshold
 from tests.unit.rules.case import BINARY, CRASH, Case
-from tfx_dtype_guard.evidence.plan import Slice
-from tfx_dtype_guard.evidence.scan import QueryId, SliceId
+from tfx_dtype_guard.evidence.counts import RecordId
+from tfx_dtype_guard.evidence.groups import GroupCounts, Grouping, Smallest
+from tfx_dtype_guard.evidence.plan import OutputKey, Slice
 
 
 def sliced(spec, rows, *, rows_with_key=ROWS, overall=True, **plan):
@@ -26,11 +27,20 @@ def computing(*specs, wanted=None, **plan):
     return {"plan": {"computed_slices": specs, "threshold_only_slices": (wanted,) if wanted else (), **plan}}
 
 
+def groups(smallest=5, **counts):
+    return GroupCounts(Smallest(smallest, RecordId(0, 7)), **counts)
+
+
+def weighted_groups(by, **counts):
+    scan = {"rows_in_slice": {ISLAND: first_rows(ROWS)}, "groups": {Grouping(by, OutputKey("", "")): groups(**counts)}}
+    return {"weights": ONES, "scan": scan}
+
+
 def smallest_slice(rows):
     return {
         "scan": {
             "rows_in_slice": {ISLAND: first_rows(ROWS)},
-            "slice_sizes": {SliceId(1, ISLAND): ROWS - rows, SliceId(2, ISLAND): rows},
+            "groups": {Grouping(ISLAND): groups(rows)},
         }
     }
 
@@ -40,7 +50,7 @@ def lacking(key, rows):
 
 
 def shortest_query(rows):
-    return {"scan": {"query_sizes": {QueryId(1, "query"): ROWS - rows, QueryId(2, "query"): rows}}}
+    return {"scan": {"groups": {Grouping("query"): groups(rows)}}}
 
 
 def ndcg(query_key="query", gain_key="label", **fields):
@@ -122,5 +132,19 @@ CASES = [
         "one result short",
         bad=BINARY | shortest_query(4) | {"metrics": [metric("Precision", query_key="query", top_k=(1, 5))]},
         near_misses=[shortest_query(5), {"complete": False}, ndcg(top_k=(1, 5))],
+    ),
+    Case(
+        "uneven-query-weights",
+        "in two queries",
+        bad=ndcg() | weighted_groups("query", unevenly_weighted=first_rows(2)),
+        near_misses=[weighted_groups("query"), {"metrics": [metric("Precision", query_key="query")]}],
+    ),
+    Case(
+        "weightless-slice",
+        "under ExactMatch",
+        bad=computing(ISLAND)
+        | weighted_groups(ISLAND, weightless=first_rows(1))
+        | {"metrics": ["ExactMatch"], "predictions": IDS},
+        near_misses=[weighted_groups(ISLAND), {"complete": False}, {"metrics": ["MeanAbsoluteError"]}],
     ),
 ]

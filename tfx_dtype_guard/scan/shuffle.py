@@ -1,0 +1,38 @@
+"""The Beam steps that bring the rows of each slice or query together. Only some configs need them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import apache_beam as beam
+
+from tfx_dtype_guard.evidence.groups import Grouping
+from tfx_dtype_guard.profiling.groups import GroupTable
+from tfx_dtype_guard.scan.result import ScanResult
+
+_SHARDS = 64  # a worker holds one shard at a time, at 32 bytes a group: 500 MB for a billion queries
+
+
+class CountGroups(beam.PTransform):
+    """Turns the tables of groups among some ScanResults into counts. All else passes through."""
+
+    def expand(self, results: beam.PCollection) -> beam.PCollection:
+        return results | "Shard" >> beam.FlatMap(_shard) | beam.GroupByKey() | "Count" >> beam.MapTuple(_count)
+
+
+def _shard(result: ScanResult) -> Iterator[tuple[int, ScanResult]]:
+    if not result.tables:  # a file's result, which gets a key of its own
+        yield _SHARDS + sum(result.scan.files), result
+    for grouping, table in result.tables.items():
+        for shard, part in table.split(_SHARDS):
+            yield shard, ScanResult(tables={grouping: part})
+
+
+def _count(key: int, results: Iterable[ScanResult]) -> ScanResult:
+    if key >= _SHARDS:
+        return sum(results, ScanResult())
+    parts: defaultdict[Grouping, list[GroupTable]] = defaultdict(list)
+    for result in results:
+        for grouping, table in result.tables.items():
+            parts[grouping].append(table)
+    tables = {grouping: GroupTable.joined(of_grouping) for grouping, of_grouping in parts.items()}
+    return ScanResult(tables=tables).with_groups_counted()
