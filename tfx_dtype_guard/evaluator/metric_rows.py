@@ -17,9 +17,8 @@ from tensorflow_model_analysis.utils import util
 
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
-from tfx_dtype_guard.evaluator.functions import Uneven
 from tfx_dtype_guard.evidence.counts import RecordId
-from tfx_dtype_guard.examples.rows import Record, RowError, Rows
+from tfx_dtype_guard.examples.rows import Record, RowError, Rows, Uneven
 
 Row = dict[str, Any]  # the extracts of one example, or of one query
 

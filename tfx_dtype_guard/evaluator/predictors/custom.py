@@ -18,14 +18,13 @@ from tfx_bsl.tfxio import record_based_tfxio, tensor_adapter
 from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evaluator import beam_runner, layouts
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
-from tfx_dtype_guard.evaluator.functions import Uneven
 from tfx_dtype_guard.evaluator.known_names import list_known_names
 from tfx_dtype_guard.evaluator.layouts import Extracts
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evaluator.predictors.base import Predictor
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.decode import Decoder
-from tfx_dtype_guard.examples.rows import RowError, Rows
+from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
 from tfx_dtype_guard.redact import without_data
 from tfx_dtype_guard.trouble import UserCodeError, user_code
 
