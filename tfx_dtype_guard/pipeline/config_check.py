@@ -11,7 +11,7 @@ from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.evaluator.config import make_plan
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.plan import ConfigFaultKind
-from tfx_dtype_guard.pipeline import parameters
+from tfx_dtype_guard.pipeline.eval_config import decode_config
 from tfx_dtype_guard.report import Finding
 
 
@@ -24,7 +24,7 @@ def verify_config(evaluator: Evaluator, expects_blessing: bool, severities: obje
         return  # a runtime parameter, which the guard checks once it has a value
 
     origin = f"the eval_config of {evaluator.id}"
-    config = parameters.decode_config(config_json)
+    config = decode_config(config_json)
     errors = _find_errors(evaluator, config, expects_blessing, severities)
     if errors:
         raise UsageError("\n\n".join([f"{origin} cannot work:", *map(str, errors)]))

@@ -9,6 +9,7 @@ from tfx_dtype_guard.api import check_options, clear_output
 from tfx_dtype_guard.options import Options
 from tfx_dtype_guard.pipeline import parameters, tfx_private
 from tfx_dtype_guard.pipeline.artifact import Artifacts, record_verdict
+from tfx_dtype_guard.pipeline.eval_config import decode_config
 from tfx_dtype_guard.pipeline.inputs import find_inputs
 from tfx_dtype_guard.report import render
 
@@ -23,7 +24,7 @@ class Executor(base_beam_executor.BaseBeamExecutor):
 
     def Do(self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]) -> None:
         (result,) = output_dict["validation_result"]
-        eval_config = parameters.decode_config(exec_properties["eval_config"])
+        eval_config = decode_config(exec_properties["eval_config"])
         properties = parameters.decode_properties(exec_properties)
         inputs = find_inputs(input_dict, eval_config, properties.get("example_splits") or ())
 

@@ -4,11 +4,6 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from google.protobuf import json_format
-from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
-from tfx.utils import proto_utils
-
-from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.options import FrontEnd, Option, options_of, verify_options
 
 # TFX has its own ways to carry a proto and Beam's arguments.
@@ -56,14 +51,6 @@ def _encode(option: Option, value: Any) -> Any:
     if isinstance(value, list | tuple):
         return json.dumps(value)
     return value  # which may be None, a runtime parameter, or JSON already
-
-
-def decode_config(config_json: str) -> EvalConfig:
-    """Reads it as the Evaluator does, which skips a field that it doesn't know."""
-    try:
-        return proto_utils.json_to_proto(config_json, EvalConfig())
-    except json_format.ParseError as error:
-        raise UsageError(f"eval_config: the Evaluator cannot read this JSON: {error}") from None
 
 
 def decode_properties(properties: Mapping[str, Any]) -> dict[str, Any]:
