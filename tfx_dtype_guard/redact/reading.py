@@ -6,6 +6,8 @@ import traceback
 from collections.abc import Iterable, Iterator
 from types import FrameType
 
+from tfx_dtype_guard.trouble import causes
+
 # What TensorFlow, Keras and Beam put around the sentence that matters.
 _WRAPPING = re.compile(
     r"(\[\[)?\{\{\w+ [^}]*\}\}(\]\])?|\[Op:[^\]]*\].*|Graph execution error:|in user code:|\[while running '.*"
@@ -25,19 +27,11 @@ _NODE = re.compile(r"\[\[\{\{node (?P<name>[\w/.-]+)\}\}\]\]")
 
 
 def find_root_cause(error: BaseException) -> BaseException:
-    for link in _list_chain(error):
+    for link in causes(error):
         is_beams_copy = hasattr(link, "_tagged_with_step")  # it has the original as its context, not as its cause
         if link.__cause__ is None and not (is_beams_copy and link.__context__):
             return link
     return error
-
-
-def _list_chain(error: BaseException) -> list[BaseException]:
-    """The error, and each earlier one that led to it."""
-    chain = [error]
-    while (earlier := chain[-1].__cause__ or chain[-1].__context__) and earlier not in chain:
-        chain.append(earlier)
-    return chain
 
 
 def list_telling_lines(error: BaseException) -> list[str]:
@@ -59,7 +53,7 @@ def find_node(error: BaseException) -> str:
 
 def list_constants(error: BaseException) -> Iterator[str]:
     """The strings that are written in the functions through which the error came."""
-    for link in _list_chain(error):
+    for link in causes(error):
         for frame, _ in traceback.walk_tb(link.__traceback__):
             yield from _list_strings(frame.f_code.co_consts)
             yield from _list_module_constants(frame)
