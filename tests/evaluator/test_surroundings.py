@@ -56,7 +56,15 @@ def test_one_storage_error_raises_and_leaves_no_result(owner, name, error, tmp_p
     assert check(**arguments).passed
 
 
-def test_so_does_one_in_the_transform_graph(monkeypatch):
+@pytest.mark.parametrize("error", [OSError("no answer"), tf.errors.InternalError(None, None, "no answer")], ids=repr)
+def test_an_unknown_error_while_reading_is_not_taken_for_damage(error, monkeypatch):
+    arguments = check_arguments()
+    fail_once(monkeypatch, tf.data, "TFRecordDataset", error)
+    with pytest.raises(type(error)):
+        check(**arguments)
+
+
+def test_a_storage_error_in_the_transform_graph_raises(monkeypatch):
     model = behind_transform()
     fail_once(monkeypatch, tft.TFTransformOutput, "transformed_feature_spec", UNAVAILABLE)
     with pytest.raises(tf.errors.UnavailableError):

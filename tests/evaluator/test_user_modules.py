@@ -108,6 +108,10 @@ LAYOUTS = {
         ACCURACY,
         "dict(labels=name.astype('U'), predictions={'scores': p, 'classes': np.array([list('abc')] * len(p))})",
     ),
+    "sequences of several lengths": (
+        "ExactMatch",
+        "dict(labels=[np.full((1 + i, 2), i) for i in y[:, 0]], predictions=[np.full((1 + i, 2), i) for i in y[:, 0]])",
+    ),
     "objects": ("ExampleCount", "dict(predictions=[{1, 2} for _ in p])"),
     "bools": ("BinaryAccuracy", "dict(predictions=flag.ravel() == 1, labels=flag == 1)"),
     "str": ("ExactMatch", "dict(predictions=[row[0].decode() for row in name], labels=name.astype('U'))"),
@@ -138,6 +142,16 @@ def test_a_layout_that_it_refuses_is_the_extractors_fault(changes, tmp_path):
     arguments = layout_arguments(tmp_path, ACCURACY, changes)
     assert codes(check(**arguments)) == ["model-raises"]
     assert evaluate(**arguments).crash
+
+
+def test_an_extractor_may_filter_rows_into_new_extracts(tmp_path):
+    arguments = layout_arguments(
+        tmp_path, ACCURACY, "dict(features={'name': name[kept]}, labels=y[kept], predictions=p[kept])"
+    )
+    module = tmp_path / "module.py"
+    module.write_text(module.read_text().replace("return {**batch, ", "kept = y[:, 0] < 2\n    return {"))
+    assert codes(check(**arguments)) == []
+    assert evaluate(**arguments).blessed
 
 
 def write_once_only(folder, error="ValueError", more=""):

@@ -26,20 +26,27 @@ _PARQUET_MAGIC = b"PAR1"
 _GZIP_MIN_BYTES = 18  # its header and its trailer
 _GZIP_SIZE_BYTES = 4  # the trailer ends with the unpacked size, modulo 2**32
 
-_READ_ERRORS = (tf.errors.DataLossError, pa.ArrowException, OSError, EOFError, zlib.error)
+# Only these show damage. Any other error may be the storage's, and raises.
+_TFRECORD_DAMAGE = (tf.errors.DataLossError, EOFError, zlib.error, gzip.BadGzipFile)
+_PARQUET_DAMAGE = (
+    pa.ArrowInvalid,
+    pa.ArrowNotImplementedError,
+    OSError,
+)  # Arrow's OSError is for a page that is corrupt
 
 
 def read(request: CheckRequest, index: int, batch_rows: int) -> Iterator[Rows]:
     """All rows of one file. Raises ReadError where it is damaged, after the rows before the damage."""
     path = request.files[index]
     read_batches = _read_parquet if request.payload == "parquet" else _read_tfrecords
+    damage = _PARQUET_DAMAGE if request.payload == "parquet" else _TFRECORD_DAMAGE
     next_record = 1
     try:
         for batch in read_batches(path, batch_rows):
             numbers = np.arange(next_record, next_record + len(batch))
             yield Rows(np.stack([np.full_like(numbers, index), numbers], axis=1), batch)
             next_record += len(batch)
-    except _READ_ERRORS as error:
+    except damage as error:
         raise_if_no_verdict(error)
         reason = _explain_damage(path, request.payload)
         raise ReadError(RowFailure(FailureKind.UNREADABLE_FILE, reason), RecordId(index, next_record)) from None

@@ -110,18 +110,26 @@ def load_report(folder: str | os.PathLike[str]) -> Report:
     path = os.fspath(folder)
     if files.name(path) != RESULT:
         path = files.join(path, RESULT)
-    if not files.exists(path):
-        raise UsageError(f"there is no result at {path}")
+    content = _read_result(path)
     try:
-        stored = json.loads(files.read(path))
+        stored = json.loads(content)
         if stored["format_version"] <= FORMAT_VERSION:
             return Report.model_validate(stored)
-    except (OSError, ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError):
         raise UsageError(f"{path} is damaged, or is not a result of tfx-dtype-guard") from None
     raise UsageError(
         f"{path} has format version {stored['format_version']}, and this release reads up to {FORMAT_VERSION}: "
         "upgrade tfx-dtype-guard"
     )
+
+
+def _read_result(path: str) -> bytes:
+    try:
+        if files.exists(path):
+            return files.read(path)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    raise UsageError(f"there is no result at {path}")
 
 
 def require_pass(folder: str | os.PathLike[str]) -> None:

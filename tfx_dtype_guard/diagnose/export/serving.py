@@ -13,6 +13,7 @@ from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence.models import SERVING
 from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
 from tfx_dtype_guard.profiling.compare import reranked
+from tfx_dtype_guard.trouble import raise_if_no_verdict
 
 _REQUEST_ROWS = 2  # a parser refuses any row that lacks a required feature, so the smallest batch tells
 
@@ -60,8 +61,9 @@ def _call_keras(candidate: Candidate) -> list[np.ndarray]:
     try:
         inputs = {name: candidate.graph_outputs[name] for name in candidate.keras.input_names}
         return _keep_floats(tf.nest.flatten(candidate.keras(inputs, training=False)))
-    except (AttributeError, KeyError, ValueError, TypeError, tf.errors.OpError):  # its inputs are not the graph's
-        return []
+    except (AttributeError, KeyError, ValueError, TypeError, tf.errors.OpError) as error:
+        raise_if_no_verdict(error, sees_features=True)
+        return []  # its inputs are not the graph's
 
 
 def _keep_floats(outputs: Collection[tf.Tensor]) -> list[np.ndarray]:

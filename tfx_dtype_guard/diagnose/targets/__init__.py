@@ -21,6 +21,7 @@ from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence.export import TargetOutcome, TargetRun
 from tfx_dtype_guard.profiling.compare import difference
 from tfx_dtype_guard.sealed import SealedFile
+from tfx_dtype_guard.trouble import raise_if_no_verdict
 from tfx_dtype_guard.words import names
 
 SECONDS = 600  # a large model takes minutes to convert; after this the child is taken to hang
@@ -40,7 +41,8 @@ def run(target: str, signature: str, sample: SampleOutputs, transformed: Mapping
         _, input_specs = function.structured_input_signature  # a signature has keyword arguments only
         feeds = make_feeds(input_specs, sample, transformed)
         expected = [_call_tensorflow(function, feed) for feed in feeds]
-    except (KeyError, ValueError, TypeError, tf.errors.OpError):
+    except (KeyError, ValueError, TypeError, tf.errors.OpError) as error:
+        raise_if_no_verdict(error, sees_features=True)
         feeds, expected = [], []  # whether it converts is still worth knowing
 
     reply = _convert_in_child(ConversionRequest(target=target, model=model.path, signature=signature, feeds=feeds))
