@@ -2,7 +2,6 @@
 
 import re
 import traceback
-from collections.abc import Iterator
 from types import CodeType
 
 from tensorflow_model_analysis.metrics import metric_util
@@ -11,6 +10,7 @@ from tensorflow_model_analysis.metrics.tf_metric_accumulators import TFCompilabl
 from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evidence.replay import CrashCause
 from tfx_dtype_guard.redact.reading import find_root_cause
+from tfx_dtype_guard.trouble import causes
 
 # TFMA's code that finds a row's label and prediction, and that stacks them for Keras.
 _PAIRING_CODE = (
@@ -34,11 +34,5 @@ def arose_in_adding(error: BaseException) -> bool:
     return tfma_private.Adder.add_rows.__code__ in _running_code(error)
 
 
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        error = error.__cause__
-
-
 def _running_code(error: BaseException) -> list[CodeType]:
-    return [frame.f_code for link in _chain(error) for frame, _ in traceback.walk_tb(link.__traceback__)]
+    return [frame.f_code for link in causes(error) for frame, _ in traceback.walk_tb(link.__traceback__)]

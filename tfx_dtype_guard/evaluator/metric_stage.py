@@ -15,6 +15,7 @@ from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.metric_rows import Row, writable_copy
 from tfx_dtype_guard.evaluator.metrics_specs import single_metric_spec
 from tfx_dtype_guard.evidence.plan import Metric
+from tfx_dtype_guard.trouble import raise_if_no_verdict
 
 Results = dict[MetricKey, Any]
 Bundles = Sequence[Sequence[Row]]  # the rows of one slice, by the worker that adds them
@@ -111,6 +112,7 @@ def run_together(
         for of_slice in combine(extractor, compiled + plain, slices, companions, repeats):
             results |= add_derived(of_slice, derived)
     except Exception as error:  # a metric can raise anything
+        raise_if_no_verdict(error, sees_features=True)
         return Outcome(error=error)
     return Outcome(results)
 

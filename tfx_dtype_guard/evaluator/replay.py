@@ -23,6 +23,7 @@ from tfx_dtype_guard.evidence.plan import Metric, OutputKey, Plan
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.examples.rows import Rows
 from tfx_dtype_guard.redact import first_line, without_data
+from tfx_dtype_guard.trouble import raise_if_no_verdict
 
 
 @dataclass(frozen=True)
@@ -186,6 +187,7 @@ class _WitnessRunner:
                 results |= self._compute(computation, entry)
             return Outcome(add_derived(results, derived))
         except Exception as error:  # a metric can raise anything
+            raise_if_no_verdict(error, sees_features=True)
             return Outcome(error=error)
 
     def rows(self, *, every_feature: bool) -> list[Row]:
