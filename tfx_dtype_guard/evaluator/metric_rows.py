@@ -40,22 +40,22 @@ def extract_sample(
     extractor: BatchExtractor, sample: Rows, witnesses: Rows, *, batch_rows: int, every_feature: bool
 ) -> list[Row]:
     """The rows of both that get as far as the metrics, in an order that only their content decides."""
-    sampled = _records_of(sample)
-    witness_records = {_digest(record): record for record in _records_of(witnesses)}
-    digests = [_digest(record) for record in sampled]
-    records = dict(zip(digests, sampled, strict=True)) | witness_records
-    digests += witness_records.keys() - set(digests)
+    records = sample.by_record_id() | witnesses.by_record_id()
+    digests = {record_id: _digest(record) for record_id, record in records.items()}
+    distinct = {digest: record_id for record_id, digest in digests.items()}
+    ordered = Rows.of({distinct[digest]: records[distinct[digest]] for digest in sorted(distinct)})
 
-    extracted = _extract_distinct(extractor, records, batch_rows, every_feature)
+    extracted = _extract_by_digest(extractor, ordered, digests, batch_rows, every_feature)
     if not extractor.predictor.replaces_all_steps:
         # Alone, a row is not padded. But a feature that it lacks is then absent, as it seldom is in the Evaluator.
-        for digest, alone in _extract_distinct(extractor, witness_records, 1, every_feature).items():
-            if digest not in extracted or _feature_names(alone[0]) == _feature_names(extracted[digest][0]):
-                extracted[digest] = alone
+        for digest, (alone, *_) in _extract_by_digest(extractor, witnesses, digests, 1, every_feature).items():
+            if digest not in extracted or _feature_names(alone) == _feature_names(extracted[digest][0]):
+                extracted[digest] = [alone]
 
-    shuffled = np.random.default_rng(0).permutation(len(digests))  # keeps the repeats of a record apart
-    digests.sort()
-    return [row for position in shuffled for row in extracted.get(digests[position], ())]
+    sampled = [digests[record_id] for record_id in _record_ids(sample)]
+    wanted = sorted([*sampled, *distinct.keys() - set(sampled)])
+    shuffled = np.random.default_rng(0).permutation(len(wanted))  # keeps the repeats of a record apart
+    return [row for position in shuffled for row in extracted.get(wanted[position], ())]
 
 
 def writable_copy(extractor: BatchExtractor, row: Row) -> Row:
@@ -93,11 +93,8 @@ def group_slices(rows: Sequence[Row], config: EvalConfig) -> list[Sequence[Row]]
     return list(slices.values()) or [rows]
 
 
-def _records_of(rows: Rows) -> list[Record]:
-    """By position, since the repeats of a row may share their id."""
-    if rows.records is not None:
-        return list(rows.records.numpy())
-    return [rows.take([position]).data for position in range(len(rows))]
+def _record_ids(rows: Rows) -> list[RecordId]:
+    return [RecordId(file, record) for file, record in rows.record_ids.tolist()]
 
 
 def _digest(record: Record) -> bytes:
@@ -105,16 +102,14 @@ def _digest(record: Record) -> bytes:
     return hashlib.sha256(content).digest()
 
 
-def _extract_distinct(
-    extractor: BatchExtractor, records: Mapping[bytes, Record], batch_rows: int, every_feature: bool
+def _extract_by_digest(
+    extractor: BatchExtractor, rows: Rows, digests: Mapping[RecordId, bytes], batch_rows: int, every_feature: bool
 ) -> dict[bytes, list[Row]]:
-    """What each record becomes, by its digest. A user's extractor may make several rows of one, or none."""
-    digests = sorted(records)
-    numbered = Rows.of({RecordId(0, number): records[digest] for number, digest in enumerate(digests)})
+    """What each record becomes. A user's extractor may make several rows of one, or none."""
     extracted = defaultdict(list)
-    for batch in _extract_batches(extractor, numbered, batch_rows, every_feature):
-        for (_, number), row in zip(batch.rows.record_ids, _unbatch(batch), strict=False):
-            extracted[digests[number]].append(row)
+    for batch in _extract_batches(extractor, rows, batch_rows, every_feature):
+        for record_id, row in zip(_record_ids(batch.rows), _unbatch(batch), strict=False):
+            extracted[digests[record_id]].append(row)
     return extracted
 
 
