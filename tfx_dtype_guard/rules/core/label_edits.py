@@ -80,7 +80,8 @@ def _holds_only_the_label(inputs: MetricInputs, candidate: LabelCandidate) -> bo
 def label_edits(inputs: MetricInputs) -> tuple[Edit, ...]:
     """An edit for each other label that the Evaluator can reach."""
     reachable = [candidate for candidate in other_labels(inputs) if not candidate.in_graph_only]
-    return tuple(_switch_to(inputs, candidate) for candidate in reachable[:MAX_EDITS])
+    edits = [_switch_to(inputs, candidate) for candidate in reachable[:MAX_EDITS]]
+    return tuple(edit for edit in edits if edit.changes)  # the config may name it already, and an extractor lose it
 
 
 def _switch_to(inputs: MetricInputs, candidate: LabelCandidate) -> Edit:

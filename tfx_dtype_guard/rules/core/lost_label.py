@@ -18,6 +18,7 @@ class LostLabel(Enum):
     OUTSIDE_SCHEMA = auto()  # the examples have it, and the Evaluator doesn't decode it
     FUNCTION_NOT_CALLED = auto()  # a function of the model returns it, and the config doesn't name that
     NOT_EXPORTED = auto()  # Transform makes it, and the model's preprocessing was saved without it
+    DROPPED = auto()  # the examples have values for it, so a custom extractor lost it
     NOWHERE = auto()
 
 
@@ -35,7 +36,8 @@ def why_label_is_lost(
         return LostLabel.FUNCTION_NOT_CALLED
     if _is_made_by_transform(inputs, examples, transform_graph):
         return LostLabel.NOT_EXPORTED
-    return LostLabel.NOWHERE
+    raw_features = [label.key for label in inputs.label_candidates if label.profile and not label.function]
+    return LostLabel.DROPPED if inputs.label_key in raw_features else LostLabel.NOWHERE
 
 
 def uncalled_label_functions(inputs: MetricInputs) -> list[str]:

@@ -137,6 +137,9 @@ def label_not_found(
     if cause is LostLabel.OUTSIDE_SCHEMA:
         headline = f"the label `{key}` is not in the schema, so the Evaluator drops it"
         advice = "add it to the schema"
+    elif cause is LostLabel.DROPPED:
+        headline = f"the examples have the label `{key}`, but it doesn't reach the metrics"
+        advice = "have the module's `custom_extractors` run TFMA's LabelsExtractor, and keep its `labels`"
     elif cause is LostLabel.NOWHERE:
         headline = f"the label `{key}` is in none of the examples"
         advice = unknown_key_help(key, known_features(inputs, examples))

@@ -145,6 +145,11 @@ CASES = [
     ),
     Case(
         "label-not-found",
+        "a custom extractor loses it",
+        bad={"labels": MISSING, "plan": {"has_module": True}, "other_labels": [other_label("label", IDS)]},
+    ),
+    Case(
+        "label-not-found",
         "no metric reads it",
         bad=COUNT_ONLY | {"labels": MISSING, "label_key": "lable"},
         severity="warning",
