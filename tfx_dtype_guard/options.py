@@ -75,13 +75,20 @@ def is_path(value: object) -> TypeGuard[PathLike]:
     return isinstance(value, str | os.PathLike) and bool(os.fspath(value).strip())
 
 
+def _verify_mapping(name: str, value: object) -> None:
+    if not isinstance(value, Mapping):
+        raise UsageError(f"{name}: expected a dict, not {type(value).__name__}")
+
+
 def _verify_severities(name: str, severities: Mapping[str, str]) -> None:
     from tfx_dtype_guard import rules  # late: `--help` has no use for the rules
 
-    rules.verify_severities(dict(severities))
+    _verify_mapping(name, severities)
+    rules.verify_severities(severities)
 
 
 def _verify_targets(name: str, targets: Mapping[str, str]) -> None:
+    _verify_mapping(name, targets)
     for target in targets:
         if target not in TARGET_MODULES:
             advice = did_you_mean(target, TARGET_MODULES, otherwise=f"use {names(TARGET_MODULES)}")
@@ -123,7 +130,7 @@ class Inputs:
     transform_graph: Annotated[
         PathLike | None,
         Option(
-            "Explains faults and finds skew.",
+            "A TransformGraph artifact's folder, to explain faults and to compare the model's preprocessing with.",
             details="It never supplies a label, since the Evaluator doesn't see it.",
             artifact="TransformGraph",
             metavar="PATH",

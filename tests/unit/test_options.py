@@ -92,6 +92,8 @@ def test_a_wrong_keyword_is_a_type_error(keywords, saying):
         ({"severities": {"string-lable": "ignore"}}, "the nearest is `string-label`"),
         ({"severities": {"string-label": "off"}}, "not 'off'"),
         ({"targets": {"tflight": "x"}}, "did you mean `tflite`"),
+        ({"severities": ["string-label"]}, "severities: expected a dict, not list"),
+        ({"targets": ["tflite"]}, "targets: expected a dict, not list"),
     ],
 )
 def test_check_and_the_components_refuse_a_wrong_value_alike(wrong, saying):

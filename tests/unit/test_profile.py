@@ -47,8 +47,8 @@ def shown(count):
         (ValueFlag.OUTSIDE_0_1, "label", [[1.00005], [-0.00005]], [1, 2]),
         (ValueFlag.OUTSIDE_0_1, "prediction", [[1.00005], [-0.00005], [1.0002], [-0.0002]], [3, 4]),
         (ValueFlag.NEGATIVE, "example_weight", [[1.0], [0.0], [-0.5]], [3]),
-        (ValueFlag.NEGATIVE, "prediction", [[0.0, 2.0], [-1.0, 2.0]], [2]),
-        (ValueFlag.NEGATIVE, "prediction", [[-1.0]], []),
+        (ValueFlag.NEGATIVE_SCORES, "prediction", [[0.0, 2.0], [-1.0, 2.0]], [2]),
+        (ValueFlag.NEGATIVE_SCORES, "prediction", [[-1.0]], []),
         (ValueFlag.NEGATIVE, "label", [[-1.0, 2.0]], []),
         (ValueFlag.ZERO, "label", [[-1], [0], [1]], [2]),
         (ValueFlag.ZERO, "label", [[0], [0]], [1, 2]),
@@ -75,7 +75,7 @@ def test_labels_outside_0_1_give_their_own_range():
 
 
 def test_negative_scores_give_the_fewest_of_a_row_that_are_not_negative():
-    count = profiled([[1.0, 1.0, -1.0], [1.0, -1.0, -1.0], [1.0, 1.0, 1.0]], "prediction")[ValueFlag.NEGATIVE]
+    count = profiled([[1.0, 1.0, -1.0], [1.0, -1.0, -1.0], [1.0, 1.0, 1.0]], "prediction")[ValueFlag.NEGATIVE_SCORES]
     assert count.low == 1
 
 

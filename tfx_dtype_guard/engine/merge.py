@@ -7,7 +7,7 @@ from tfx_dtype_guard.engine.verdict import Verdict
 from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
 from tfx_dtype_guard.words import names
 
-_MAX_METRIC_NAMES = 5
+_MAX_METRIC_NAMES = 5  # so that the note fits on a line
 _COMPILED_NOTE = (
     "the Evaluator adds a Keras model's compiled loss and metrics unless `options.include_default_metrics` is false"
 )

@@ -34,8 +34,8 @@ def _rows(scan: Scan) -> str:
     if scan.failures_of(FailureKind.UNREADABLE_FILE):
         return "the rest of each damaged file"
     if scan.rows:
-        return "the other examples: an error ended the scan"
-    return "the examples: an error ended the scan"
+        return "the other examples: the sample already shows an error"
+    return "the examples: an error was found first"
 
 
 def _metrics(evidence: Evidence) -> Iterator[str]:

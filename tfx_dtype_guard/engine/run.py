@@ -18,7 +18,8 @@ from typing import TYPE_CHECKING
 
 from tfx_dtype_guard.engine.bugs import BugCatcher
 from tfx_dtype_guard.engine.judge import judge
-from tfx_dtype_guard.engine.suggest import Advice, Judged, suggest
+from tfx_dtype_guard.engine.search import Judged
+from tfx_dtype_guard.engine.suggest import Advice, suggest
 from tfx_dtype_guard.engine.summarize import summarize
 from tfx_dtype_guard.engine.verdict import Verdict
 from tfx_dtype_guard.evidence import Evidence

@@ -1,4 +1,4 @@
-"""Drops the findings that are mere effects of another. Nothing else hides a finding."""
+"""Drops the findings that are mere effects of another. It is the engine's only way to hide one."""
 
 from collections.abc import Sequence
 

@@ -27,7 +27,7 @@ class Verdict:
     @property
     def own_severity(self) -> Severity:
         """What it would be without the user's severities."""
-        return self.problem.severity or self.rule.severity
+        return self.rule.severity_of(self.problem)
 
     def with_notes(self, *notes: str) -> "Verdict":
         return replace(self, problem=replace(self.problem, notes=(*self.problem.notes, *notes)))
@@ -57,7 +57,7 @@ class Verdict:
 
 def weigh(rule: Rule, hit: Hit, severities: Severities) -> Verdict:
     """Gives a problem the severity that the user asked for, where its rule allows that."""
-    own = hit.problem.severity or rule.severity
+    own = rule.severity_of(hit.problem)
     verdict = Verdict(rule=rule, problem=hit.problem, inputs=hit.inputs, severity=own, waived=False)
     asked = severities.get(rule.code)
     if asked is None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 from tensorflow_model_analysis import constants
 
 from tfx_dtype_guard.evidence.features import FeatureCounts
@@ -34,3 +35,12 @@ class ExtractedBatch:
 
     def with_extract(self, key: str, value: Any, output_bytes: int = 0) -> "ExtractedBatch":
         return replace(self, extracts={**self.extracts, key: value}, output_bytes=self.output_bytes + output_bytes)
+
+    def with_predictions(self, outputs_by_model: Mapping[str, Mapping[str, np.ndarray]]) -> "ExtractedBatch":
+        """Files them as TFMA does, which drops the name of an only output, and of an only model."""
+        by_model = {
+            model: outputs if len(outputs) > 1 else next(iter(outputs.values()))
+            for model, outputs in outputs_by_model.items()
+        }
+        size = sum(array.nbytes for outputs in outputs_by_model.values() for array in outputs.values())
+        return self.with_extract(constants.PREDICTIONS_KEY, by_model.get("", by_model), size)

@@ -15,17 +15,18 @@ MAX_TEXTS = 32  # distinct strings, for the report's bars
 
 
 class ValueFlag(Enum):
-    """A property of a row's values that some rule asks about."""
+    """A property of a row's values that some rule asks about. A flag is counted only for the columns named here."""
 
     MISSING = auto()
     NOT_FINITE = auto()
     FRACTIONAL = auto()
     OUTSIDE_0_1 = auto()
-    NEGATIVE = auto()  # for predictions, the count's `low` is the fewest scores of a row that are not negative
+    NEGATIVE = auto()  # weights only
+    NEGATIVE_SCORES = auto()  # vectors of scores only; `low` is the fewest scores of a row that are not negative
     ZERO = auto()  # labels only
     TEXT = auto()  # a string that spells no integer
     BROKEN_UTF8 = auto()  # no rule reads it: it makes such a row a witness, for the text metrics
-    SUM_BELOW_1 = auto()  # over the last axis
+    SUM_BELOW_1 = auto()  # over the last axis, for vectors of labels or scores
     SUM_ABOVE_1 = auto()
     UNPAIRED = auto()  # a label with neither as many values as the prediction, nor one for each of its vectors
     NO_CLASS = auto()  # a class id that the prediction has no score for

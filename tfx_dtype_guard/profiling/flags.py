@@ -39,6 +39,7 @@ def count_flags(numbers: Numbers) -> dict[ValueFlag, RowCount]:
         ValueFlag.OUTSIDE_0_1: _count_outside_0_1(numbers),
         ValueFlag.FRACTIONAL: _count_fractional(numbers),
         ValueFlag.NEGATIVE: _count_negative(numbers),
+        ValueFlag.NEGATIVE_SCORES: _count_negative_scores(numbers),
         ValueFlag.ZERO: _count_zero(numbers),
         **_count_wrong_sums(numbers),
     }
@@ -72,14 +73,16 @@ def _count_fractional(numbers: Numbers) -> RowCount:
 
 
 def _count_negative(numbers: Numbers) -> RowCount:
-    if numbers.low >= 0:
+    if numbers.kind != "example_weight" or numbers.low >= 0:
         return RowCount()
-    if numbers.kind == "example_weight":
-        return count_rows(numbers.record_ids, numbers.values < 0, numbers.values)
-    if numbers.kind == "prediction" and numbers.width > 1:
-        not_negative = np.count_nonzero(numbers.values >= 0, axis=-1)
-        return count_with_range(numbers.record_ids, not_negative < numbers.width, not_negative)
-    return RowCount()
+    return count_rows(numbers.record_ids, numbers.values < 0, numbers.values)
+
+
+def _count_negative_scores(numbers: Numbers) -> RowCount:
+    if numbers.kind != "prediction" or numbers.width == 1 or numbers.low >= 0:
+        return RowCount()
+    not_negative = np.count_nonzero(numbers.values >= 0, axis=-1)
+    return count_with_range(numbers.record_ids, not_negative < numbers.width, not_negative)
 
 
 def _count_zero(numbers: Numbers) -> RowCount:

@@ -31,12 +31,17 @@ def _write_diff(diff: list[str]) -> str:
 
 
 def _write_ending(report: Report) -> str:
-    lines = [f"waived[{finding.code}]: {finding.headline}" for finding in report.waived]
+    lines = [line for finding in report.waived for line in _write_waived(finding)]
     lines += [f"verified: {line}" for line in report.verified]
     lines += [f"not checked: {line}" for line in report.not_checked]
     outcome = verdict(report)
     lines.append(f"{_highlight(outcome, meaning=outcome)}: {totals(report)}")
     return "\n".join(lines)
+
+
+def _write_waived(finding: Finding) -> list[str]:
+    """With its notes, which say where the Evaluator would crash all the same."""
+    return [f"waived[{finding.code}]: {finding.headline}", *(f"  note: {note}" for note in finding.notes)]
 
 
 def _highlight(words: str, meaning: str) -> str:

@@ -58,8 +58,8 @@ def test_the_real_rules_that_did_not_run_come_last():
 @pytest.mark.parametrize(
     ("keywords", "line"),
     [
-        ({"complete": False}, "the other examples: an error ended the scan"),
-        ({"config_only": True}, "the examples: an error ended the scan"),
+        ({"complete": False}, "the other examples: the sample already shows an error"),
+        ({"config_only": True}, "the examples: an error was found first"),
         ({"scan": {"skipped": 1200}}, "1,200 examples in failing batches"),
         ({"failures": failure(FailureKind.UNREADABLE_FILE)}, "the rest of each damaged file"),
         ({"predictions": None}, "the metrics: the model gave no predictions"),

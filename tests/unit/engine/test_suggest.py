@@ -6,7 +6,8 @@ import pytest
 
 from tests.unit.builder import evidence
 from tests.unit.engine.made_up import config, faulting_metrics, fields_of, verdict, verdicts_of
-from tfx_dtype_guard.engine.suggest import MAX_TRIALS, Advice, Judged, suggest
+from tfx_dtype_guard.engine.search import MAX_TRIALS, Judged
+from tfx_dtype_guard.engine.suggest import Advice, suggest
 from tfx_dtype_guard.evidence.plan import OutputKey
 from tfx_dtype_guard.rules.core.edits import Change, Edit, setting
 

@@ -33,6 +33,7 @@ class Case:
     near_misses: list[dict] = field(kw_only=True, default_factory=list)  # each is laid over `bad`
     severity: str = field(kw_only=True, default="error")
     also: dict[str, str] = field(kw_only=True, default_factory=dict)  # other findings on `bad`: code -> severity
+    near_also: tuple[str, ...] = field(kw_only=True, default=())  # other rules that may fire on a near miss
 
     def __str__(self):
         return f"{self.code}: {self.name}"

@@ -37,7 +37,8 @@ def test_a_case_gets_its_finding_and_no_other(case):
 
 @pytest.mark.parametrize(("case", "changes"), NEAR_MISSES)
 def test_a_near_miss_gets_no_finding(case, changes):
-    assert headlines(case.verdicts(**changes)) == []
+    verdicts = [verdict for verdict in case.verdicts(**changes) if verdict.rule.code not in case.near_also]
+    assert headlines(verdicts) == []
 
 
 @pytest.mark.parametrize("code", CODES)

@@ -27,7 +27,7 @@ class Predictor(ABC):
 
     @abstractmethod
     def predict(self, batch: ExtractedBatch) -> ExtractedBatch:
-        """Raises RowError where the Evaluator would fail on these rows."""
+        """Most end in `batch.with_predictions`. Raises RowError where the Evaluator would fail on these rows."""
 
     @property
     def features(self) -> set[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 
-from tensorflow_model_analysis import constants
 from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
@@ -32,15 +31,9 @@ class SavedModelPredictor(Predictor):
 
     def predict(self, batch: ExtractedBatch) -> ExtractedBatch:
         predictions = {}
-        size = 0
         for model, function in self._functions.items():
-            outputs = {key: dense(tensor) for key, tensor in function(batch.features, batch.rows).items()}
-            size += sum(array.nbytes for array in outputs.values())
-            # TFMA drops the name of an only output, and below that of an only model.
-            predictions[model] = outputs if len(outputs) > 1 else next(iter(outputs.values()))
-        if not predictions:
-            return batch
-        return batch.with_extract(constants.PREDICTIONS_KEY, predictions.get("", predictions), size)
+            predictions[model] = {key: dense(tensor) for key, tensor in function(batch.features, batch.rows).items()}
+        return batch.with_predictions(predictions) if predictions else batch
 
     @property
     def features(self) -> set[str]:

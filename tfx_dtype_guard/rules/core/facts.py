@@ -1,6 +1,7 @@
 """Words for what a metric gets, which findings show as their facts."""
 
 from tfx_dtype_guard.evidence.counts import RowCount
+from tfx_dtype_guard.evidence.models import ModelType
 from tfx_dtype_guard.evidence.plan import KeyKind, Path, spelled
 from tfx_dtype_guard.evidence.profile import Profile
 from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
@@ -52,7 +53,8 @@ def metric_facts(inputs: MetricInputs) -> dict[str, str]:
 
 def _describe_prediction(inputs: MetricInputs) -> str:
     prediction = inputs.prediction
-    way = [inputs.model.predicts_with or "stored", inputs.metric.output, inputs.lookup.chosen]
+    unnamed = "stored" if inputs.model.type == ModelType.STORED else "the model"
+    way = [inputs.model.predicts_with or unnamed, inputs.metric.output, inputs.lookup.chosen]
     words = f"{dtype_and_shape(prediction)}  {' / '.join(filter(None, way))}"
     if prediction.has_numbers and not prediction.is_string:
         words += f", {prediction.low:.3g} to {prediction.high:.3g}"

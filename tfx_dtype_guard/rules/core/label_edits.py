@@ -8,7 +8,7 @@ from tfx_dtype_guard.rules.core.edits import MAX_EDITS, Change, Edit, setting
 from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
 from tfx_dtype_guard.words import batch_shape, nearest
 
-STRONG_CORRELATION = 0.8  # makes a column the label, whatever its name
+STRONG_CORRELATION = 0.8  # few raw features follow the predictions this closely, so it makes a column the label
 _MAX_NOTES = 2  # more would bury the finding
 
 

@@ -54,6 +54,10 @@ class Rule:
     def explanation(self) -> str:
         return inspect.cleandoc(self.function.__doc__ or "").partition("\n\n")[2]
 
+    def severity_of(self, problem: Problem) -> Severity:
+        """Before the user's `severities`."""
+        return problem.severity or self.severity
+
     def lacks(self, evidence: Evidence) -> set[Part]:
         """The parts that keep it from running."""
         return {part for part in self.required if evidence.part(part) is None}
@@ -73,7 +77,7 @@ class Rule:
 
     def _placed(self, problem: Problem, inputs: MetricInputs) -> Problem:
         """Adds what is the same for every metric rule."""
-        explains_crash = (problem.severity or self.severity) == "error" and not self.never_crashes
+        explains_crash = self.severity_of(problem) == "error" and not self.never_crashes
         return replace(
             problem,
             facts={**metric_facts(inputs), **problem.facts},

@@ -98,7 +98,7 @@ def top_k_on_negative_scores(inputs: MetricInputs) -> Problem | None:
     """
     if inputs.metric.keras or inputs.requirements.scores is not Scores.THRESHOLDED:
         return None
-    negative = inputs.prediction[ValueFlag.NEGATIVE]
+    negative = inputs.prediction[ValueFlag.NEGATIVE_SCORES]
     if not (inputs.shapes_fit and negative) or _score_cuts(inputs):
         return None
     k = max(inputs.metric.top_k, default=0)

@@ -1,0 +1,110 @@
+"""Tries the edits that rules propose, and yields the configs that pass."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfx_dtype_guard.engine.config_edits import edited
+from tfx_dtype_guard.engine.verdict import Verdict
+from tfx_dtype_guard.evidence import Evidence
+from tfx_dtype_guard.rules.core.edits import Edit
+
+if TYPE_CHECKING:
+    from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
+
+MAX_TRIALS = 24  # each runs the models and the metrics on the sample
+
+
+class Judged(NamedTuple):
+    """Evidence, with the verdicts on it."""
+
+    evidence: Evidence
+    verdicts: list[Verdict]
+
+
+Trial = Callable[["EvalConfig"], Judged]
+
+
+class Cost(NamedTuple):
+    """Fewer guesses are better, and then fewer edits."""
+
+    guesses: int
+    edits: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fix:
+    """A config that passed its trial."""
+
+    config: "EvalConfig"
+    edits: tuple[Edit, ...]
+    correlation: float  # of its labels with the predictions, for the output where that is weakest
+    convinces: bool  # it guesses at nothing, or its labels are those that the model predicts
+    rows: int
+
+    @property
+    def says(self) -> str:
+        return ", and ".join(edit.says for edit in self.edits)
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(guesses=sum(edit.guess for edit in self.edits), edits=len(self.edits))
+
+
+def find_fixes(config: "EvalConfig", fault: Verdict, trial: Trial) -> list[Fix]:
+    """The configs that mend `fault` and pass, the best first."""
+    return sorted(_Search(trial).mend(config, fault, ()), key=lambda fix: (fix.cost, -fix.correlation))
+
+
+def first_with_edits(faults: Sequence[Verdict]) -> Verdict | None:
+    return next((fault for fault in faults if fault.problem.edits), None)
+
+
+def is_fault(verdict: Verdict) -> bool:
+    """Whether no config with this verdict may be suggested."""
+    return verdict.blocks or verdict.rule.doubts_label
+
+
+class _Search:
+    """Depth first: an edit, then an edit for the next fault that its trial shows, until none is left."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
+        self._trials_left = MAX_TRIALS
+
+    def mend(self, config: "EvalConfig", fault: Verdict, done: tuple[Edit, ...]) -> Iterator[Fix]:
+        for edit in fault.problem.edits:
+            if not self._trials_left or _goes_back(edit, done):
+                continue
+            self._trials_left -= 1
+            attempt = edited(config, edit, both_models=fault.problem.model != "baseline")
+            evidence, verdicts = self._trial(attempt)
+            left = _faults_left(verdicts, fault)
+            if following := first_with_edits(left):
+                yield from self.mend(attempt, following, (*done, edit))
+            elif not left and (fix := _fix(attempt, (*done, edit), evidence)):
+                yield fix
+
+
+def _goes_back(edit: Edit, done: Sequence[Edit]) -> bool:
+    """Whether it repeats an earlier edit, or guesses anew at a field that one has set."""
+    same_field = any(edit.changes[0].path == earlier.changes[0].path for earlier in done)
+    return edit in done or (edit.guess and same_field)
+
+
+def _faults_left(verdicts: Sequence[Verdict], mended: Verdict) -> list[Verdict]:
+    standing = [verdict for verdict in verdicts if not verdict.waived]
+    return [verdict for verdict in standing if is_fault(verdict) or verdict.rule.code == mended.rule.code]
+
+
+def _fix(config: "EvalConfig", edits: tuple[Edit, ...], evidence: Evidence) -> Fix | None:
+    """None where the trial saw no rows, and so showed nothing."""
+    scan, sample = evidence.scan, evidence.sample
+    if scan is None or sample is None or not scan.rows:
+        return None
+    candidate = evidence.plan.candidate.name
+    # An output with no label, or no numbers, has the correlation 0.
+    measured = [value for key, value in sample.correlations.items() if key.model == candidate and value]
+    correlation = min(measured, default=0)
+    convinces = sample.beats_chance(correlation) or not any(edit.guess for edit in edits)
+    return Fix(config=config, edits=edits, correlation=correlation, convinces=convinces, rows=scan.rows)
