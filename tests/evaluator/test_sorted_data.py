@@ -148,8 +148,15 @@ def test_a_bad_label_is_found_behind_first_rows_of_the_rarer_type():
     labels = [0, 1] * 15_004 + [0, 7]
     columns = {"y": labels, "p": np.resize(NOISE, len(ages)), "age": ages, "id": range(len(ages))}
     report = check(model=echo(1), examples=write_shards(records(columns)), eval_config=config("AUC"))
+    assert codes(report) == ["inconsistent-feature", "label-outside-0-1"]
     assert "another type than the int64" in report.findings[0].message
-    assert not report.passed
+
+
+@pytest.mark.parametrize("severity", ["warning", "ignore"])
+def test_lowering_a_rule_on_hundreds_of_rows_lets_no_bad_label_pass(severity):
+    columns = {"y": [0, 1] * 1499 + [0, 7], "p": NOISE, "age": [1, 1, 0.5] * (ROWS // 3)}
+    arguments = {"model": echo(1), "eval_config": config("AUC"), "severities": {"inconsistent-feature": severity}}
+    assert not check(examples=write_shards(records(columns)), **arguments).passed
 
 
 @pytest.mark.parametrize("count", [100, 1500], ids=["all in the sample", "more"])

@@ -14,8 +14,9 @@ from pipelines.penguins import BROKEN, MENDED
 from tests.support import models
 from tests.support.commands import COMMAND, check_command, run_cli
 from tests.support.configs import config
-from tests.support.data import COLUMNS
+from tests.support.data import COLUMNS, RECORDS
 from tests.support.examples import write_examples
+from tests.support.exporting import echo
 from tests.support.folders import STORED_V1
 from tfx_dtype_guard import load_report
 from tfx_dtype_guard.rules import RULES
@@ -103,3 +104,12 @@ def test_past_the_limits_it_refuses_under_a_cap_on_memory_and_time(tmp_path):
     findings = json.loads(run.stdout)["findings"]
     assert run.returncode == 1
     assert {finding["code"] for finding in findings} == {"too-large"}
+
+
+def test_a_record_that_is_no_example_is_in_no_log_of_tensorflow(tmp_path):
+    """The other tests silence that log, and this process does not."""
+    examples = write_examples([*RECORDS, b'{"patient": "Zoe Secret"}'])
+    run = run_cli(*check_command(tmp_path, config(), model=echo(3), examples=examples), "--verbose")
+    assert "error[not-an-example]" in run.stdout
+    assert ".cc:" in run.stderr
+    assert "Secret" not in run.stdout + run.stderr
