@@ -131,6 +131,10 @@ def remove(path: str) -> None:
         os.remove(path)
 
 
+def is_broken_link(path: str) -> bool:
+    return os.path.islink(path) and not exists(path)
+
+
 def links_out_of(path: str, folder: str) -> bool:
     """Whether `path` is a symbolic link to something outside `folder`."""
     return os.path.islink(path) and not Path(path).resolve().is_relative_to(Path(folder).resolve())

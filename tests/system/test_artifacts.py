@@ -64,6 +64,11 @@ def sound_examples(**more):
     return examples({"Split-eval/a.gz": RECORDS}, **more)
 
 
+def with_broken_link(made):
+    Path(made.uri, "Split-eval/link.gz").symlink_to("gone")
+    return made
+
+
 def schema(encoding="utf-8", other_files=()):
     folder = Path(write_schema(y=fixed("INT", 1), p=fixed("FLOAT", 3)))
     (folder / "schema.pbtxt").write_text((folder / "schema.pbtxt").read_text(), encoding)
@@ -155,9 +160,9 @@ SOUND = {
         "model": [model("serving_model_dir/export/taxi/17", release=OLD_RELEASE)],
         "examples": [examples({"eval/a.gz": RECORDS, "Split-eval/a.gz": NOT_EXAMPLES}, release=OLD_RELEASE)],
     },
-    "stray old folders, and a file with no record": lambda: {
+    "stray old folders, a broken link and a file with no record": lambda: {
         "model": [model("Format-Serving", "Format-Serving/serving_model_dir/other")],
-        "examples": [sound_examples(), examples({"Split-eval/a.gz": [], "eval/a.gz": NOT_EXAMPLES})],
+        "examples": [with_broken_link(sound_examples()), examples({"Split-eval/a.gz": [], "eval/a.gz": NOT_EXAMPLES})],
     },
     "a broken baseline that no model spec is for": lambda: {
         "baseline_model": [model(*TWO_EXPORTS)],

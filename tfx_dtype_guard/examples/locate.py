@@ -122,7 +122,8 @@ def _list_splits(
 def _match_files(folder: str) -> tuple[str, ...]:
     """The Evaluator takes the split's path for a pattern, so a `*` or a `[` in an artifact's URI is no plain letter."""
     folders = files.match(folder) if glob.has_magic(folder) else [folder]
-    return tuple(path for match in folders for path in _list_files(match))
+    paths = [path for match in folders for path in _list_files(match)]
+    return tuple(path for path in paths if not files.is_broken_link(path))  # Beam skips those
 
 
 def _list_files(folder: str) -> tuple[str, ...]:
