@@ -78,3 +78,10 @@ def test_parquet_passes_where_nothing_asks_for_them(tmp_path, model, model_spec)
     arguments = parquet_arguments(tmp_path, model, model_spec)
     assert codes(check(**arguments)) == []
     assert not evaluate(**arguments).crash
+
+
+def test_parquet_with_the_ending_of_a_compression_blocks(tmp_path):
+    arguments = parquet_arguments(tmp_path, None, 'prediction_key: "p"')
+    (tmp_path / "Split-eval/data.parquet").rename(tmp_path / "Split-eval/data.parquet.gz")
+    assert codes(check(**arguments)) == ["unreadable-file"]
+    assert evaluate(**arguments).crash

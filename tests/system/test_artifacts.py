@@ -156,6 +156,7 @@ BROKEN = {
 
 SOUND = {
     "a first run, with a schema": lambda: {"baseline_model": [], "schema": [schema()]},
+    "an empty schema": lambda: {"schema": [artifact(standard_artifacts.Schema, write_schema())]},
     "old artifacts": lambda: {
         "model": [model("serving_model_dir/export/taxi/17", release=OLD_RELEASE)],
         "examples": [examples({"eval/a.gz": RECORDS, "Split-eval/a.gz": NOT_EXAMPLES}, release=OLD_RELEASE)],
@@ -172,6 +173,12 @@ SOUND = {
         "model": None,
         "baseline_model": [model()],
         "eval_config": config(model_spec=STORED),
+    },
+    "stored predictions that bless an empty Model artifact": lambda: {
+        "model": [model()],
+        "eval_config": config(
+            model_spec=f'{STORED} model_type: "materialized_prediction"', metric_config=at_least(0.9)
+        ),
     },
     "a loader that knows its own layout": lambda: {"model": [model("mine")], "module_file": loader_file()},
 }

@@ -84,9 +84,15 @@ def _try_loading(request: CheckRequest, path: str, config: EvalConfig, spec: Mod
     try:
         shared = _shared_model(request, path, config, spec)
         model = replace(model, type=shared.model_type, shared=shared)
-        return _with_loaded(request, model, shared)
+        return model if _opens_no_model(request, config) else _with_loaded(request, model, shared)
     except UserCodeError as failed:
         return replace(model, error=first_line(failed.error))
+
+
+def _opens_no_model(request: CheckRequest, config: EvalConfig) -> bool:
+    """TFMA's own extractors take stored predictions from the examples, whatever the Model artifact holds."""
+    all_stored = all(spec.model_type == ModelType.STORED for spec in config.model_specs)
+    return all_stored and not user_function(request, "custom_extractors")
 
 
 def _shared_model(request: CheckRequest, path: str, config: EvalConfig, spec: ModelSpec) -> EvalSharedModel:

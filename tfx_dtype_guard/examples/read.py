@@ -34,6 +34,8 @@ _PARQUET_DAMAGE = (
     OSError,
 )  # Arrow's OSError is for a page that is corrupt
 
+_CORRUPT = "it is cut short or corrupt"
+
 
 def read(request: CheckRequest, index: int, batch_rows: int) -> Iterator[Rows]:
     """All rows of one file. Raises ReadError where it is damaged, after the rows before the damage."""
@@ -70,6 +72,8 @@ def head(request: CheckRequest, rows: int) -> tuple[Rows, bool]:
 
 
 def _read_parquet(path: str, batch_rows: int) -> Iterator[pa.Table]:
+    if detect_by_name(path):
+        raise pa.ArrowInvalid  # the Evaluator would unpack it, and fail
     with files.open_bytes(path) as stream:
         source = pa.BufferReader(stream.read()) if "://" in path else stream
         for batch in pq.ParquetFile(source).iter_batches(batch_rows):
@@ -171,12 +175,20 @@ def _explain_damage(path: str, payload: Payload) -> str:
     with files.open_bytes(path) as stream:
         start = stream.read(_TFRECORD_HEADER_BYTES)
 
+    named = detect_by_name(path)
+    if payload == "parquet" and named:
+        return f"its name says that it is {named.name}, and the Evaluator reads Parquet only as it is"
+
     is_parquet = start.startswith(_PARQUET_MAGIC)
     if payload == "parquet" and not is_parquet:
         return "it is not Parquet"
     if is_parquet and payload != "parquet":
         return 'it is Parquet, which needs payload_format="parquet"'
 
+    return _explain_tfrecord_damage(path, start) if payload != "parquet" else _CORRUPT
+
+
+def _explain_tfrecord_damage(path: str, start: bytes) -> str:
     named = detect_by_name(path)
     actual = detect_by_content(start)
     if actual and actual is not named:
@@ -186,4 +198,4 @@ def _explain_damage(path: str, payload: Payload) -> str:
 
     if not named and b"\0" not in start:
         return "it is text, such as a CSV, where TFRecords from an ExampleGen were expected"
-    return "it is cut short or corrupt"
+    return _CORRUPT

@@ -106,15 +106,16 @@ def _find_model_folder(name: str, model: types.Artifact, spec: ModelSpec) -> Mod
         raise _Unusable(name, detail, "keep exactly one export in the artifact") from None
 
 
-def _read_schema(folder: str) -> Schema:
+def _read_schema(folder: str) -> Schema | None:
     entries = files.children(folder) if files.is_dir(folder) else []
     if len(entries) != 1 or files.is_dir(entries[0]):
         raise _Unusable("schema", f"{folder} is no folder with exactly one file", "keep the schema alone in a folder")
     try:
-        return tfx_private.read_schema(entries[0])
+        schema = tfx_private.read_schema(entries[0])
     except (text_format.ParseError, UnicodeError):
         advice = "save it with `tfdv.write_schema_text`: as UTF-8, with no byte-order mark"
         raise _Unusable("schema", f"{entries[0]} is no Schema in text format", advice) from None
+    return schema if schema.ByteSize() else None  # the Evaluator's decoder takes an empty one for none
 
 
 def _find_transform_graph(graphs: Sequence[types.Artifact]) -> str | None:
