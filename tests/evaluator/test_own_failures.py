@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.configs import config
+from tests.support.configs import config, sliced_config
 from tests.support.evaluator import RELABEL
 from tests.support.inputs import check_arguments, run_check
 from tests.support.reports import codes
@@ -13,6 +13,8 @@ from tfx_dtype_guard.rules.pairing import meaning
 from tfx_dtype_guard.scan import beam_job
 from tfx_dtype_guard.scan.file import scan_file
 from tfx_dtype_guard.scan.result import ScanResult
+
+MIN_SLICE_SIZE = "options { min_slice_size { value: 2 } }"
 
 
 def test_an_exception_in_a_rule_blocks_and_cannot_be_waived(monkeypatch):
@@ -46,6 +48,8 @@ def fail(*arguments, **keywords):
         "evaluator.metrics_specs.requirements_of",
         "evaluator.models._with_loaded",
         "evaluator.functions._is_signature",
+        "evaluator.metric_stage.writable_copy",
+        "sealed.SealedFile.write",
         "diagnose.export.find_narrowings",
         "scan.beam_job.scan_file",
         "engine.judge.merge_repeats",
@@ -63,7 +67,7 @@ def test_an_exception_in_any_phase_is_a_stored_guard_bug(place, tmp_path, monkey
     assert load_report(tmp_path) == report
 
 
-@pytest.mark.parametrize("place", ["engine.suggest.edited", "engine.collect.find_label_candidates"])
+@pytest.mark.parametrize("place", ["engine.search.edited", "engine.collect.find_label_candidates"])
 def test_what_was_found_before_a_bug_is_kept(place, monkeypatch):
     monkeypatch.setattr(f"tfx_dtype_guard.{place}", fail)
     assert sorted(codes(run_check(eval_config=config(label="name")))) == ["guard-bug", "string-label"]
@@ -73,6 +77,12 @@ def test_a_bug_around_custom_extractors_is_not_blamed_on_them(tmp_path, monkeypa
     (tmp_path / "relabel.py").write_text(RELABEL)
     monkeypatch.setattr("tfx_dtype_guard.evaluator.layouts.stack", fail)
     assert codes(run_check(eval_config=config(label="name"), module_file=tmp_path / "relabel.py")) == ["guard-bug"]
+
+
+def test_a_bug_in_the_shuffle_is_no_failed_job(monkeypatch):
+    monkeypatch.setattr("tfx_dtype_guard.profiling.groups.GroupTable.split", fail)
+    arguments = check_arguments(eval_config=sliced_config('feature_keys: "city"', top_level=MIN_SLICE_SIZE))
+    assert codes(check(**arguments)) == ["guard-bug"]
 
 
 def test_a_bug_on_a_worker_is_known_by_its_text_alone(monkeypatch):

@@ -101,9 +101,11 @@ ACCURACY = "SparseCategoricalAccuracy"
 LAYOUTS = {
     "Python lists": (ACCURACY, "dict(predictions=p.tolist(), labels=y.ravel().tolist())"),
     "a list of dicts": (ACCURACY, "dict(predictions=[{'probabilities': row, 'note': 'x'} for row in p])"),
-    "a dict of lists": (ACCURACY, "dict(predictions={'probabilities': p.tolist(), 'id': tuple(y)})"),
+    "a dict of lists, a tensor and a Series": (
+        ACCURACY,
+        "dict(predictions={'logits': tf.constant(p), 'id': tuple(y), 'all': p.tolist()}, labels=pd.Series(y.ravel()))",
+    ),
     "features by row": (ACCURACY, "dict(predictions=list(p), features=[{'name': row} for row in name.astype('U')])"),
-    "tensors and pandas": (ACCURACY, "dict(predictions=tf.constant(p), labels=pd.Series(y.ravel()))"),
     "class names": (
         ACCURACY,
         "dict(labels=name.astype('U'), predictions={'scores': p, 'classes': np.array([list('abc')] * len(p))})",

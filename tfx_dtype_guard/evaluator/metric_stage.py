@@ -1,6 +1,8 @@
 """TFMA's evaluation stage without Beam: some of a config's metrics, on given rows."""
 
 import copy
+import pathlib
+import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +18,8 @@ from tfx_dtype_guard.evaluator.metric_rows import Row, writable_copy
 from tfx_dtype_guard.evaluator.metrics_specs import single_metric_spec
 from tfx_dtype_guard.evidence.plan import Metric
 from tfx_dtype_guard.trouble import raise_if_no_verdict
+
+_METRIC_LIBRARIES = frozenset({"tensorflow_model_analysis", "apache_beam"})
 
 Results = dict[MetricKey, Any]
 Bundles = Sequence[Sequence[Row]]  # the rows of one slice, by the worker that adds them
@@ -112,9 +116,18 @@ def run_together(
         for of_slice in combine(extractor, compiled + plain, slices, companions, repeats):
             results |= add_derived(of_slice, derived)
     except Exception as error:  # a metric can raise anything
-        raise_if_no_verdict(error, sees_features=True)
-        return Outcome(error=error)
+        return crash_of(error)
     return Outcome(results)
+
+
+def crash_of(error: Exception) -> Outcome:
+    """Raises it again unless it is a metric's. Metrics run within TFMA and Beam, but for derived ones."""
+    raise_if_no_verdict(error, sees_features=True)
+    running = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    in_library = any(_METRIC_LIBRARIES.intersection(pathlib.Path(code.co_filename).parts) for code in running)
+    if not in_library and add_derived.__code__ not in running:
+        raise error
+    return Outcome(error=error)
 
 
 def combine(

@@ -16,14 +16,22 @@ from tfx_dtype_guard import tfma_private
 from tfx_dtype_guard.evaluator.crashes import arose_in_adding, cause_of
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.metric_rows import Row, extract_sample, extract_witnesses, group_queries
-from tfx_dtype_guard.evaluator.metric_stage import Entry, Outcome, Results, add_derived, blame, combine, list_entries
+from tfx_dtype_guard.evaluator.metric_stage import (
+    Entry,
+    Outcome,
+    Results,
+    add_derived,
+    blame,
+    combine,
+    crash_of,
+    list_entries,
+)
 from tfx_dtype_guard.evaluator.metrics_specs import result_key
 from tfx_dtype_guard.evaluator.sample_run import SampleRun
 from tfx_dtype_guard.evidence.plan import Metric, OutputKey, Plan
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.examples.rows import Rows
 from tfx_dtype_guard.redact import first_line, without_data
-from tfx_dtype_guard.trouble import raise_if_no_verdict
 
 
 @dataclass(frozen=True)
@@ -181,14 +189,14 @@ class _WitnessRunner:
 
     def run(self, entry: Entry) -> Outcome:
         results: Results = {}
+        rows = self.rows(every_feature=entry.sees_features)
         try:
             plain, derived, *_ = tfma_private.separate_computations(entry.computations)
             for computation in plain:
-                results |= self._compute(computation, entry)
+                results |= self._compute(computation, entry, rows)
             return Outcome(add_derived(results, derived))
         except Exception as error:  # a metric can raise anything
-            raise_if_no_verdict(error, sees_features=True)
-            return Outcome(error=error)
+            return crash_of(error)
 
     def rows(self, *, every_feature: bool) -> list[Row]:
         """The witnesses that get as far as the metrics."""
@@ -196,12 +204,11 @@ class _WitnessRunner:
             self._rows[every_feature] = extract_witnesses(self._extractor, self._witnesses, every_feature=every_feature)
         return self._rows[every_feature]
 
-    def _compute(self, computation: MetricComputation, entry: Entry) -> Results:
+    def _compute(self, computation: MetricComputation, entry: Entry, rows: list[Row]) -> Results:
         metric = entry.metrics[0]
         # The computations of two Keras metrics can be equal, though their settings differ.
         key = (computation, metric.query_key, metric.path if metric.keras else ())
         if key not in self._computed:
-            rows = self.rows(every_feature=entry.sees_features)
             if metric.query_key:
                 rows = group_queries(rows, metric.query_key, min_rows=max(metric.top_k, default=1))
             (self._computed[key],) = combine(self._extractor, [computation], [[rows]])

@@ -9,7 +9,7 @@ from functools import cached_property
 from tfx_dtype_guard.evaluator.crashes import arose_in_adding
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.metric_rows import Row, as_one_query, group_queries, group_slices
-from tfx_dtype_guard.evaluator.metric_stage import Bundles, Entry, Outcome, run_together
+from tfx_dtype_guard.evaluator.metric_stage import Bundles, Entry, Outcome, crash_of, run_together
 from tfx_dtype_guard.evidence.plan import Slice
 from tfx_dtype_guard.evidence.requirements import CRASHES_ONLY
 from tfx_dtype_guard.redact.reading import find_root_cause
@@ -33,7 +33,7 @@ class SampleRun:
         try:
             slices = self._slices
         except Exception as error:  # TFMA can't make these rows a query either
-            return Outcome(error=error)
+            return crash_of(error)
         outcome = run_together(self.extractor, entries, slices, beside=self.entries)
         if outcome.error is None or arose_in_adding(outcome.error) or self._repeats == 1:
             return outcome

@@ -98,7 +98,7 @@ def _run(spec: ScanSpec, shared: Shared) -> ScanResult:
             results = pipeline | "Files" >> beam.Create(file_indices) | "Scan" >> beam.ParDo(_ScanFile(spec, shared))
             if groupings(spec.plan):
                 results |= CountGroups()
-            _ = results | "Combine" >> beam.CombineGlobally(_total) | "Write" >> beam.Map(result_file.write)
+            _ = results | "Combine" >> beam.CombineGlobally(_total) | "Write" >> beam.Map(_write, result_file)
             beam_runner.run(pipeline)
             result = result_file.read(default=ScanResult())
         finally:
@@ -121,3 +121,8 @@ def _folder_for_workers(pipeline: beam.Pipeline, request: CheckRequest) -> str |
 def _total(results: Iterable[ScanResult]) -> ScanResult:
     with beam_runner.marking_bugs():
         return sum(results, ScanResult())
+
+
+def _write(result: ScanResult, result_file: SealedFile) -> None:
+    with beam_runner.marking_bugs():
+        result_file.write(result)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import apache_beam as beam
 
+from tfx_dtype_guard.evaluator.beam_runner import marking_bugs
 from tfx_dtype_guard.evidence.groups import Grouping
 from tfx_dtype_guard.profiling.groups import GroupTable
 from tfx_dtype_guard.scan.result import ScanResult
@@ -20,19 +21,21 @@ class CountGroups(beam.PTransform):
 
 
 def _shard(result: ScanResult) -> Iterator[tuple[int, ScanResult]]:
-    if not result.tables:  # a file's result, which gets a key of its own
-        yield _SHARDS + sum(result.scan.files), result
-    for grouping, table in result.tables.items():
-        for shard, part in table.split(_SHARDS):
-            yield shard, ScanResult(tables={grouping: part})
+    with marking_bugs():
+        if not result.tables:  # a file's result, which gets a key of its own
+            yield _SHARDS + sum(result.scan.files), result
+        for grouping, table in result.tables.items():
+            for shard, part in table.split(_SHARDS):
+                yield shard, ScanResult(tables={grouping: part})
 
 
 def _count(key: int, results: Iterable[ScanResult]) -> ScanResult:
-    if key >= _SHARDS:
-        return sum(results, ScanResult())
-    parts: defaultdict[Grouping, list[GroupTable]] = defaultdict(list)
-    for result in results:
-        for grouping, table in result.tables.items():
-            parts[grouping].append(table)
-    tables = {grouping: GroupTable.joined(of_grouping) for grouping, of_grouping in parts.items()}
-    return ScanResult(tables=tables).with_groups_counted()
+    with marking_bugs():
+        if key >= _SHARDS:
+            return sum(results, ScanResult())
+        parts: defaultdict[Grouping, list[GroupTable]] = defaultdict(list)
+        for result in results:
+            for grouping, table in result.tables.items():
+                parts[grouping].append(table)
+        tables = {grouping: GroupTable.joined(of_grouping) for grouping, of_grouping in parts.items()}
+        return ScanResult(tables=tables).with_groups_counted()
