@@ -1,145 +1,16 @@
-"""A matrix of labels x predictions x metrics, through the guard and through the real Evaluator.
+"""Runs two families of cases through the guard and through the real Evaluator, and compares them.
 
-Usage: python -m tests.evaluator.differential [CASES]
+Usage: python -m tests.evaluator.differential [MATRIX_CASES VARIATIONS]
 """
 
-import itertools
-import random
 import sys
 from collections import Counter
 from dataclasses import dataclass
 
-import numpy as np
-
-from tests.support.configs import config
+from tests.evaluator import matrix, variations
 from tests.support.evaluator import evaluate
-from tests.support.examples import write_examples
-from tests.support.exporting import echo
 from tests.support.reports import claims_a_crash, codes
 from tfx_dtype_guard import check
-
-N, CASES = 36, 400
-_dice = np.random.default_rng(0)
-TWO, THREE, STEPS = np.arange(N) % 2, np.arange(N) % 3, (np.arange(N * 4).reshape(N, 4) // 3) % 3
-REAL = _dice.normal(50, 10, N)
-TAGS = np.maximum(np.eye(3)[THREE], np.eye(3)[(np.arange(N) // 3) % 3])
-
-
-def _noisy(target):
-    return 0.1 + 0.7 * target + 0.1 * _dice.random(target.shape)
-
-
-def _softmax(ids, classes):
-    scores = _noisy(np.eye(classes)[ids])
-    return scores / scores.sum(-1, keepdims=True)
-
-
-def _spoil(values, value, at=20):
-    return [value if i == at else sound for i, sound in enumerate(values.tolist())]
-
-
-LABELS = {
-    "binary": TWO,
-    "binary floats": TWO * 1.0,
-    "soft": 0.05 + 0.9 * TWO,
-    "signs": TWO * 2 - 1,
-    "1 and 2": TWO + 1,
-    "ids": THREE,
-    "ids as floats": THREE * 1.0,
-    "ids from 1": THREE + 1,
-    "an id of -1": _spoil(THREE, -1),
-    "an id of 7": _spoil(THREE, 7),
-    "one-hot": np.eye(3, dtype=int)[THREE],
-    "one-hot floats": np.eye(3)[THREE],
-    "multi-hot": TAGS,
-    "too wide": np.eye(4)[THREE],
-    "names": np.array(["a", "b", "c"])[THREE],
-    "digits": THREE.astype(str),
-    "real": REAL,
-    "a NaN": _spoil(TWO * 1.0, float("nan")),
-    "lists": [[0], [1, 2], [2]] * (N // 3),
-    "one missing": _spoil(TWO, None),
-    "sequence": STEPS,
-}
-PREDICTIONS = {
-    "sigmoid": _noisy(TWO)[:, None],
-    "logit": (_noisy(TWO)[:, None] - 0.5) * 12,
-    "two-way softmax": _softmax(TWO, 2),
-    "softmax": _softmax(THREE, 3),
-    "logits": np.log(_softmax(THREE, 3)) + 2,
-    "sigmoids": _noisy(TAGS),
-    "real": (REAL + _dice.normal(0, 1, N))[:, None],
-    "a NaN": np.array(_spoil(_noisy(TWO), float("nan")))[:, None],
-    "sequence": _softmax(STEPS, 3),
-}
-_EQUAL_WEIGHTS = "class_weights { key: 0 value: 1 } class_weights { key: 1 value: 1 }"
-METRICS = {
-    **{
-        name: {"metric": name}
-        for name in (
-            "AUC",
-            "BinaryAccuracy",
-            "Precision",
-            "MeanLabel",
-            "MeanSquaredError",
-            "RootMeanSquaredError",
-            "BinaryCrossentropy",
-            "BinaryCrossEntropy",
-            "CategoricalCrossentropy",
-            "CategoricalCrossEntropy",
-            "CategoricalAccuracy",
-            "SparseCategoricalAccuracy",
-            "SparseCategoricalCrossentropy",
-            "Accuracy",
-            "MultiClassConfusionMatrixPlot",
-            "SquaredPearsonCorrelation",
-            "ExampleCount",
-        )
-    },
-    "AUC of class 1": {"metric": "AUC", "metrics_spec": "binarize { class_ids { values: 1 } }"},
-    "micro AUC": {
-        "metric": "AUC",
-        "metrics_spec": f"aggregate {{ micro_average: true {_EQUAL_WEIGHTS} }}",
-    },
-    "top 1 precision": {"metric": "Precision", "metrics_spec": "binarize { top_k_list { values: 1 } }"},
-    "from logits": {"metric": "SparseCategoricalCrossentropy", "metric_config": """config: '"from_logits": true'"""},
-}
-
-# What a textbook would call right, written down without regard to the guard's own tables.
-_ERRORS = ["MeanSquaredError", "RootMeanSquaredError", "SquaredPearsonCorrelation"]
-_BINARY = ["AUC", "BinaryAccuracy", "Precision", "MeanLabel", "BinaryCrossentropy", "BinaryCrossEntropy", *_ERRORS]
-_BY_CLASS = ["AUC of class 1", "micro AUC", "top 1 precision"]
-_SPARSE = ["SparseCategoricalAccuracy", "SparseCategoricalCrossentropy"]
-_MATRIX = "MultiClassConfusionMatrixPlot"
-_SOUND = [
-    (["binary", "binary floats", "soft"], "sigmoid", _BINARY),
-    (["binary", "binary floats"], "two-way softmax", [*_SPARSE, *_BY_CLASS, _MATRIX]),
-    (["ids", "ids as floats"], "softmax", [*_SPARSE, *_BY_CLASS, _MATRIX]),
-    (["ids", "ids as floats"], "logits", ["SparseCategoricalAccuracy", "from logits", "top 1 precision"]),
-    (
-        ["one-hot", "one-hot floats"],
-        "softmax",
-        ["CategoricalAccuracy", "CategoricalCrossentropy", "CategoricalCrossEntropy", *_BY_CLASS, _MATRIX],
-    ),
-    (["one-hot", "one-hot floats"], "logits", ["CategoricalAccuracy", "top 1 precision"]),
-    (["multi-hot"], "sigmoids", [*_BINARY, *_BY_CLASS]),
-    (["real"], "real", [*_ERRORS, "MeanLabel"]),
-    (["sequence"], "sequence", _SPARSE),
-]
-SOUND = [
-    (label, prediction, metric)
-    for labels, prediction, metrics in _SOUND
-    for label in labels
-    for metric in [*metrics, "ExampleCount"]
-]
-
-
-def cases(count):
-    """A fifth are sound; the rest are drawn from the whole matrix, and are the same on every run."""
-    dice = random.Random(0)
-    others = [case for case in itertools.product(LABELS, PREDICTIONS, METRICS) if case not in SOUND]
-    sound = dice.sample(SOUND, len(SOUND))[: len(SOUND) if count >= CASES else count // 5]
-    return sound + dice.sample(others, len(others))[: count - len(sound)]
 
 
 @dataclass
@@ -152,19 +23,13 @@ class Comparison:
 
 
 def compare(case):
-    label, prediction, metric = case
-    scores = PREDICTIONS[prediction]
-    arguments = {
-        "examples": write_examples({"y": list(LABELS[label]), "p": list(scores)}),
-        "model": echo(*scores.shape[1:]),
-        "eval_config": config(**METRICS[metric]),
-    }
+    arguments = case.arguments()
     report = check(**arguments)
     outcome = evaluate(**arguments)
     faults = {
         "missed a crash": outcome.crash and report.passed,
         "claimed a crash": claims_a_crash(report) and not outcome.crash,
-        "faulted a sound case": case in SOUND and (report.findings or outcome.crash),
+        "faulted a sound case": case.is_sound and (report.findings or outcome.crash),
         "raised in a rule": "guard-bug" in codes(report),
     }
     return Comparison(
@@ -175,7 +40,7 @@ def compare(case):
 
 
 def _name_kind(case, outcome):
-    if case in SOUND:
+    if case.is_sound:
         return "sound"
     return "crashes" if outcome.crash else "finishes"
 
@@ -186,16 +51,23 @@ def _name_verdict(report):
     return "warned" if report.findings else "clean"
 
 
-if __name__ == "__main__":
+def run_family(cases):
+    """Prints each wrong answer and the totals. Returns how many were wrong."""
     totals, wrong = Counter(), 0
-    for case in cases(int(sys.argv[1]) if sys.argv[1:] else CASES):
+    for case in cases:
         comparison = compare(case)
         totals[comparison.kind, comparison.verdict] += 1
         if comparison.faults:
             wrong += 1
-            print(case, *comparison.faults, flush=True)
+            print(tuple(case), *comparison.faults, flush=True)
         elif comparison.kind == "finishes" and comparison.verdict == "clean":
-            print(case, "finishes, and gets no finding", flush=True)
+            print(tuple(case), "finishes, and gets no finding", flush=True)
     print(*(f"{kind}, {verdict}: {count}" for (kind, verdict), count in sorted(totals.items())), sep="\n")
     print(f"{totals.total()} cases, {wrong} wrong")
+    return wrong
+
+
+if __name__ == "__main__":
+    matrix_cases, varied_cases = map(int, sys.argv[1:] or (matrix.CASES, variations.CASES))
+    wrong = run_family(matrix.cases(matrix_cases)) + run_family(variations.cases(varied_cases))
     sys.exit(bool(wrong))
