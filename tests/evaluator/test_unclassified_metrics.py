@@ -3,6 +3,8 @@
 import json
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.building import records, write
@@ -129,6 +131,16 @@ def test_only_the_metric_that_crashes_is_named():
     message = only_message(run_check(**inputs), "metric-crashes")
     assert "EveryScore crashes" in message
     assert "this affects" not in message
+
+
+def test_parquet_rows_are_shown_to_a_metric_too():
+    split = new_folder() / "Split-eval"
+    split.mkdir()
+    columns = {name: values[:, None].tolist() for name, values in scored_columns(1300).items()}
+    pq.write_table(pa.table(columns), split / "data.parquet")
+    eval_config = config("EveryScore", model_spec=STORED, metric_config='module: "tests.support.custom_metrics"')
+    report = check(examples=str(split.parent), payload_format="parquet", eval_config=eval_config)
+    assert "broadcast" in only_message(report, "metric-crashes")
 
 
 def test_the_accumulators_of_several_files_are_merged():
