@@ -43,12 +43,13 @@ def test_on_two_processes(arguments):
     assert len(set(loads(arguments))) == 3
 
 
-def test_a_killed_process_fails_the_run_and_leaves_no_result(arguments, tmp_path):
+def test_a_killed_process_fails_the_run_and_leaves_no_result(arguments, tmp_path, tmp_path_factory):
+    output = tmp_path_factory.mktemp("out")
     (tmp_path / "kill").write_text(str(os.getpid()))
     with pytest.raises(RuntimeError):
-        check(**arguments, beam_pipeline_args=PROCESSES, output=tmp_path / "out")
+        check(**arguments, beam_pipeline_args=PROCESSES, output=output)
     assert not (tmp_path / "kill").exists()
-    assert not any((tmp_path / "out").iterdir())
+    assert not any(output.iterdir())
 
 
 @contextlib.contextmanager

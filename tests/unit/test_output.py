@@ -96,6 +96,7 @@ def test_a_place_beside_the_inputs_is_taken(output, examples):
     ("name", "content"),
     [
         ("report.md", "# Dtype guard: my notes"),
+        ("report.md", "# Dtype guard: blocked runs of March\n"),
         ("report.html", '<!doctype html>\n<html lang="en">\n<p>mine'),
         ("validation_result.json", '{\n  "format_version": 1,\n  "passed": true\n}'),
         ("validation_result.json", "not JSON"),

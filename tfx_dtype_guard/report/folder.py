@@ -28,7 +28,7 @@ _OPENINGS = {
         f'{{\n  "format_version": 1,\n  "passed": {passed},\n  "examples_checked"' for passed in ("true", "false")
     ],
     HTML: [_PAGE_START + verdict for verdict in _VERDICTS],
-    MARKDOWN: [f"# Dtype guard: {verdict}" for verdict in _VERDICTS],
+    MARKDOWN: [f"# Dtype guard: {verdict}\n" for verdict in _VERDICTS],
 }
 _RESULT_KEYS = {"format_version", "passed", "examples_checked", "scan_complete"}
 
