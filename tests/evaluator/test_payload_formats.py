@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tests.support import models
 from tests.support.configs import config
-from tests.support.data import IDS, RECORDS, SCORES
+from tests.support.data import IDS, RECORDS, ROWS, SCORES
 from tests.support.evaluator import evaluate
 from tests.support.examples import write_examples
 from tests.support.exporting import export
@@ -16,19 +16,21 @@ from tests.support.reports import codes
 from tfx_dtype_guard import check
 
 
-def write_sequence_examples():
+def write_sequence_examples(rows=ROWS, floats_at=()):
     """The usual columns as the context, and one feature list, `steps`."""
     serialized = []
-    for record in RECORDS:
-        message = tf.train.SequenceExample(context=tf.train.Example.FromString(record).features)
-        message.feature_lists.feature_list["steps"].feature.add().int64_list.value.append(1)
+    for row in range(rows):
+        context = tf.train.Example.FromString(RECORDS[row % len(RECORDS)]).features
+        message = tf.train.SequenceExample(context=context)
+        step = message.feature_lists.feature_list["steps"].feature.add()
+        (step.float_list if row in floats_at else step.int64_list).value.append(row)
         serialized.append(message.SerializeToString())
     return write_examples(serialized)
 
 
-def sequence_arguments(label):
+def sequence_arguments(label="y", examples=write_sequence_examples):
     return check_arguments(
-        eval_config=config(label=label), examples=write_sequence_examples(), payload_format="FORMAT_TF_SEQUENCE_EXAMPLE"
+        eval_config=config(label=label), examples=examples, payload_format="FORMAT_TF_SEQUENCE_EXAMPLE"
     )
 
 
@@ -42,6 +44,21 @@ def test_a_label_in_a_sequence_examples_feature_lists_is_not_found():
     arguments = sequence_arguments(label="steps")
     assert codes(check(**arguments)) == ["label-not-found"]
     assert "'labels': None" in evaluate(**arguments).crash
+
+
+@pytest.mark.parametrize("row", [500, 2500])
+def test_a_feature_list_of_another_type_blocks_wherever_its_row_is(row):
+    arguments = sequence_arguments(examples=write_sequence_examples(3000, floats_at=[row]))
+    (finding,) = check(**arguments).findings
+    assert (finding.code, finding.rows) == ("inconsistent-feature", 1)
+    assert "steps" in evaluate(**arguments).crash
+
+
+def test_a_feature_list_may_have_another_type_in_another_artifact():
+    artifacts = [write_sequence_examples(1500), write_sequence_examples(1500, floats_at=range(1500))]
+    arguments = sequence_arguments(examples=artifacts)
+    assert codes(check(**arguments)) == []
+    assert not evaluate(**arguments).crash
 
 
 def named_throughout():

@@ -1,6 +1,6 @@
 """Loads the models, and glances at the first rows, to choose how the sample is drawn.
 
-The first rows of real data are of one class, day or source. So they only save time: no finding comes from them.
+The first rows of real data are of one class, day or source. So they only save time: the report doesn't rest on them.
 """
 
 import posixpath

@@ -19,6 +19,7 @@ class FeatureType(NamedTuple):
     folder: str
     feature: str
     dtype: str
+    is_list: bool = False  # a feature list of a SequenceExample, which is decoded and then dropped
 
 
 @dataclass(frozen=True)

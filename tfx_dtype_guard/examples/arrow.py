@@ -69,12 +69,26 @@ def count_types(request: CheckRequest, rows: Rows) -> dict[FeatureType, RowCount
 
 def types_in(batch: pa.RecordBatch, rows: Rows, folder: str) -> dict[FeatureType, RowCount]:
     """For the decoded `rows`."""
-    batch = tfma_private.usable_columns(batch)
-    counts = {}
-    for name, column in zip(batch.schema.names, batch.columns, strict=True):
-        dtype = _ARROW_KINDS.get(column.type.value_type, "other")
-        counts[FeatureType(folder, name, dtype)] = count_rows(rows.record_ids, np.asarray(column.is_valid()))
-    return counts
+    usable = tfma_private.usable_columns(batch)
+    columns = {
+        FeatureType(folder, name, _ARROW_KINDS.get(column.type.value_type, "other")): column
+        for name, column in zip(usable.schema.names, usable.columns, strict=True)
+    }
+    columns |= _feature_lists(batch, folder)
+    return {key: count_rows(rows.record_ids, np.asarray(column.is_valid())) for key, column in columns.items()}
+
+
+def _feature_lists(batch: pa.RecordBatch, folder: str) -> dict[FeatureType, pa.Array]:
+    """One whose steps are all without a type fits any other, and is left out."""
+    if _SEQUENCE_COLUMN not in batch.schema.names:
+        return {}
+    lists = batch[_SEQUENCE_COLUMN]
+    columns = {}
+    for field, column in zip(lists.type, lists.flatten(), strict=True):
+        step_type = field.type.value_type
+        if not pa.types.is_null(step_type):
+            columns[FeatureType(folder, field.name, _ARROW_KINDS[step_type.value_type], is_list=True)] = column
+    return columns
 
 
 def _decodable_parts(rows: Rows, payload: Payload) -> Iterator[tuple[Rows, pa.RecordBatch]]:
@@ -88,7 +102,8 @@ def _decodable_parts(rows: Rows, payload: Payload) -> Iterator[tuple[Rows, pa.Re
 def commonest_kinds(counts: Mapping[FeatureType, RowCount]) -> KindsByFolder:
     kinds: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for feature_type in sorted(counts, key=lambda feature_type: (-counts[feature_type].rows, feature_type)):
-        kinds[feature_type.folder].setdefault(feature_type.feature, feature_type.dtype)
+        if not feature_type.is_list:
+            kinds[feature_type.folder].setdefault(feature_type.feature, feature_type.dtype)
     return dict(kinds)
 
 

@@ -1,6 +1,6 @@
 """Turns rows into features, in the values that TFMA would give them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -97,7 +97,7 @@ class Decoder:
         folders = rows.by_folder(self._request.files)
         of_folders = [self.kinds_by_folder.get(folder, {}) for folder in folders]
         if len(folders) > 1 and not _are_compatible(of_folders):
-            raise Uneven(np.argmax(list(folders.values()), axis=0))
+            raise _uneven(folders)
         return {name: kind for kinds in of_folders for name, kind in kinds.items()}
 
     def _parser_for(self, rows: Rows, usual: ExampleParser) -> ExampleParser:
@@ -109,11 +109,17 @@ class Decoder:
 
     def _decode_all(self, rows: Rows) -> tuple[pa.RecordBatch, FeatureCounts]:
         self._kinds_of(rows)  # raises for rows that the Evaluator would not decode together
-        batch = self.arrow(rows)
-        folders = list(rows.by_folder(self._request.files))
+        folders = rows.by_folder(self._request.files)
+        try:
+            batch = self.arrow(rows)
+        except RowError:
+            if len(folders) > 1:  # their feature lists may differ in type
+                raise _uneven(folders) from None
+            raise
         if rows.records is None or self._schema is not None or len(folders) > 1:
             return batch, FeatureCounts()
-        return batch, FeatureCounts(types=types_in(batch, rows, folders[0]))
+        (folder,) = folders
+        return batch, FeatureCounts(types=types_in(batch, rows, folder))
 
     def _parse(
         self, parser: ExampleParser, rows: Rows, wanted: Collection[str] | None
@@ -140,7 +146,7 @@ class Decoder:
         all_types = count_types(self._request, rows.take(np.flatnonzero(has_others)))
         types = {key: count for key, count in all_types.items() if key.feature not in parser.kinds}
         others = {name: kind for kinds in commonest_kinds(types).values() for name, kind in kinds.items()}
-        # A feature with two types is in the counts. It need fail no row as well, unless it is read.
+        # The counts already show a feature with two types, so it is parsed only if something reads it.
         mixed = {key.feature for key in types if key.dtype != others[key.feature]}
         others = {name: kind for name, kind in others.items() if name not in mixed or name in (wanted or ())}
         if others:
@@ -165,6 +171,10 @@ class Decoder:
             except ValueError:
                 misshapen.append(name)
         return tuple(misshapen)
+
+
+def _uneven(masks_by_folder: Mapping[str, np.ndarray]) -> Uneven:
+    return Uneven(np.argmax(list(masks_by_folder.values()), axis=0))
 
 
 def _are_compatible(several: Iterable[Kinds]) -> bool:

@@ -19,8 +19,8 @@ _EMPTY_VALUE_BYTES = 4  # two tags and two lengths: a list with nothing in it
 _MORE_BYTES = 0x80  # set in each byte of a length but its last
 _MAX_LENGTH_BYTES = 5
 _WORD_BYTES = 4  # an entry's tag and length, then its key's, where both lengths are under 128
-_SHORT_MASK = 0x80FF80FF
-_SHORT_ENTRY = 0x000A000A
+_SHORT_MASK = 0x80FF80FF  # of such a word, both tags and the top bit of both lengths
+_SHORT_ENTRY = 0x000A000A  # what the mask leaves: each tag is that of field 1, and each length has one byte
 _FEW_ROWS = 32  # for these, numpy's steps cost more than parsing each
 
 

@@ -106,8 +106,10 @@ def _locate(extractor: BatchExtractor, rows: Rows, limits: Limits, error: RowErr
     halves = scan_in_turn(extractor, rows.split(2), limits)
     if halves.result.scan.failures or halves.result.scan.skipped:
         return halves
-    # Only the whole fails: the model ran out of memory, or was made for single rows.
+    # Only the whole fails: the model ran out of memory or was made for single rows, or two rows differ in a type.
     blamed = ScanResult() if error.retried else _blame(rows.first(1), error.failure)
+    if error.failure.kind is FailureKind.INCONSISTENT_FEATURE:
+        return halves + BatchOutcome(blamed)  # smaller batches would only hide it
     return halves + BatchOutcome(blamed, batch_rows=math.ceil(len(rows) / 2))
 
 

@@ -113,10 +113,14 @@ def inconsistent_feature(scan: Scan) -> Iterator[Problem]:
     Bad: `age` is an int in most examples and a float in one.
     Good: one type for each feature, and a schema that allows for missing values.
     """
-    failures = scan.failures_of(FailureKind.INCONSISTENT_FEATURE)
-    reported = {name for failure, _ in failures for name in failure.features}
-    unparsed = [(failure, failed) for failure, failed in _rarer_types(scan) if reported.isdisjoint(failure.features)]
-    for failure, failed in failures + unparsed[:_MAX_FEATURES]:
+    counted = list(_rarer_types(scan))  # these name the very rows, where a failure may name one of their batch
+    counted_names = {name for failure, _ in counted for name in failure.features}
+    failures = [
+        (failure, failed)
+        for failure, failed in scan.failures_of(FailureKind.INCONSISTENT_FEATURE)
+        if counted_names.isdisjoint(failure.features)
+    ]
+    for failure, failed in failures + counted[:_MAX_FEATURES]:
         yield Problem(
             headline=f"{names(failure.features)} {failure.detail}, in {share(failed, scan.rows)}",
             help="write the feature alike in every example; with a `schema`, it must describe these examples",
@@ -127,11 +131,11 @@ def inconsistent_feature(scan: Scan) -> Iterator[Problem]:
 
 
 def _rarer_types(scan: Scan) -> Iterator[tuple[RowFailure, RowCount]]:
-    """Features that the first rows lacked had no type to be held to, so their types were counted."""
-    by_feature: defaultdict[tuple[str, str], dict[str, RowCount]] = defaultdict(dict)
-    for (folder, feature, dtype), rows in sorted(scan.features.types.items()):
-        by_feature[folder, feature][dtype] = rows
-    for (_, feature), by_dtype in by_feature.items():
+    """Types are counted where a feature has none to be held to: in SequenceExamples, or if the sample lacks it."""
+    by_feature: defaultdict[tuple[str, str, bool], dict[str, RowCount]] = defaultdict(dict)
+    for (folder, feature, dtype, is_list), rows in sorted(scan.features.types.items()):
+        by_feature[folder, feature, is_list][dtype] = rows
+    for (_, feature, _), by_dtype in by_feature.items():
         commonest, *rarer = sorted(by_dtype, key=lambda dtype: -by_dtype[dtype].rows)
         if rarer:
             detail = f"has another type than the {commonest} that is expected"
