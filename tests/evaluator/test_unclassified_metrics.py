@@ -84,6 +84,7 @@ SOUND = {
     "the top 100 of 2,000": own_metric("PrecisionOfTop", 2000, '"k": 100'),
     "a top larger than the sample": own_metric("PrecisionOfTop", 5000, '"k": 4000'),
     "the top of queries that the sample cuts": own_metric("PrecisionOfTop", 5000, '"k": 9', metrics_spec=BY_QUERY),
+    "more different rows than the sample has": own_metric("NthScore", 3000, '"n": 2000'),
     "an image with no box": detection(),
     "a growing state in one batch": own_metric("EveryScore", 900),
     "a growing state in equal batches": own_metric("EveryScore", 3000),
@@ -97,6 +98,7 @@ CRASHING = {
     "the top 100 of 50": (own_metric("PrecisionOfTop", 50, '"k": 100'), "out of bounds"),
     "the top 100 of a slice": (own_metric("PrecisionOfTop", 300, '"k": 100', top_level=BY_GROUP), "out of bounds"),
     "the top 10 of short queries": (own_metric("PrecisionOfTop", 300, '"k": 10', metrics_spec=BY_QUERY), "bounds"),
+    "more different rows than there are": (own_metric("NthScore", 3000, '"n": 3500'), "out of range"),
     "a growing state": (own_metric("EveryScore", 1300), "broadcast"),
     "a growing state, past the sample": (own_metric("EveryScore", 4300), "broadcast"),
     "Rouge on a cut character": (texts("Rouge", ROUGE, cut_at=100), "decode"),
@@ -122,6 +124,10 @@ def test_a_crash_that_no_rule_explains_is_given_with_tfmas_reason(name):
     assert evaluate(**arguments).crash
     assert reason in only_message(report, "metric-crashes")
     assert claims_a_crash(report)
+
+
+def test_a_result_that_the_sample_cannot_give_is_no_crash_on_large_data():
+    assert run_check(**own_metric("NthScore", 51_000, '"n": 2000')).findings == ()
 
 
 def test_only_the_metric_that_crashes_is_named():

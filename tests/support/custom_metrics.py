@@ -85,3 +85,24 @@ class _TopCombiner(beam.CombineFn):
     def _top(self, pairs):
         positions = np.argpartition([-score for _, score in pairs], self.k)[: self.k]
         return [pairs[position] for position in positions]
+
+
+class NthScore(tfma.metrics.Metric):
+    """Its result needs `n` different scores, which repeating a sample never gives."""
+
+    def __init__(self, n, name="nth_score"):
+        super().__init__(tfma.metrics.merge_per_key_computations(_nth_score), n=n, name=name)
+
+
+def _nth_score(n, name, eval_config=None, model_name=""):
+    key = tfma.metrics.MetricKey(name, model_name=model_name)
+    return [tfma.metrics.MetricComputation([key], None, _NthCombiner(key, n, eval_config))]
+
+
+class _NthCombiner(_TopCombiner):
+    def __init__(self, key, n, eval_config):
+        super().__init__(key, n, eval_config, merges=True, by_query=False)
+
+    def extract_output(self, pairs):
+        scores = sorted({score for _, score in pairs})
+        return {self.key: scores[self.k]}

@@ -20,12 +20,15 @@ from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.evidence.sample import TransformGraphInfo
+from tfx_dtype_guard.examples.read import head
 from tfx_dtype_guard.examples.rows import Rows
 from tfx_dtype_guard.scan.alone import name_missing_features, with_failures_alone
 from tfx_dtype_guard.scan.beam_job import scan_all_files
 from tfx_dtype_guard.scan.result import ScanResult
 
 _ORDINARY_ROWS = 4  # of the sample, which join the witnesses so that the metrics see some rows with no peculiarity
+_MAX_REPLAYED_ROWS = 50_000  # metrics take one row at a time, as slowly as in the Evaluator
+_MAX_REPLAYED_BATCHES = 8  # all their outputs are in memory at once
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,10 +55,22 @@ class Inspection:
             result = with_failures_alone(extractor, result)
             evidence = self._with_large_values(result)
         if not self.sample.is_everything or result.scan.witnesses() != self.result.scan.witnesses():
-            replayed = _replay(extractor, self.sample, result, self.batch_rows, total_rows=result.scan.rows)
-            evidence = replace(evidence, replay=replayed)
+            evidence = replace(evidence, replay=self._replay_after_scan(result))
         evidence = replace(evidence, scan=name_missing_features(extractor, result))
         return replace(self, evidence=evidence, result=result)
+
+    def _replay_after_scan(self, result: ScanResult) -> Replay | None:
+        """A metric that we don't know may crash only because the sample is one. Then all rows decide, if they fit."""
+        total_rows = result.scan.rows
+        on_sample = _replay(self.extractor, self.sample, result, self.batch_rows, total_rows=total_rows)
+        fits = total_rows <= min(_MAX_REPLAYED_ROWS, _MAX_REPLAYED_BATCHES * self.batch_rows)
+        if on_sample is None or not on_sample.is_in_doubt or self.sample.is_everything or not fits:
+            return on_sample
+        rows, is_everything = head(self.extractor.request, _MAX_REPLAYED_ROWS)
+        if not is_everything:
+            return on_sample
+        witnesses = witness_rows(self.sample, result)
+        return replay(self.extractor, witnesses, rows, batch_rows=self.batch_rows, total_rows=len(rows))
 
     def _with_large_values(self, result: ScanResult) -> Evidence:
         """The rows with the largest integers may show a cast that loses values, where the sample showed none."""

@@ -34,5 +34,9 @@ def arose_in_adding(error: BaseException) -> bool:
     return tfma_private.Adder.add_rows.__code__ in _running_code(error)
 
 
+def arose_in_merging(error: BaseException) -> bool:
+    return any(code.co_name == "merge_accumulators" for code in _running_code(error))
+
+
 def _running_code(error: BaseException) -> list[CodeType]:
     return [frame.f_code for link in causes(error) for frame, _ in traceback.walk_tb(link.__traceback__)]

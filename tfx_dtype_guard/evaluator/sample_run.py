@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tfx_dtype_guard.evaluator.crashes import arose_in_adding
+from tfx_dtype_guard.evaluator.crashes import arose_in_adding, arose_in_merging
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.metric_rows import Row, as_one_query, group_queries, group_slices
 from tfx_dtype_guard.evaluator.metric_stage import Bundles, Entry, Outcome, crash_of, run_together
@@ -17,6 +17,7 @@ from tfx_dtype_guard.tfma_private import KERAS_BATCH_ROWS
 
 _MAX_REPEATED_ROWS = 100_000  # more than any top k asks for, and quick to merge
 _LONG_QUERY_ROWS = 256  # more than a ranking metric looks at
+_MISTAKES_IN_CODE = (TypeError, AttributeError, NameError, ImportError)  # more rows would not mend these
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,9 +42,14 @@ class SampleRun:
         return run_together(self.extractor, entries, slices, beside=self.entries, repeats=self._repeats)
 
     def proves(self, entry: Entry, error: Exception) -> bool:
-        """On parts of queries, a crash of a metric that we don't know counts only if a long query gives it too."""
-        if self.is_everything or not entry.query_key or entry.is_classified:
+        """Whether the Evaluator would crash too. A metric that we don't know may need the rows that a sample lacks."""
+        if self.is_everything or entry.is_classified or isinstance(find_root_cause(error), _MISTAKES_IN_CODE):
             return True
+        if not (arose_in_adding(error) or arose_in_merging(error)):
+            return False
+        return not entry.query_key or self._long_query_crashes_alike(entry, error)
+
+    def _long_query_crashes_alike(self, entry: Entry, error: Exception) -> bool:
         try:
             query = as_one_query(self.rows[:_LONG_QUERY_ROWS])
         except Exception:  # rows of different queries need not fit together

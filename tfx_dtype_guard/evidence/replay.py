@@ -24,3 +24,8 @@ class Replay:
     results: Mapping[str, float | None] = field(default_factory=dict)  # by `Threshold.key`; None: not one number
     not_finite: frozenset[Metric] = frozenset()
     undecided: frozenset[Metric] = frozenset()  # the rows at hand show neither a crash of these nor their results
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether more rows could change what it says of a metric."""
+        return bool(self.undecided) or any(metric.requirements is None for metric in self.crashes)
