@@ -10,11 +10,12 @@ from tensorflow_model_analysis.evaluators import keras_util
 from tensorflow_model_analysis.metrics.metric_types import MetricComputation, MetricKey
 from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 
-from tfx_dtype_guard.evaluator.metrics_specs import is_stock, own_setting
+from tfx_dtype_guard.evaluator.metrics_specs import find_scale, is_stock, own_setting
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evidence.plan import Metric, OutputKey
 from tfx_dtype_guard.evidence.requirements import requirements_of
 
+_LOSS = "loss"  # the name of its result
 _FUNCTION_WRAPPERS = ("MeanMetricWrapper", "LossFunctionWrapper")
 
 
@@ -57,7 +58,7 @@ def _losses(model_name: str, keras: Any, keys: Sequence[MetricKey]) -> Iterator[
     losses = tf.nest.flatten(getattr(keras.compiled_loss, "_losses", None))
     for output, loss in zip(outputs, losses, strict=False):
         if loss is not None:
-            yield _metric(OutputKey(model_name, output), "loss", loss, weighted=True)
+            yield _metric(OutputKey(model_name, output), _LOSS, loss, weighted=True)
 
 
 def _metrics(model_name: str, keras: Any, keys: Sequence[MetricKey]) -> Iterator[Metric]:
@@ -86,12 +87,18 @@ def _metric(output_key: OutputKey, name: str, instance: Any, *, weighted: bool) 
         class_name=class_name,
         name=name,
         requirements=requirements_of(class_name, settings) if is_stock(origin) else None,
+        scale=find_scale(class_name, origin, is_loss=name == _LOSS or _is_from_losses(origin)),
         settings=settings,
         keras=True,
         class_ids=own_setting(settings, "class_id"),
         top_k=own_setting(settings, "top_k"),
         weighted=weighted,
     )
+
+
+def _is_from_losses(class_or_function: object) -> bool:
+    """Keras takes its losses as metrics too."""
+    return is_stock(class_or_function) and getattr(class_or_function, "__module__", "").endswith(".losses")
 
 
 def _class_name_of(function: object) -> str:

@@ -13,12 +13,14 @@ from tensorflow_model_analysis.proto.config_pb2 import (
     CrossSlicingSpec,
     EvalConfig,
     MetricConfig,
+    MetricDirection,
     MetricsSpec,
     SlicingSpec,
 )
 
 from tfx_dtype_guard.evidence.plan import ConfigFault, ConfigFaultKind, Metric, Path, Slice, Threshold
 from tfx_dtype_guard.evidence.requirements import requirements_of
+from tfx_dtype_guard.evidence.scales import UNKNOWN_SCALE, Direction, Scale, as_loss, scale_of
 from tfx_dtype_guard.redact import first_line
 from tfx_dtype_guard.trouble import UserCodeError, user_code
 
@@ -83,6 +85,11 @@ def is_stock(class_or_function: object) -> bool:
     return module.partition(".")[0] in _STOCK_LIBRARIES
 
 
+def find_scale(class_name: str, class_or_function: object, *, is_loss: bool) -> Scale:
+    scale = scale_of(class_name) if is_stock(class_or_function) else UNKNOWN_SCALE
+    return as_loss(scale) if is_loss else scale
+
+
 def own_setting(settings: Mapping[str, Any], name: str) -> tuple[int, ...]:
     """A metric's own `class_id` or `top_k`, in the form that `binarize` gives them."""
     return () if settings.get(name) is None else (settings[name],)
@@ -134,6 +141,7 @@ def _metrics(config: EvalConfig, spec: MetricsSpec, instance: Any, path: Path) -
             class_name=entry.class_name,
             name=instance.name,
             requirements=requirements_of(entry.class_name, settings) if is_stock(type(instance)) else None,
+            scale=find_scale(entry.class_name, type(instance), is_loss=isinstance(instance, tf_keras.losses.Loss)),
             path=path,
             settings=settings,
             keras=not isinstance(instance, metric_types.Metric),
@@ -173,9 +181,10 @@ def _thresholds(config: EvalConfig, spec: MetricsSpec, path: Path, declared: set
                 output=key.output_name,
                 path=path,
                 slices=tuple(read_slicing_spec(slicing, path) for slicing in _slicing_specs(where)),
+                cross_slice=isinstance(where, CrossSlicingSpec),
                 change=key.is_diff,
                 bounds={name: bound.value for name, bound in fields.items()},
-                directed=bool(direction),
+                direction=Direction[MetricDirection.Name(direction)] if direction else None,
                 producible=None if declared is None or key.is_diff else result_key(key) in declared,
             )
 

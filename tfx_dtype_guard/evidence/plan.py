@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
 
 from tfx_dtype_guard.evidence.requirements import MetricRequirements
+from tfx_dtype_guard.evidence.scales import UNKNOWN_SCALE, Direction, Scale
 from tfx_dtype_guard.report import Role
 
 Path = tuple[str | int, ...]  # of a field in the config as the user wrote it, such as ("model_specs", 0, "label_key")
@@ -77,6 +78,7 @@ class Metric:
     class_name: str
     name: str  # of its result
     requirements: MetricRequirements | None  # None: it is checked for crashes only
+    scale: Scale = UNKNOWN_SCALE  # its range, and which way is better
     path: Path = ()  # empty for a metric that is compiled into the model
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)  # its `config`
     keras: bool = False  # Keras's class, not TFMA's
@@ -133,9 +135,10 @@ class Threshold:
     output: str
     path: Path  # of its metric, or of its entry in one of the MetricsSpec's maps
     slices: tuple[Slice, ...] = ()  # none: every slice
+    cross_slice: bool = False  # it bounds the metric on one slice minus the metric on another
     change: bool = False
     bounds: Mapping[str, float] = field(default_factory=dict)  # by field, such as lower_bound or absolute
-    directed: bool = False
+    direction: Direction | None = None  # as a change threshold states it
     producible: bool | None = None  # whether the config's own metrics give `key`; None where only a run can tell
 
     @property

@@ -11,6 +11,7 @@ from tfx_dtype_guard.evidence.failure import RowFailure
 from tfx_dtype_guard.evidence.plan import Metric, Slice, Threshold
 from tfx_dtype_guard.evidence.requirements import requirements_of
 from tfx_dtype_guard.evidence.sample import LabelCandidate
+from tfx_dtype_guard.evidence.scales import scale_of
 from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.profiling.profile import profile
 
@@ -30,6 +31,7 @@ def metric(class_name, **fields):
         class_name=class_name,
         name=re.sub(r"(?<=[a-z])(?=[A-Z])", "_", class_name).lower(),
         requirements=requirements_of(class_name, fields.get("settings", {})),
+        scale=scale_of(class_name),
         path=FIRST_METRIC,
         keras=bool(_KERAS_ONLY.search(class_name)),
     )

@@ -84,7 +84,7 @@ def threshold_impossible(plan: Plan) -> Iterator[Problem]:
     """
     for threshold in plan.thresholds:
         impossible = f"no model can pass the threshold on `{threshold.name}`"
-        if threshold.change and threshold.bounds and not threshold.directed:
+        if threshold.change and threshold.bounds and threshold.direction is None:
             yield Problem(
                 headline=f"{impossible}: it has no direction",
                 help="set `direction` to HIGHER_IS_BETTER or LOWER_IS_BETTER",

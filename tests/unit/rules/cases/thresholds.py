@@ -2,7 +2,9 @@
 
 from tests.unit.builder.pieces import compiled, metric, threshold, threshold_by_name
 from tests.unit.rules.case import BINARY, CRASH, Case
+from tfx_dtype_guard.evidence.scales import Direction
 
+HIGHER = Direction.HIGHER_IS_BETTER
 NO_RESULT = {"replay": {"results": {}}}
 TOP_2 = metric("Precision", settings={"top_k": 2}, top_k=(2,))
 COMPILED_ACCURACY = [compiled("SparseCategoricalAccuracy", name="accuracy")]
@@ -47,7 +49,7 @@ CASES = [
         "threshold-impossible",
         "no direction",
         bad={"thresholds": [threshold(change=True, bounds={"absolute": -0.01})]},
-        near_misses=[{"thresholds": [threshold(change=True, bounds={"absolute": -0.01}, directed=True)]}],
+        near_misses=[{"thresholds": [threshold(change=True, bounds={"absolute": -0.01}, direction=HIGHER)]}],
     ),
     Case(
         "threshold-without-metric",
@@ -109,7 +111,7 @@ CASES = [
     Case(
         "threshold-without-metric",
         "a change in a metric that only one model has",
-        bad=NO_RESULT | {"thresholds": [threshold(change=True, directed=True, bounds={"absolute": 0})]},
+        bad=NO_RESULT | {"thresholds": [threshold(change=True, direction=HIGHER, bounds={"absolute": 0})]},
     ),
     Case(
         "threshold-on-array",
