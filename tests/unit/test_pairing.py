@@ -25,6 +25,12 @@ def profiled(labels, scores, weights=None):
     return profile_output(column(labels), column(scores), weight, record_ids)
 
 
+def matrix(confusion):
+    counts = np.zeros((confusion.width, confusion.width), int)
+    counts[confusion.labels, confusion.top_classes] = confusion.counts
+    return counts.tolist()
+
+
 def records(count):
     return [sample.record_id.record for sample in count.samples]
 
@@ -34,7 +40,22 @@ def test_moments_are_sums_over_the_finite_pairs():
     assert output.moments == Moments(pairs=2, labels=3, scores=8, squared_labels=5, squared_scores=34, products=13)
 
 
-def test_vectors_of_scores_have_no_moments():
+def test_each_column_of_a_vector_has_its_moments():
+    output = profiled([[1.0, 5.0], [2.0, np.nan]], [[3.0, 2.0], [5.0, 1.0]])
+    assert output.column_moments == {0: Moments(2, 3, 8, 5, 34, 13), 1: Moments(1, 5, 2, 25, 4, 10)}
+    assert output.moments == Moments(3, 8, 10, 30, 38, 23)
+
+
+def test_log_moments_take_log1p_of_the_labels_and_keep_their_sign():
+    output = profiled([[np.expm1(3)], [-np.expm1(1)]], [[1.0], [2.0]])
+    assert output.log_moments.products == pytest.approx(3 * 1 - 1 * 2)
+
+
+def test_ids_of_two_classes_meet_the_lead_of_the_second_score():
+    assert profiled([[1], [0]], [[1.0, 4.0], [2.0, 0.0]]).moments == Moments(2, 1, 1, 1, 13, 3)
+
+
+def test_ids_of_more_classes_have_no_moments():
     assert profiled([[0]], [PICKS_0]).moments == Moments()
 
 
@@ -45,7 +66,7 @@ def test_vectors_of_scores_have_no_moments():
 )
 def test_the_counts_by_class(labels):
     output = profiled(labels, [PICKS_0, PICKS_1, PICKS_1, PICKS_1])
-    assert output.confusion.tolist() == [[1, 1, 0], [0, 1, 0], [0, 1, 0]]
+    assert matrix(output.confusion) == [[1, 1, 0], [0, 1, 0], [0, 1, 0]]
     assert output.label_counts.tolist() == [2, 1, 1]
     assert output.predicted_counts.tolist() == [1, 3, 0]
 
@@ -53,19 +74,18 @@ def test_the_counts_by_class(labels):
 def test_a_row_with_several_classes_is_counted_but_not_in_the_confusion():
     output = profiled([[1, 1, 0], [0, 0, 1], [0, 0, 0]], [PICKS_0, PICKS_2, PICKS_1])
     assert output.label_counts.tolist() == [1, 1, 1]
-    assert output.confusion.tolist() == [[0, 0, 0], [0, 0, 0], [0, 0, 1]]
+    assert matrix(output.confusion) == [[0, 0, 0], [0, 0, 0], [0, 0, 1]]
 
 
 def test_each_step_of_a_sequence_enters_the_confusion():
     output = profiled([[0, 2]], [[PICKS_1, PICKS_2]])
-    assert output.confusion.tolist() == [[0, 1, 0], [0, 0, 0], [0, 0, 1]]
+    assert matrix(output.confusion) == [[0, 1, 0], [0, 0, 0], [0, 0, 1]]
 
 
-def test_a_wide_output_has_a_confusion_for_its_first_labels_only():
+def test_a_wide_output_has_a_confusion_for_all_its_labels():
     picks_5 = np.eye(1024)[5].tolist()
-    output = profiled([[63], [64]], [picks_5, picks_5])
-    assert output.confusion.shape == (64, 1024)
-    assert np.argwhere(output.confusion).tolist() == [[63, 5]]
+    output = profiled([[63], [1023]], [picks_5, picks_5])
+    assert np.argwhere(matrix(output.confusion)).tolist() == [[63, 5], [1023, 5]]
 
 
 def test_an_id_that_has_no_score_is_flagged_and_not_counted():
@@ -94,8 +114,8 @@ def test_predictions_of_text_have_no_counts():
 
 def test_uneven_predictions_meet_the_labels_of_their_own_rows():
     output = profiled([[2], [0], [], [1], [1]], [PICKS_0, [0.1, 0.9], PICKS_1, PICKS_2, []])
-    assert output.confusion_by_width[2].tolist() == [[0, 1], [0, 0]]
-    assert output.confusion_by_width[3].tolist() == [[0, 0, 0], [0, 0, 1], [1, 0, 0]]
+    assert matrix(output.confusion_by_width[2]) == [[0, 1], [0, 0]]
+    assert matrix(output.confusion_by_width[3]) == [[0, 0, 0], [0, 0, 1], [1, 0, 0]]
 
 
 def test_without_weights_there_is_no_unmasked_profile():

@@ -1,12 +1,13 @@
 """Profiles merge in any order, and stay small."""
 
 import pickle
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tfx_dtype_guard.evidence.confusion import MAX_CELLS, Confusion
 from tfx_dtype_guard.evidence.output import OutputProfile
 from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.profiling.pairing import profile_output
@@ -23,7 +24,7 @@ def profiled(rows, numbered):
 
 
 @settings(max_examples=150)
-@given(st.data(), st.sampled_from([1, 3]))
+@given(st.data(), st.sampled_from([1, 2, 3]))
 def test_profiles_merge_in_any_order(data, width):
     row = st.tuples(st.lists(numbers, max_size=3), st.lists(numbers, min_size=width, max_size=width), numbers)
     rows = data.draw(st.lists(row, min_size=1, max_size=25))
@@ -33,8 +34,21 @@ def test_profiles_merge_in_any_order(data, width):
     assert (merged.label, merged.prediction, merged.weight) == (whole.label, whole.prediction, whole.weight)
     np.testing.assert_equal(merged.label_counts_by_width, whole.label_counts_by_width)
     np.testing.assert_equal(merged.predicted_counts_by_width, whole.predicted_counts_by_width)
-    np.testing.assert_equal(merged.confusion_by_width, whole.confusion_by_width)
-    np.testing.assert_allclose(astuple(merged.moments), astuple(whole.moments), rtol=1e-9, atol=1e-2)
+    np.testing.assert_equal(asdict(merged)["confusion_by_width"], asdict(whole)["confusion_by_width"])
+    np.testing.assert_allclose(all_moments(merged), all_moments(whole), rtol=1e-9, atol=1e-2)
+
+
+def all_moments(profile):
+    columns = [moments for _, moments in sorted(profile.column_moments.items())]
+    return [astuple(moments) for moments in (profile.moments, profile.log_moments, *columns)]
+
+
+def test_a_confusion_that_is_cut_short_keeps_exact_counts_in_any_order():
+    labels, top_classes = np.random.default_rng(0).integers(0, 400, (2, 200_000))
+    parts = [Confusion.count(labels[start::3], top_classes[start::3], 400) for start in (2, 0, 1)]
+    merged = parts[0] + parts[1] + parts[2]
+    assert len(merged.cells) == MAX_CELLS
+    np.testing.assert_equal(asdict(merged), asdict(Confusion.count(labels, top_classes, 400)))
 
 
 def test_a_profile_does_not_grow_with_distinct_labels():

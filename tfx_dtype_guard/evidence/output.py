@@ -7,10 +7,12 @@ from enum import IntEnum
 
 import numpy as np
 
+from tfx_dtype_guard.evidence.confusion import Confusion
 from tfx_dtype_guard.evidence.counts import merged
 from tfx_dtype_guard.evidence.profile import Profile
 
 _MAX_WIDTHS = 8  # only predictions that are stored in the examples can have several
+MAX_COLUMNS = 32  # of a vector, which stand for all in its moments; more would slow the scan of a wide output
 
 
 @dataclass(frozen=True)
@@ -92,11 +94,13 @@ class OutputProfile:
     prediction: Profile = field(default_factory=Profile)
     weight: Profile = field(default_factory=Profile)
     lookup: PredictionLookup = PredictionLookup()
-    moments: Moments = Moments()  # of the rows with one score for each label
+    moments: Moments = Moments()  # of the rows with one score for each label, or with an id of one of two classes
+    log_moments: Moments = Moments()  # with log1p of each label in its place
+    column_moments: Mapping[int, Moments] = field(default_factory=dict)  # by position in a vector
     # For vectors of scores. Arrays of unlike sizes don't add up, so each width of the vectors has its own.
     label_counts_by_width: Mapping[int, np.ndarray] = field(default_factory=dict)
     predicted_counts_by_width: Mapping[int, np.ndarray] = field(default_factory=dict)
-    confusion_by_width: Mapping[int, np.ndarray] = field(default_factory=dict)
+    confusion_by_width: Mapping[int, Confusion] = field(default_factory=dict)
     unmasked: "OutputProfile | None" = None  # where there are weights: the same without what a weight of 0 masks
 
     def __add__(self, other: "OutputProfile") -> "OutputProfile":
@@ -110,6 +114,8 @@ class OutputProfile:
             weight=self.weight + other.weight,
             lookup=self.lookup + other.lookup,
             moments=self.moments + other.moments,
+            log_moments=self.log_moments + other.log_moments,
+            column_moments=merged(self.column_moments, other.column_moments, MAX_COLUMNS),
             label_counts_by_width=merged(self.label_counts_by_width, other.label_counts_by_width, _MAX_WIDTHS),
             predicted_counts_by_width=merged(
                 self.predicted_counts_by_width, other.predicted_counts_by_width, _MAX_WIDTHS
@@ -129,6 +135,6 @@ class OutputProfile:
         return self.predicted_counts_by_width.get(self.prediction.width)
 
     @property
-    def confusion(self) -> np.ndarray | None:
-        """Counts by [label, class with the top score]. A wide output has rows for its first classes only."""
+    def confusion(self) -> Confusion | None:
+        """How often each label meets each class with the top score."""
         return self.confusion_by_width.get(self.prediction.width)
