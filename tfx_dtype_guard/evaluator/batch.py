@@ -8,6 +8,7 @@ import numpy as np
 from tensorflow_model_analysis import constants
 
 from tfx_dtype_guard.evidence.features import FeatureCounts
+from tfx_dtype_guard.examples.parse import ParsedFeatures
 from tfx_dtype_guard.examples.rows import Rows
 
 ByModel = Mapping[str, Mapping[str, Any]]  # by the model's name, then by transformed feature
@@ -22,6 +23,7 @@ class ExtractedBatch:
     origins: ByModel = field(default_factory=dict)  # the name of the function that made each transformed feature
     unpadded: ByModel = field(default_factory=dict)  # the sparse or ragged tensors that the extracts hold as dense
     feature_counts: FeatureCounts = field(default_factory=FeatureCounts)  # which decoding gives for free
+    parsed: ParsedFeatures | None = None  # where the signatures may take these, and not parse the rows again
     output_bytes: int = 0  # what the model's functions returned, which bounds the size of a batch
 
     @property

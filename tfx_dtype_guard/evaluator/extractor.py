@@ -34,6 +34,7 @@ class BatchExtractor:
     decoder: Decoder
     preprocessing: Preprocessing
     predictor: Predictor
+    takes_shortcuts: bool = False  # see `shortcut/`; they take time to set up
 
     @property
     def output_keys(self) -> list[OutputKey]:
@@ -74,8 +75,10 @@ class BatchExtractor:
 
         config_keys = None if every_feature else self.named_features
         wanted = None if config_keys is None else config_keys | self.preprocessing.features | self.predictor.features
-        features, counts = self.decoder.decode(rows, wanted)
+        features, counts, parsed = self.decoder.decode(rows, wanted)
         batch = ExtractedBatch(rows, {constants.FEATURES_KEY: features}, feature_counts=counts)
+        if self.takes_shortcuts:
+            batch = replace(batch, parsed=parsed)
         batch = self.preprocessing.apply(batch, config_keys)
         batch = with_labels_and_weights(batch, self.config)
         return self._predict(batch)

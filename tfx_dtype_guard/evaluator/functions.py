@@ -18,9 +18,11 @@ from tensorflow_model_analysis.utils import model_util, util
 from tfx_dtype_guard.evaluator import call_failures
 from tfx_dtype_guard.evaluator.inputs import InputSpecs, feature_for, feature_names, unfed_inputs
 from tfx_dtype_guard.evaluator.known_names import list_assertion_messages
+from tfx_dtype_guard.evaluator.shortcut import Shortcut
 from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.models import UnnamedFunction
+from tfx_dtype_guard.examples.parse import ParsedFeatures
 from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
 from tfx_dtype_guard.trouble import UserCodeError, user_code
 
@@ -38,6 +40,7 @@ class ModelFunction:
         self._model_name = model_name
         self._model = model
         self._has_schema = has_schema
+        self._shortcuts: dict[str, Shortcut] = {}  # by signature
         builtin_name, _, feature = name.partition("@")
         self._builtin = getattr(preprocessing_functions, builtin_name, None) if feature else None
         if self._builtin:
@@ -62,8 +65,11 @@ class ModelFunction:
             return UnnamedFunction.KERAS_MODEL
         return model_util.get_default_signature_name_from_model(self._model)
 
-    def __call__(self, features: Features, rows: Rows) -> Outputs:
-        """Feeds it the features if it has an input for each, and otherwise the serialized examples."""
+    def __call__(self, features: Features, rows: Rows, parsed: ParsedFeatures | None = None) -> Outputs:
+        """Feeds it the features if it has an input for each, and otherwise the serialized examples.
+
+        With `parsed`, a signature may be spared parsing those.
+        """
         name = self.resolve(features)
         takes_features = self._takes(features)
         if not takes_features and rows.records is None:
@@ -72,7 +78,7 @@ class ModelFunction:
             if takes_features:
                 outputs = self._call_on_features(name, features, len(rows))
             else:
-                outputs = self._call_on_records(name, rows.records)
+                outputs = self._call_on_records(name, rows.records, parsed)
         except UserCodeError as failed:
             error = failed.error
             unfed = unfed_inputs(self._specs, features)
@@ -90,12 +96,17 @@ class ModelFunction:
     def _takes(self, features: Collection[str]) -> bool:
         return bool(self._specs) and not unfed_inputs(self._specs, features)
 
-    def _call_on_records(self, name: str, records: tf.Tensor) -> Outputs:
+    def _call_on_records(self, name: str, records: tf.Tensor, parsed: ParsedFeatures | None) -> Outputs:
         specs = self._specs_of(name)
-        if len(specs) == 1 and name in getattr(self._model, "signatures", ()):
-            # By name: given by position, TensorFlow first spends long on wording an error that it then drops.
-            return self._call(name, dict.fromkeys(specs, records))
-        return self._call(name, records)
+        if len(specs) != 1 or name not in getattr(self._model, "signatures", ()):
+            return self._call(name, records)
+        if parsed and (outputs := self._shortcut(name)(records, parsed)):
+            return outputs
+        # By name: given by position, TensorFlow first spends long on wording an error that it then drops.
+        return self._call(name, dict.fromkeys(specs, records))
+
+    def _shortcut(self, name: str) -> Shortcut:
+        return self._shortcuts.setdefault(name, Shortcut(self._model.signatures[name]))
 
     def _call_on_features(self, name: str, features: Features, row_count: int) -> Outputs:
         """The Evaluator passes a variable-length feature as sparse, and if that fails, row by row as dense."""

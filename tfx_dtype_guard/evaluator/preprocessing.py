@@ -84,7 +84,7 @@ def _call_all(functions: list[ModelFunction], batch: ExtractedBatch) -> tuple[di
     tensors: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for function in functions:
-        outputs = function(batch.features, batch.rows)
+        outputs = function(batch.features, batch.rows, batch.parsed)
         tensors.update(outputs)
         origins.update(dict.fromkeys(outputs, function.name))
     return tensors, origins

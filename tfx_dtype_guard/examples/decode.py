@@ -22,7 +22,7 @@ from tfx_dtype_guard.examples.arrow import (
     to_arrow,
     types_in,
 )
-from tfx_dtype_guard.examples.parse import SCHEMA_KINDS, ExampleParser, Kinds, Parsed, Representations
+from tfx_dtype_guard.examples.parse import SCHEMA_KINDS, ExampleParser, Kinds, Parsed, ParsedFeatures, Representations
 from tfx_dtype_guard.examples.rows import MAX_RECORD_BYTES, RowError, Rows, Uneven
 from tfx_dtype_guard.profiling.features import count_features
 from tfx_dtype_guard.request import CheckRequest
@@ -33,6 +33,7 @@ class Decoded(NamedTuple):
 
     features: dict[str, Any]
     counts: FeatureCounts
+    parsed: ParsedFeatures  # wanted or not; empty for other payloads than tf.Example
 
 
 class Decoder:
@@ -66,16 +67,18 @@ class Decoder:
             raise RowError(RowFailure(FailureKind.TOO_LARGE, f"a record is larger than {MAX_RECORD_BYTES >> 20} MiB"))
         if self._parser is None:
             batch, counts = self._decode_all(rows)
+            tensors: ParsedFeatures = {}
         else:
             columns = None if wanted is None else self._source_columns(wanted)
-            batch, counts = self._parse(self._parser_for(rows, self._parser), rows, columns)
+            parsed, counts = self._parse(self._parser_for(rows, self._parser), rows, columns)
+            batch, tensors = pa.RecordBatch.from_pydict(parsed.columns), parsed.tensors
         try:
             features = util.record_batch_to_tensor_values(tfma_private.usable_columns(batch), self.representations)
         except ValueError:
             detail = "has another number of values than the schema gives"
             misshapen = self._find_misshapen(batch)
             raise RowError(RowFailure(FailureKind.INCONSISTENT_FEATURE, detail, features=misshapen)) from None
-        return Decoded(features, counts)
+        return Decoded(features, counts, tensors)
 
     def arrow(self, rows: Rows) -> pa.RecordBatch:
         """Every feature, as the Evaluator's extractors get them."""
@@ -121,9 +124,7 @@ class Decoder:
         (folder,) = folders
         return batch, FeatureCounts(types=types_in(batch, rows, folder))
 
-    def _parse(
-        self, parser: ExampleParser, rows: Rows, wanted: Collection[str] | None
-    ) -> tuple[pa.RecordBatch, FeatureCounts]:
+    def _parse(self, parser: ExampleParser, rows: Rows, wanted: Collection[str] | None) -> tuple[Parsed, FeatureCounts]:
         entry_counts = entries.count_entries(b"".join(rows.data.numpy()), rows.sizes)
         is_uncounted = entry_counts == entries.UNKNOWN
         # Before the parser, which would log a record that is no example.
@@ -137,7 +138,7 @@ class Decoder:
         if self._schema is None and has_others.any():  # with a schema, the Evaluator drops other features unread
             counts, parsed = self._parse_others(parser, rows, has_others, wanted, parsed)
         counts += count_features(parsed.names, parsed.present, parsed.integers, rows.record_ids)
-        return pa.RecordBatch.from_pydict(parsed.columns), counts
+        return parsed, counts
 
     def _parse_others(
         self, parser: ExampleParser, rows: Rows, has_others: np.ndarray, wanted: Collection[str] | None, parsed: Parsed

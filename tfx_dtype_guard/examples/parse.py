@@ -20,6 +20,17 @@ Representations = Mapping[str, schema_pb2.TensorRepresentation]  # the tensors t
 SCHEMA_KINDS = {schema_pb2.INT: "int64", schema_pb2.FLOAT: "float32", schema_pb2.BYTES: "string"}
 
 
+class ParsedFeature(NamedTuple):
+    """One feature of a batch, as TensorFlow's parser gave it."""
+
+    values: tf.Tensor
+    row_splits: tf.Tensor | None  # None where the schema fixes its length
+    length: int | None  # of every row; None where they differ
+
+
+ParsedFeatures = Mapping[str, ParsedFeature]
+
+
 class Parsed(NamedTuple):
     """The wanted features of a batch, and what was seen of all that the parser knows."""
 
@@ -27,6 +38,7 @@ class Parsed(NamedTuple):
     names: list[str]
     present: np.ndarray  # a mask of [feature, row]
     integers: dict[str, Column]
+    tensors: ParsedFeatures
 
 
 class ParseFault(NamedTuple):
@@ -87,8 +99,10 @@ class ExampleParser:
         fixed_splits = [np.arange(len(rows) + 1) * length for length in self._fixed_lengths.values()]
         splits = np.stack([*fixed_splits, *map(_in_place, parsed.ragged_row_splits)])
         lengths = np.diff(splits)
+        is_even = lengths.min(axis=1) == lengths.max(axis=1)
+        row_splits = dict(zip(self._ragged, parsed.ragged_row_splits, strict=True))
 
-        columns, integers = {}, {}
+        columns, integers, tensors = {}, {}, {}
         for position, (name, values) in enumerate(
             zip(names, [*parsed.dense_values, *parsed.ragged_values], strict=True)
         ):
@@ -97,7 +111,9 @@ class ExampleParser:
                 columns[name] = _list_column(values.numpy().ravel(), splits[position])
             if has_values and values.dtype == tf.int64:
                 integers[name] = Column(_in_place(values).ravel(), lengths[position])
-        return Parsed(columns, names, present=lengths > 0, integers=integers)
+            length = int(lengths[position, 0]) if is_even[position] else None
+            tensors[name] = ParsedFeature(values, row_splits.get(name), length)
+        return Parsed(columns, names, present=lengths > 0, integers=integers, tensors=tensors)
 
 
 def _in_place(numbers: tf.Tensor) -> np.ndarray:

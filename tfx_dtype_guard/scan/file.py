@@ -6,16 +6,19 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
+from tfx_dtype_guard import files
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evidence.counts import RowCount, RowSample
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples.draw import Draw
 from tfx_dtype_guard.examples.read import read
 from tfx_dtype_guard.examples.rows import ReadError, Rows
+from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.scan.batch import BatchOutcome, Limits, scan_batch
 from tfx_dtype_guard.scan.result import ScanResult
 
 _THREADS = 2  # that call the models; TensorFlow and numpy release the interpreter's lock
+_MIN_BYTES_FOR_SHORTCUTS = 8 << 20  # of all files; less is parsed in the time that it takes to set them up
 
 
 class _Pending(NamedTuple):
@@ -36,6 +39,7 @@ def scan_file(
     limits = Limits.at_start(extractor, batch_rows)
     total = BatchOutcome(ScanResult(Scan(files=(index,))))
     pending: deque[_Pending] = deque()
+    quick_extractor = replace(extractor, takes_shortcuts=_has_much_data(extractor.request, index))
 
     def finish_oldest() -> Iterator[ScanResult]:
         nonlocal total
@@ -48,7 +52,7 @@ def scan_file(
         try:
             for rows in read(extractor.request, index, batch_rows):
                 first_try = replace(limits.after(total), rows_to_locate=0)
-                outcome = pool.submit(scan_batch, extractor, rows, first_try)
+                outcome = pool.submit(scan_batch, quick_extractor, rows, first_try)
                 pending.append(_Pending(rows, outcome, pool.submit(Draw.of, rows)))
                 if progress:
                     progress(len(rows))
@@ -60,6 +64,11 @@ def scan_file(
         while pending:
             yield from finish_oldest()
     yield total.result
+
+
+def _has_much_data(request: CheckRequest, index: int) -> bool:
+    """Judged by one file, since shards are about equal, and there may be thousands."""
+    return files.size(request.files[index]) * len(request.files) >= _MIN_BYTES_FOR_SHORTCUTS
 
 
 def _finish(extractor: BatchExtractor, batch: _Pending, limits: Limits) -> BatchOutcome:

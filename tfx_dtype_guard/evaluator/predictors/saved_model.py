@@ -32,7 +32,8 @@ class SavedModelPredictor(Predictor):
     def predict(self, batch: ExtractedBatch) -> ExtractedBatch:
         predictions = {}
         for model, function in self._functions.items():
-            predictions[model] = {key: dense(tensor) for key, tensor in function(batch.features, batch.rows).items()}
+            outputs = function(batch.features, batch.rows, batch.parsed)
+            predictions[model] = {key: dense(tensor) for key, tensor in outputs.items()}
         return batch.with_predictions(predictions) if predictions else batch
 
     @property

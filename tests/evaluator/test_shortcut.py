@@ -1,0 +1,265 @@
+"""Signatures that are given parsed features, and so don't parse the records again."""
+
+import gc
+
+import numpy as np
+import pytest
+import tensorflow as tf
+import tf_keras
+from tensorflow.python.eager import context
+from tensorflow_metadata.proto.v0 import schema_pb2
+
+from benchmarks.building import RECORDS, example, records
+from tests.support import models
+from tests.support.data import COLUMNS, ROWS
+from tests.support.examples import write_examples
+from tests.support.exporting import export, parsing
+from tests.support.folders import new_folder
+from tests.support.inputs import run_check
+from tests.support.transformed import RAW_COLUMNS, behind_transform
+from tfx_dtype_guard.engine import sample
+from tfx_dtype_guard.evaluator.shortcut import Shortcut
+from tfx_dtype_guard.examples.parse import ExampleParser
+from tfx_dtype_guard.examples.rows import Rows
+from tfx_dtype_guard.scan import file
+
+TAGS = [["a", "b", "c"][: row % 4] or None for row in range(ROWS)]
+PATCHY = [None, *[0.5] * (ROWS - 1)]
+BATCH = records({**COLUMNS, **RAW_COLUMNS, "tags": TAGS, "patchy": PATCHY}) * 3
+KINDS = {
+    **dict.fromkeys(["y", "user"], "int64"),
+    **dict.fromkeys(["p", "x", "size", "patchy"], "float32"),
+    **dict.fromkeys(["name", "city", "tags"], "string"),
+}
+X = {"x": tf.io.FixedLenFeature([1], tf.float32)}
+
+
+def load(model):
+    return tf.saved_model.load(f"{model}/Format-Serving")
+
+
+def parse(serialized, representations=None):
+    rows = Rows(np.zeros((len(serialized), 2), np.int64), tf.constant(serialized))
+    return rows.records, ExampleParser(KINDS, representations or {}, keeps_empty=False)(rows, ()).tensors
+
+
+def bits(outputs):
+    """All that tells two results apart."""
+    tensors = tf.nest.flatten(outputs, expand_composites=True)
+    contents = [tf.io.serialize_tensor(tensor).numpy() for tensor in tensors]
+    return {name: type(output) for name, output in outputs.items()}, contents
+
+
+def signature_of(body):
+    return tf.function(body, input_signature=RECORDS)
+
+
+def echoing(**features):
+    return export(serving_default=parsing(lambda **parsed: parsed, **features))
+
+
+def keras3():
+    import keras
+
+    return behind_transform(library=keras)
+
+
+def keras3_archive():
+    import keras
+
+    model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(3, "softmax")])
+    archive = keras.export.ExportArchive()
+    archive.track(model)
+    archive.add_endpoint("serve", parsing(lambda p: {"outputs": model(p)}, p=models.P3), input_signature=RECORDS)
+    folder = new_folder()
+    archive.write_out(str(folder / "Format-Serving"))
+    return folder
+
+
+def module_with_state():
+    module = tf.Module()
+    module.scale = tf.Variable(3.0)
+    module.table = models.city_table()
+
+    def body(x, city):
+        return {"scaled": x * module.scale, "city": module.table.lookup(city)}
+
+    return export(module, serving_default=parsing(body, x=models.P1, city=([], tf.string)))
+
+
+def nested_calls():
+    inner = tf.function(lambda _, examples: tf.io.parse_example(tf.identity(examples), X))
+    return export(
+        serving_default=signature_of(
+            lambda examples: {**inner(tf.size(examples), tf.identity(examples)), "bytes": tf.strings.length(examples)}
+        )
+    )
+
+
+def every_layout():
+    return echoing(
+        p=([3, 1], tf.float32),
+        y=tf.io.FixedLenFeature([], tf.int64, default_value=7),
+        tags=tf.io.VarLenFeature(tf.string),
+        user=tf.io.VarLenFeature(tf.int64),
+        name=tf.io.RaggedFeature(tf.string, row_splits_dtype=tf.int32),
+        size=tf.io.RaggedFeature(tf.float32, row_splits_dtype=tf.int64),
+    )
+
+
+def tensorflow1():
+    folder = new_folder()
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        examples = tf.compat.v1.placeholder(tf.string, [None])
+        scaled = tf.io.parse_example(examples, X)["x"] * tf.compat.v1.Variable(3.0)
+        session.run(tf.compat.v1.global_variables_initializer())
+        path = str(folder / "Format-Serving")
+        tf.compat.v1.saved_model.simple_save(session, path, {"examples": examples}, {"z": scaled, "a": -scaled})
+    return folder
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        pytest.param(lambda: behind_transform(library=tf_keras), id="keras2"),
+        keras3,
+        keras3_archive,
+        module_with_state,
+        nested_calls,
+        every_layout,
+        tensorflow1,
+    ],
+)
+def test_it_is_taken_and_gives_the_bits_that_the_signature_gives(build):
+    model = load(build())
+    serialized, parsed = parse(BATCH)
+    for signature in model.signatures.values():
+        assert bits(Shortcut(signature)(serialized, parsed)) == bits(signature(serialized))
+
+
+def test_it_takes_a_feature_whose_length_the_schema_fixes():
+    model = load(echoing(p=models.P3))
+    signature = model.signatures["serving_default"]
+    fixed = schema_pb2.TensorRepresentation(dense_tensor={"column_name": "p", "shape": {"dim": [{"size": 3}]}})
+    serialized, parsed = parse(BATCH, {"p": fixed})
+    assert bits(Shortcut(signature)(serialized, parsed)) == bits(signature(serialized))
+
+
+def from_body(body):
+    return export(serving_default=signature_of(body))
+
+
+DOUBTS = {
+    "records that are changed first": lambda: from_body(lambda examples: tf.io.parse_example(examples[::-1], X)),
+    "two parses": lambda: from_body(
+        lambda examples: {name: tf.io.parse_example(examples, X)["x"] for name in ("one", "two")}
+    ),
+    "named records": lambda: from_body(lambda examples: tf.io.parse_example(examples, X, example_names=["one"])),
+    "a fixed batch size": lambda: echoing(batch=len(BATCH), x=models.P1),
+    "padding": lambda: echoing(p=tf.io.FixedLenSequenceFeature([], tf.float32, allow_missing=True)),
+    "another type": lambda: echoing(y=models.P1),
+    "another length": lambda: echoing(p=models.P1),
+    "a row that it would refuse": lambda: echoing(patchy=models.P1),
+    "a row that would get a default": lambda: echoing(patchy=tf.io.FixedLenFeature([1], tf.float32, [7.0])),
+    "uneven lengths": lambda: echoing(tags=tf.io.FixedLenFeature([1], tf.string, default_value=[""])),
+    "a feature that no row has": lambda: echoing(absent=tf.io.VarLenFeature(tf.int64)),
+    "a failing op": lambda: export(
+        serving_default=parsing(lambda name: {"outputs": tf.strings.to_number(name)}, name=([1], tf.string))
+    ),
+}
+
+
+@pytest.mark.parametrize("doubt", DOUBTS)
+def test_it_gives_way_to_the_signature_on(doubt):
+    model = load(DOUBTS[doubt]())
+    assert Shortcut(model.signatures["serving_default"])(*parse(BATCH)) is None
+
+
+def test_side_effects_still_happen():
+    module = tf.Module()
+    module.calls = tf.Variable(0)
+
+    def counting(examples):
+        with tf.control_dependencies([module.calls.assign_add(1)]):
+            return tf.io.parse_example(examples, X)
+
+    model = load(export(module, serving_default=signature_of(counting)))
+    assert Shortcut(model.signatures["serving_default"])(*parse(BATCH))
+    assert model.calls.numpy() == 1
+
+
+def test_it_frees_the_functions_that_it_registered():
+    model = load(nested_calls())
+    shortcut = Shortcut(model.signatures["serving_default"])
+    before = context.context().list_function_names()
+    shortcut(*parse(BATCH))
+    added = context.context().list_function_names() - before
+    del shortcut
+    gc.collect()
+    assert added
+    assert added.isdisjoint(context.context().list_function_names())
+
+
+@models.once
+def asserting():
+    def body(p, x):
+        tf.debugging.assert_non_negative(x, "x is a share")
+        return {"outputs": p}
+
+    return export(serving_default=parsing(body, p=models.P3, x=models.P1))
+
+
+@pytest.fixture
+def taken(monkeypatch):
+    """A list that grows by the rows of each batch for which a shortcut gave a result."""
+    sizes, call = [], Shortcut.__call__
+
+    def watched(self, serialized, parsed):
+        outputs = call(self, serialized, parsed)
+        if outputs:
+            sizes.append(len(serialized))
+        return outputs
+
+    monkeypatch.setattr(Shortcut, "__call__", watched)
+    monkeypatch.setattr(sample, "MAX_BATCH_ROWS", 1000)
+    return sizes
+
+
+def write_rows(**last):
+    """4,000 distinct rows. The last five get the features in `last`; the sample holds a quarter of the rows."""
+    rows = [{"y": 0, "p": [0.8 - row / 10_000, 0.1 + row / 10_000, 0.1], "x": 0.5} for row in range(4000)]
+    for row in rows[::2]:
+        row.update(y=1, p=np.roll(row["p"], 1))
+    for row in rows[-5:]:
+        row.update(last)
+    return write_examples([example(row) for row in rows])
+
+
+def test_little_data_goes_through_the_real_signature(taken):
+    assert run_check(model=asserting, examples=write_rows()).passed
+    assert taken == []
+
+
+def test_the_full_scan_of_much_data_takes_it_for_every_row_and_the_sample_does_not(taken, monkeypatch):
+    monkeypatch.setattr(file, "_MIN_BYTES_FOR_SHORTCUTS", 0)
+    assert run_check(model=asserting, examples=write_rows()).passed
+    assert taken == [1000] * 4
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        pytest.param({"x": None}, id="a missing feature"),
+        pytest.param({"x": [0.5, 0.5]}, id="another length"),
+        pytest.param({"x": 1}, id="another type"),
+        pytest.param({"x": -0.5}, id="a failing assertion"),
+    ],
+)
+def test_late_bad_rows_get_the_finding_that_they_get_without_it(taken, monkeypatch, last):
+    examples = write_rows(**last)
+    (expected,) = run_check(model=asserting, examples=examples).findings
+    monkeypatch.setattr(file, "_MIN_BYTES_FOR_SHORTCUTS", 0)
+    (finding,) = run_check(model=asserting, examples=examples).findings
+    assert taken == [1000] * 3
+    assert finding.rows == 5
+    assert finding == expected
