@@ -20,10 +20,14 @@ def at_least(bound):
     return f"threshold {{ value_threshold {{ lower_bound {{ value: {bound} }} }} }}"
 
 
-def change_threshold(direction=None, absolute=None):
+def at_most(bound):
+    return f"threshold {{ value_threshold {{ upper_bound {{ value: {bound} }} }} }}"
+
+
+def change_threshold(direction=None, **bounds):
     direction_field = "" if direction is None else f"direction: {direction}"
-    absolute_field = "" if absolute is None else f"absolute {{ value: {absolute} }}"
-    return f"threshold {{ change_threshold {{ {direction_field} {absolute_field} }} }}"
+    bound_fields = " ".join(f"{name} {{ value: {bound} }}" for name, bound in bounds.items())
+    return f"threshold {{ change_threshold {{ {direction_field} {bound_fields} }} }}"
 
 
 def per_slice_threshold(slicing_spec):

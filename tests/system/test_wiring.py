@@ -1,12 +1,13 @@
 """What `guarded` adds to a pipeline, and what it refuses, before anything runs."""
 
 import json
+import re
 
 import pytest
 from tfx import v1 as tfx
 
 from pipelines import common
-from tests.support.configs import at_least, config, metric_settings
+from tests.support.configs import at_least, change_threshold, config, metric_settings
 from tests.support.exporting import echo
 from tests.support.parts import GOOD, TYPES
 from tfx_dtype_guard import DtypeGate, DtypeGuard, UsageError, guarded
@@ -64,6 +65,11 @@ def test_the_guard_takes_the_evaluators_settings(parts):
         (None, "has no eval_config"),
         (config("AUCC", metric_config=at_least(0)), "did you mean `AUC`"),
         (config(), "no-threshold"),
+        (config(metric_config=at_least(50)), "lower_bound=0.5"),
+        (
+            config(metric_config=at_least(0), top_level=f"slicing_specs {{ feature_keys: {list('region')} }}"),
+            "6 letters",
+        ),
         (config(label="", metric_config=at_least(0)), "label-key-unset"),
         (
             config("Precision", metric_config=metric_settings('"top_k": 1') + at_least(0)),
@@ -87,6 +93,44 @@ def test_a_fault_in_the_config_raises_before_any_training(parts, eval_config, sa
 def test_a_blessing_without_a_model_is_refused(parts, threshold, saying):
     parts.pusher(parts.evaluator(config(model_spec='prediction_key: "p"', metric_config=threshold), model=None))
     with pytest.raises(UsageError, match=saying):
+        guarded(parts.nodes)
+
+
+def test_a_wrong_direction_raises_though_the_first_run_has_no_baseline(parts):
+    rises = config("SparseCategoricalCrossentropy", metric_config=change_threshold("HIGHER_IS_BETTER", absolute=0))
+    parts.evaluator(rises, baseline_model=parts.latest(TYPES.Model))
+    with pytest.raises(UsageError, match="threshold-wrong-direction"):
+        guarded(parts.nodes)
+
+
+@pytest.mark.parametrize(
+    ("eval_config", "more", "warned"),
+    [
+        (GOOD, {"fairness_indicator_thresholds": [0.25, 0.5]}, ["argument-ignored"]),
+        (
+            tfx.dsl.experimental.RuntimeParameter("config", ptype=str),
+            {"fairness_indicator_thresholds": [0.5]},
+            ["argument-ignored"],
+        ),
+        (config("MeanSquaredError", metric_config=at_least(0.1)), {}, ["threshold-wrong-side"]),
+        (GOOD, {"fairness_indicator_thresholds": []}, []),
+        (GOOD, {}, []),
+    ],
+)
+def test_a_likely_fault_is_logged_before_any_training(parts, caplog, eval_config, more, warned):
+    parts.evaluator(eval_config, **more)
+    guarded(parts.nodes)
+    assert re.findall(r"warning\[(.+?)\]", caplog.text) == warned
+
+
+def test_a_pusher_in_a_cond_on_the_blessing_needs_a_threshold(parts):
+    blessing = parts.evaluator(config()).outputs["blessing"]
+    with parts.when(True):
+        parts.pusher(name="unrelated")
+    guarded(parts.nodes)
+    with tfx.dsl.Cond(blessing.future()[0].custom_property("blessed") == 1):
+        parts.pusher()
+    with pytest.raises(UsageError, match="no-threshold"):
         guarded(parts.nodes)
 
 

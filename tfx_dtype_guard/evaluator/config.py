@@ -8,8 +8,9 @@ from collections.abc import Iterator
 import tensorflow_model_analysis as tfma
 from tensorflow_model_analysis.proto.config_pb2 import EvalConfig, ModelSpec
 
+from tfx_dtype_guard.evaluator.config_fields import find_letters
 from tfx_dtype_guard.evaluator.metrics_specs import known_metrics, read_metrics_specs, read_slicing_spec
-from tfx_dtype_guard.evidence.plan import ConfigFault, ConfigFaultKind, ModelPlan, Plan, Slice
+from tfx_dtype_guard.evidence.plan import ConfigFault, ConfigFaultKind, InputFault, ModelPlan, Plan, Slice
 from tfx_dtype_guard.redact import first_line
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.words import names
@@ -49,7 +50,8 @@ def make_plan(
     except (ValueError, RuntimeError) as error:
         return Plan(faults=(ConfigFault(ConfigFaultKind.REJECTED, first_line(error)),))
 
-    metrics, thresholds, faults = read_metrics_specs(config)
+    metrics, written, faults = read_metrics_specs(_with_all_thresholds(config, given))
+    thresholds = tuple(threshold for threshold in written if has_baseline or not threshold.change)
     computed = tuple(dict.fromkeys(_computed_slices(config))) or (Slice(),)
     named = dict.fromkeys(spec for threshold in thresholds for spec in threshold.slices)
     return Plan(
@@ -60,8 +62,10 @@ def make_plan(
         threshold_only_slices=tuple(spec for spec in named if spec not in computed),
         min_slice_size=config.options.min_slice_size.value,
         includes_compiled_metrics=_includes_compiled_metrics(config),
-        lost_change_thresholds=tfma.utils.has_change_threshold(given) and not has_baseline,
+        dormant_thresholds=tuple(threshold for threshold in written if threshold.change and not has_baseline),
+        letters=find_letters(given),
         faults=faults,
+        ignored_arguments=_ignored_baseline(config, has_model) if has_baseline else (),
         has_model=has_model,
         expects_blessing=expects_blessing,
         has_module=has_module,
@@ -80,6 +84,7 @@ def _resolve(given: EvalConfig, *, has_model: bool, has_baseline: bool) -> EvalC
         raise ValueError("it takes one model spec, or two with different names")
     if not has_model and not all(spec.prediction_key for spec in config.model_specs):
         raise ValueError("with no model, `prediction_key` must name the feature that holds the predictions")
+    _join_model_names(config)
     if unknown := {name for spec in config.metrics_specs for name in spec.model_names} - set(models):
         raise ValueError(f"`model_names` has {names(sorted(unknown))}, but the model specs are {names(models)}")
     compares_models = has_model and len(models) == _CANDIDATE_AND_BASELINE
@@ -88,6 +93,34 @@ def _resolve(given: EvalConfig, *, has_model: bool, has_baseline: bool) -> EvalC
     for spec in config.slicing_specs:
         tfma.slicer.SingleSliceSpec(spec=spec)  # it verifies the spec
     return config
+
+
+def _join_model_names(config: EvalConfig) -> None:
+    """Reads a name that was split into letters as it was meant, so that its rule can report it and try the fix."""
+    models = {spec.name for spec in config.model_specs}
+    for spec in config.metrics_specs:
+        word = "".join(spec.model_names)
+        if word in models and list(word) == list(spec.model_names) and not models >= set(word):
+            spec.model_names[:] = [word]
+
+
+def _with_all_thresholds(config: EvalConfig, given: EvalConfig) -> EvalConfig:
+    """The resolved config, with the change thresholds that TFMA takes out where there is no baseline."""
+    whole = EvalConfig()
+    whole.CopyFrom(config)
+    for spec, resolved, written in zip(whole.metrics_specs, config.metrics_specs, given.metrics_specs, strict=True):
+        spec.CopyFrom(written)
+        spec.model_names[:] = resolved.model_names
+    return whole
+
+
+def _ignored_baseline(config: EvalConfig, has_model: bool) -> tuple[InputFault, ...]:
+    if not has_model:
+        return (InputFault("baseline_model", "it has no `model` to compare", "give it the model too, or neither"),)
+    if any(spec.is_baseline for spec in config.model_specs):
+        return ()
+    advice = "use one model spec with no `name`, or add one with `is_baseline`"
+    return (InputFault("baseline_model", "no model spec is the baseline's", advice),)
 
 
 def _given_index(given: EvalConfig, spec: ModelSpec, index: int) -> int:

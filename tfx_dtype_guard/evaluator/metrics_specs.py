@@ -8,17 +8,20 @@ from typing import Any, NamedTuple
 
 import tensorflow_model_analysis as tfma
 import tf_keras
+from google.protobuf.message import Message
 from tensorflow_model_analysis.metrics import metric_specs, metric_types
 from tensorflow_model_analysis.proto.config_pb2 import (
     CrossSlicingSpec,
     EvalConfig,
+    GenericValueThreshold,
     MetricConfig,
     MetricDirection,
     MetricsSpec,
     SlicingSpec,
 )
 
-from tfx_dtype_guard.evidence.plan import ConfigFault, ConfigFaultKind, Metric, Path, Slice, Threshold
+from tfx_dtype_guard.evaluator.config_fields import find_copies
+from tfx_dtype_guard.evidence.plan import ConfigFault, ConfigFaultKind, Metric, Path, Slice, Threshold, within_spec
 from tfx_dtype_guard.evidence.requirements import requirements_of
 from tfx_dtype_guard.evidence.scales import UNKNOWN_SCALE, Direction, Scale, as_loss, scale_of
 from tfx_dtype_guard.redact import first_line
@@ -174,19 +177,29 @@ def _thresholds(config: EvalConfig, spec: MetricsSpec, path: Path, declared: set
         for where, limit in entries:
             fields = {field.name: value for field, value in limit.ListFields()}
             direction = fields.pop("direction", None)
+            cross_slice = isinstance(where, CrossSlicingSpec)
             yield Threshold(
                 key=result_key(key),
                 name=key.name,
                 model=key.model_name,
                 output=key.output_name,
                 path=path,
+                places=_find_places(limit, spec, path, cross_slice),
                 slices=tuple(read_slicing_spec(slicing, path) for slicing in _slicing_specs(where)),
-                cross_slice=isinstance(where, CrossSlicingSpec),
+                cross_slice=cross_slice,
                 change=key.is_diff,
                 bounds={name: bound.value for name, bound in fields.items()},
                 direction=Direction[MetricDirection.Name(direction)] if direction else None,
                 producible=None if declared is None or key.is_diff else result_key(key) in declared,
             )
+
+
+def _find_places(limit: Message, spec: MetricsSpec, path: Path, cross_slice: bool) -> tuple[Path, ...]:
+    """TFMA keeps one of equal thresholds, and doesn't say where it stood. `spec` holds only what is at `path`."""
+    field = "value_threshold" if isinstance(limit, GenericValueThreshold) else "change_threshold"
+    copies = [copy for copy in find_copies(limit, spec) if copy[-1] == field]
+    depth = len(within_spec(path))
+    return tuple((*path, *copy[depth:]) for copy in copies if ("cross_slice_thresholds" in copy) == cross_slice)
 
 
 def _slicing_specs(where: SlicingSpec | CrossSlicingSpec | None) -> list[SlicingSpec]:

@@ -134,6 +134,7 @@ class Threshold:
     model: str
     output: str
     path: Path  # of its metric, or of its entry in one of the MetricsSpec's maps
+    places: tuple[Path, ...] = ()  # of each `value_threshold` or `change_threshold` there that has these bounds
     slices: tuple[Slice, ...] = ()  # none: every slice
     cross_slice: bool = False  # it bounds the metric on one slice minus the metric on another
     change: bool = False
@@ -163,6 +164,22 @@ class Threshold:
         return self.path == metric.path
 
 
+@dataclass(frozen=True)
+class Letters:
+    """A list in the config whose names are single characters, as they are where it was given a string."""
+
+    path: Path
+    names: tuple[str, ...]
+
+    @property
+    def field(self) -> str:
+        return next(str(part) for part in reversed(self.path) if part != "values")
+
+    @property
+    def word(self) -> str:
+        return "".join(self.names)
+
+
 class ConfigFaultKind(Enum):
     """How TFMA refuses a config."""
 
@@ -184,7 +201,7 @@ class ConfigFault:
 
 @dataclass(frozen=True)
 class InputFault:
-    """Why the Evaluator would crash as it opens one of its input channels."""
+    """Why the Evaluator can't use one of its arguments, such as an input channel."""
 
     name: str  # as in the Evaluator's arguments
     detail: str
@@ -202,10 +219,12 @@ class Plan:
     threshold_only_slices: tuple[Slice, ...] = ()  # a threshold names them, and no slicing spec does
     min_slice_size: int = 0
     includes_compiled_metrics: bool = True
-    lost_change_thresholds: bool = False  # TFMA dropped them, as on a first run, which has no baseline
+    dormant_thresholds: tuple[Threshold, ...] = ()  # the change thresholds, which TFMA drops where there is no baseline
+    letters: tuple[Letters, ...] = ()
     faults: tuple[ConfigFault, ...] = ()
     # What stands around the config.
     input_faults: tuple[InputFault, ...] = ()
+    ignored_arguments: tuple[InputFault, ...] = ()  # the Evaluator was given them, and never reads them
     has_model: bool = True  # without one, the predictions are stored in the examples
     expects_blessing: bool = False
     has_module: bool = False  # whose extractors may supply what the config leaves out

@@ -28,6 +28,10 @@ class Scale:
     def width(self) -> float:
         return self.high - self.low
 
+    def of_differences(self) -> "Scale":
+        """That of one value minus another, where nothing says which should be the greater."""
+        return Scale(-self.width, self.width)
+
 
 UNKNOWN_SCALE = Scale()
 

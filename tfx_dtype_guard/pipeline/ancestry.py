@@ -1,6 +1,6 @@
 """Where a pipeline's models come from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from tfx import v1 as tfx
@@ -35,12 +35,16 @@ def has_same_model(node: BaseNode, evaluator: BaseNode) -> bool:
 
 
 def reads(node: BaseNode, channel: BaseChannel) -> bool:
-    """Whether `node` takes this channel, directly or through a Resolver."""
-    for given in node.inputs.values():
-        if given is channel:
+    """Whether `node` takes this channel, or stands in a `Cond` on it, directly or through a Resolver."""
+    return _lead_to([*node.inputs.values(), *tfx_private.list_condition_channels(node)], channel)
+
+
+def _lead_to(sources: Iterable[BaseChannel], channel: BaseChannel) -> bool:
+    for source in sources:
+        if source is channel:
             return True
-        for producer in tfx_private.producers(given):
-            if isinstance(producer, tfx.dsl.Resolver) and reads(producer, channel):
+        for producer in tfx_private.producers(source):
+            if isinstance(producer, tfx.dsl.Resolver) and _lead_to(producer.inputs.values(), channel):
                 return True
     return False
 

@@ -1,5 +1,6 @@
-"""Refuses an Evaluator's config while the pipeline is defined, for the faults that the config alone shows."""
+"""Judges an Evaluator's config while the pipeline is defined, for the faults that the config alone shows."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,29 +11,43 @@ from tfx_dtype_guard.engine.judge import judge
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.evaluator.config import make_plan
 from tfx_dtype_guard.evidence import Evidence
-from tfx_dtype_guard.evidence.plan import ConfigFaultKind
+from tfx_dtype_guard.evidence.plan import ConfigFaultKind, InputFault, Plan
 from tfx_dtype_guard.pipeline.eval_config import decode_config
-from tfx_dtype_guard.report import Finding
+
+_log = logging.getLogger(__name__)
 
 
 def verify_config(evaluator: Evaluator, expects_blessing: bool, severities: object) -> None:
-    """Raises UsageError with the findings that would block."""
+    """Raises UsageError with the findings that would block, and logs the others."""
     config_json = evaluator.exec_properties.get("eval_config")
     if not config_json:
         raise UsageError(f"{evaluator.id} has no eval_config, and the guard needs one to know the labels and metrics")
-    if not isinstance(config_json, str) or not isinstance(severities, Mapping):
-        return  # a runtime parameter, which the guard checks once it has a value
 
-    origin = f"the eval_config of {evaluator.id}"
-    config = decode_config(config_json)
-    errors = _find_errors(evaluator, config, expects_blessing, severities)
+    # The guard checks a runtime parameter once it has a value.
+    if not isinstance(severities, Mapping):
+        return
+    plan = _plan(evaluator, decode_config(config_json), expects_blessing) if isinstance(config_json, str) else Plan()
+    plan = replace(plan, ignored_arguments=(*plan.ignored_arguments, *_find_ignored_arguments(evaluator)))
+
+    errors = []
+    for verdict in judge(Evidence(plan=plan), severities):
+        if verdict.blocks:
+            errors.append(str(verdict.finding()))
+        elif not verdict.waived:
+            _log.warning("%s: %s", evaluator.id, verdict.finding())
     if errors:
-        raise UsageError("\n\n".join([f"{origin} cannot work:", *map(str, errors)]))
+        raise UsageError("\n\n".join([f"the eval_config of {evaluator.id} cannot work:", *errors]))
 
 
-def _find_errors(
-    evaluator: Evaluator, config: config_pb2.EvalConfig, expects_blessing: bool, severities: Mapping[str, str]
-) -> list[Finding]:
+def _find_ignored_arguments(evaluator: Evaluator) -> list[InputFault]:
+    name = "fairness_indicator_thresholds"
+    if evaluator.exec_properties.get(name) in (None, "null", "[]"):  # as JSON
+        return []
+    advice = "give them as `thresholds` in the `config` of a metric, such as ConfusionMatrixAtThresholds"
+    return [InputFault(name, "it computes only the metrics of its `eval_config`", advice)]
+
+
+def _plan(evaluator: Evaluator, config: config_pb2.EvalConfig, expects_blessing: bool) -> Plan:
     properties = evaluator.exec_properties
     has_module = bool(properties.get("module_file") or properties.get("module_path"))
     plan = make_plan(
@@ -49,6 +64,4 @@ def _find_errors(
     if excused:
         faults = tuple(fault for fault in plan.faults if fault not in excused)
         plan = replace(plan, faults=faults, expects_blessing=False)  # such a metric may hold the only threshold
-
-    verdicts = judge(Evidence(plan=plan), severities)
-    return [verdict.finding() for verdict in verdicts if verdict.blocks]
+    return plan

@@ -11,7 +11,7 @@ from tfx.dsl.context_managers import dsl_context_registry
 from tfx.dsl.experimental.conditionals.conditional import CondContext
 from tfx.dsl.placeholder.placeholder import Placeholder
 from tfx.orchestration.experimental.interactive import visualizations
-from tfx.types import Artifact, BaseChannel, artifact_utils, channel
+from tfx.types import Artifact, BaseChannel, artifact_utils, channel, channel_utils
 from tfx.utils import io_utils, path_utils
 
 from tfx_dtype_guard.errors import UsageError
@@ -37,6 +37,12 @@ def _list_conditions(node: BaseNode) -> list[CondContext]:
     require_outside_pipeline(node)
     contexts = dsl_context_registry.get().get_contexts(node)
     return [context for context in contexts if isinstance(context, CondContext)]
+
+
+def list_condition_channels(node: BaseNode) -> list[BaseChannel]:
+    """The channels that decide whether a node runs."""
+    predicates = [condition.predicate for condition in _list_conditions(node)]
+    return [source for predicate in predicates for source in channel_utils.get_dependent_channels(predicate)]
 
 
 def runs_whenever(node: BaseNode, other: BaseNode) -> bool:

@@ -7,7 +7,13 @@ from collections.abc import Mapping
 
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.rules import last_resort
-from tfx_dtype_guard.rules.config import eval_config, threshold_bounds, threshold_results
+from tfx_dtype_guard.rules.config import (
+    eval_config,
+    split_strings,
+    threshold_bounds,
+    threshold_meaning,
+    threshold_results,
+)
 from tfx_dtype_guard.rules.core.rule_set import RuleSet
 from tfx_dtype_guard.rules.data import examples, labels, labels_for_metric, queries, slices, weights
 from tfx_dtype_guard.rules.model import calling, feeding, loading, predictions, reloading, saved_files, skew, targets
@@ -27,7 +33,9 @@ Severities = Mapping[str, str]  # the user's choice for some codes: error, warni
 # Findings of equal weight are reported in this order.
 RULES = RuleSet.of_modules(
     [
+        split_strings,
         threshold_bounds,
+        threshold_meaning,
         threshold_results,
         examples,
         label_keys,

@@ -2,8 +2,21 @@
 
 from tests.evaluator.cases.case import Case, Evaluator
 from tests.support import models
-from tests.support.configs import MICRO_AVERAGE, at_least, change_threshold, config, metric_settings, threshold_by_name
-from tests.support.inputs import ONE_SIGMOID, WITH_BASELINE, Inputs
+from tests.support.configs import (
+    MICRO_AVERAGE,
+    at_least,
+    at_most,
+    change_threshold,
+    config,
+    metric_settings,
+    threshold_by_name,
+)
+from tests.support.inputs import ONE_SIGMOID, REGRESSION, WITH_BASELINE, Inputs
+
+
+def error_with(threshold):
+    return Inputs(eval_config=config("MeanAbsoluteError", label="price_scaled", metric_config=threshold))
+
 
 CASES = [
     Case(
@@ -44,6 +57,44 @@ CASES = [
         bad=WITH_BASELINE | Inputs(eval_config=config(metric_config=change_threshold(absolute=-1))),
         near_miss=Inputs(eval_config=config(metric_config=change_threshold(direction="HIGHER_IS_BETTER", absolute=-1))),
         evaluator=Evaluator.REJECTS,
+        suggests_config=True,
+    ),
+    Case(
+        code="threshold-impossible",
+        name="an accuracy in percent",
+        bad=Inputs(eval_config=config(metric_config=at_least(50))),
+        near_miss=Inputs(eval_config=config("ExampleCount", metric_config=at_least(50))),
+        evaluator=Evaluator.REJECTS,
+        suggests_config=True,
+        says=["lower_bound=0.5"],
+    ),
+    Case(
+        code="threshold-wrong-side",
+        name="only a lower bound on an error",
+        bad=REGRESSION | error_with(at_least(0.1)),
+        near_miss=error_with(at_most(0.1)),
+        evaluator=Evaluator.REJECTS,
+        severity="warning",
+        suggests_config=True,
+    ),
+    Case(
+        code="threshold-misread",
+        name="a ratio in place of a relative change",
+        bad=WITH_BASELINE
+        | Inputs(eval_config=config(metric_config=change_threshold("HIGHER_IS_BETTER", relative=0.99))),
+        near_miss=Inputs(eval_config=config(metric_config=change_threshold("HIGHER_IS_BETTER", relative=-0.01))),
+        evaluator=Evaluator.REJECTS,
+        severity="warning",
+        suggests_config=True,
+        says=["a rise of 99%", "relative=-0.01"],
+    ),
+    Case(
+        code="argument-ignored",
+        name="a baseline beside one named model spec",
+        bad=WITH_BASELINE | Inputs(eval_config=config(model_spec='name: "new"')),
+        near_miss=Inputs(eval_config=config()),
+        evaluator=Evaluator.FINISHES,
+        severity="warning",
     ),
     Case(
         code="threshold-without-metric",

@@ -46,12 +46,14 @@ def compiled(class_name, **fields):
 def threshold(**fields):
     """A lower bound on the config's first metric, whose name the builder fills in."""
     plain = Threshold(key="result", name="", model="", output="", path=FIRST_METRIC, bounds={"lower_bound": 0.5})
-    return replace(plain, **fields)
+    changed = replace(plain, **fields)
+    holder = changed.path if changed.by_name else (*changed.path, "threshold")
+    return replace(changed, places=((*holder, "change_threshold" if changed.change else "value_threshold"),))
 
 
-def threshold_by_name(name, field="thresholds"):
+def threshold_by_name(name, field="thresholds", **fields):
     """A lower bound in one of the MetricsSpec's maps."""
-    return threshold(name=name, path=("metrics_specs", 0, field, name))
+    return threshold(name=name, path=("metrics_specs", 0, field, name), **fields)
 
 
 def slicing(*keys, sql=False, **values):

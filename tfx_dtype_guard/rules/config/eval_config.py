@@ -1,16 +1,13 @@
 """The config"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from tfx_dtype_guard.evidence.models import Models
 from tfx_dtype_guard.evidence.plan import ConfigFaultKind, Plan
 from tfx_dtype_guard.rules.core.edits import TYPO_CUTOFF, setting
 from tfx_dtype_guard.rules.core.facts import config_fact
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import rule
 from tfx_dtype_guard.words import did_you_mean, nearest
-
-_MIN_LETTERS = 3  # one or two functions could really be called `f` and `g`
 
 
 @rule("config-rejected", proved_by_sample=True, waivable=False)
@@ -40,36 +37,18 @@ def unusable_input(plan: Plan) -> Iterator[Problem]:
         yield Problem(headline=f"the Evaluator cannot use its `{fault.name}`: {fault.detail}", help=fault.advice)
 
 
-@rule("split-function-name", proved_by_sample=True)
-def split_function_name(plan: Plan, models: Models | None) -> Iterator[Problem]:
-    """`preprocessing_function_names` was given a string, and became one name for each letter.
+@rule("argument-ignored", "warning", proved_by_sample=True)
+def argument_ignored(plan: Plan) -> Iterator[Problem]:
+    """The Evaluator takes an argument, and drops it without a word.
 
-    The field is a list, and protobuf takes a string for a list of its characters. The Evaluator then fails with
-    "t not found in model signatures".
+    It never reads `fairness_indicator_thresholds`, which only `guarded` can see. It loads `baseline_model` only for a
+    model spec with `is_baseline`, and adds that spec only beside a single one with no name.
 
-    Bad: `preprocessing_function_names="tft_layer"`
-    Good: `preprocessing_function_names=["tft_layer"]`
+    Bad: `Evaluator(eval_config=..., fairness_indicator_thresholds=[0.25, 0.5])`
+    Good: `class_name: "ConfusionMatrixAtThresholds" config: '"thresholds": [0.25, 0.5]'`
     """
-    for model_plan in plan.models:
-        if not _are_letters(model_plan.functions):
-            continue
-        if models is not None and not models[model_plan.name].missing_functions:
-            continue  # the model does have a function for each letter
-        name = "".join(model_plan.functions)
-        path = (*model_plan.path, "preprocessing_function_names")
-        yield Problem(
-            headline=f"`preprocessing_function_names` was given the string `{name}`, and holds its {len(name)} letters",
-            help=f'pass a list: preprocessing_function_names=["{name}"]',
-            facts=config_fact(path),
-            model=model_plan.role,
-            step="function",
-            explains=("function-not-found",),
-            edits=(setting(path, [name]),),
-        )
-
-
-def _are_letters(functions: Sequence[str]) -> bool:
-    return len(functions) >= _MIN_LETTERS and all(len(name) == 1 for name in functions)
+    for ignored in plan.ignored_arguments:
+        yield Problem(headline=f"the Evaluator ignores its `{ignored.name}`: {ignored.detail}", help=ignored.advice)
 
 
 @rule("unknown-metric", proved_by_sample=True)

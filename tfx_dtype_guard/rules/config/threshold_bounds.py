@@ -1,9 +1,8 @@
 """Thresholds and the blessing"""
 
-import math
 from collections.abc import Iterator
 
-from tfx_dtype_guard.evidence.plan import Plan
+from tfx_dtype_guard.evidence.plan import Plan, Threshold
 from tfx_dtype_guard.rules.core.facts import config_fact
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import rule
@@ -29,7 +28,7 @@ def no_threshold(plan: Plan) -> Iterator[Problem]:
             help="give it the model and a threshold, or don't have the Pusher wait for its blessing",
         )
         return
-    cause = "only change thresholds, and there is no baseline model" if plan.lost_change_thresholds else "no threshold"
+    cause = "only change thresholds, and there is no baseline model" if plan.dormant_thresholds else "no threshold"
     yield Problem(
         headline=f"no model can be blessed: the config has {cause}",
         help="give a metric a `threshold` with a `value_threshold`",
@@ -56,13 +55,14 @@ def threshold_without_model(plan: Plan) -> Iterator[Problem]:
 def threshold_without_bound(plan: Plan) -> Iterator[Problem]:
     """A threshold has no bound, and so blesses any model.
 
-    A change threshold with only a direction passes even when the metric falls from 1 to 0.
+    A change threshold with only a direction passes even when the metric falls from 1 to 0. An empty `value_threshold`
+    beside a change threshold with a bound is no fault: it blesses the first model, which has no baseline.
 
     Bad: `change_threshold { direction: HIGHER_IS_BETTER }`
     Good: `change_threshold { direction: HIGHER_IS_BETTER absolute { value: -0.01 } }`
     """
     for threshold in plan.thresholds:
-        if threshold.bounds:
+        if threshold.bounds or _blesses_first_model(threshold, plan):
             continue
         kind = "change" if threshold.change else "value"
         fields = "`absolute` or `relative`" if threshold.change else "`lower_bound` or `upper_bound`"
@@ -73,28 +73,11 @@ def threshold_without_bound(plan: Plan) -> Iterator[Problem]:
         )
 
 
-@rule("threshold-impossible", proved_by_sample=True)
-def threshold_impossible(plan: Plan) -> Iterator[Problem]:
-    """No value can pass a threshold.
-
-    Its lower bound is above its upper bound, or it limits a change without saying which direction is better.
-
-    Bad: `change_threshold { absolute { value: -0.01 } }`
-    Good: the same with `direction: HIGHER_IS_BETTER`.
-    """
-    for threshold in plan.thresholds:
-        impossible = f"no model can pass the threshold on `{threshold.name}`"
-        if threshold.change and threshold.bounds and threshold.direction is None:
-            yield Problem(
-                headline=f"{impossible}: it has no direction",
-                help="set `direction` to HIGHER_IS_BETTER or LOWER_IS_BETTER",
-                facts=config_fact(threshold.path),
-            )
-        lower = threshold.bounds.get("lower_bound", -math.inf)
-        upper = threshold.bounds.get("upper_bound", math.inf)
-        if lower > upper:
-            yield Problem(
-                headline=f"{impossible}: its lower bound is above its upper bound",
-                help="swap the bounds",
-                facts=config_fact(threshold.path),
-            )
+def _blesses_first_model(threshold: Threshold, plan: Plan) -> bool:
+    """Whether it is there so that a run with no baseline writes a blessing, and a change threshold judges the rest."""
+    if threshold.change:
+        return False
+    bounded = [other for other in (*plan.thresholds, *plan.dormant_thresholds) if other.bounds]
+    if any(other.change and other.path == threshold.path for other in bounded):
+        return True
+    return bool(bounded) and all(other.change for other in bounded)

@@ -2,7 +2,7 @@
 
 from tests.unit.builder.pieces import FIRST_METRIC
 from tests.unit.rules.case import Case
-from tfx_dtype_guard.evidence.plan import ConfigFault, ConfigFaultKind, InputFault
+from tfx_dtype_guard.evidence.plan import ConfigFault, ConfigFaultKind, InputFault, Letters
 
 
 def refused(kind, detail, **fields):
@@ -13,7 +13,18 @@ def refused(kind, detail, **fields):
 
 REJECTION = ConfigFault(ConfigFaultKind.REJECTED, "only one of label_key or label_keys should be used at a time")
 EMPTY_CHANNEL = InputFault("schema", "its channel resolves to nothing", "give it a channel that has an artifact")
-LETTERS = {"functions": tuple("tft_layer")}
+DROPPED = InputFault("baseline_model", "no model spec is the baseline's", "add one with `is_baseline`")
+SLICE_KEYS = ("slicing_specs", 0, "feature_keys")
+OUTPUT_NAMES = ("metrics_specs", 0, "output_names")
+
+
+def letters(path, word):
+    return {"plan": {"letters": (Letters(path, tuple(word)),)}}
+
+
+def functions(word):
+    return letters(("model_specs", 0, "preprocessing_function_names"), word) | {"spec": {"functions": tuple(word)}}
+
 
 CASES = [
     Case(
@@ -34,18 +45,44 @@ CASES = [
     Case(
         "split-function-name",
         "seen before training",
-        bad={"spec": LETTERS, "config_only": True},
-        near_misses=[
-            {"spec": {"functions": ("tft_layer",)}},
-            {"spec": {"functions": ("a", "b")}},
-            {"spec": {"functions": ("a", "b", "cd")}},
-        ],
+        bad=functions("tft_layer") | {"config_only": True},
+        near_misses=[functions("fg"), functions("abc")],
     ),
     Case(
         "split-function-name",
         "the model has no such functions",
-        bad={"spec": LETTERS, "model": {"missing_functions": tuple("tft_layer")}},
+        bad=functions("tft_layer") | {"model": {"missing_functions": tuple("tft_layer")}},
         near_misses=[{"model": {}}],
+    ),
+    Case(
+        "split-string",
+        "a slicing key, seen before training",
+        bad=letters(SLICE_KEYS, "age") | {"config_only": True},
+        near_misses=[letters(SLICE_KEYS, word) for word in ("xy", "xyz", "rgb", "abcd", "012")],
+    ),
+    Case(
+        "split-string",
+        "a short slicing key, which the examples have",
+        bad=letters(SLICE_KEYS, "os") | {"examples": {"features": frozenset({"os", "label"})}},
+        near_misses=[{"examples": {"features": frozenset({"o", "s", "os", "label"})}}],
+    ),
+    Case(
+        "split-string",
+        "an output's name",
+        bad=letters(OUTPUT_NAMES, "price") | {"config_only": True},
+        near_misses=[{"label_key": dict.fromkeys([*"price", ""], "label")}],
+    ),
+    Case(
+        "split-string",
+        "an output that is to be left out",
+        bad=letters(("options", "disabled_outputs", "values"), "plots") | {"config_only": True},
+    ),
+    Case(
+        "argument-ignored",
+        "a baseline that no spec is for",
+        bad={"plan": {"ignored_arguments": (DROPPED,)}, "config_only": True},
+        severity="warning",
+        near_misses=[{"plan": {}}],
     ),
     Case(
         "unknown-metric",

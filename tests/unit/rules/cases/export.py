@@ -112,7 +112,8 @@ CASES = [
     Case(
         "keras-reload",
         "a threshold names a compiled metric",
-        bad=LOST_CONSTANT | {"thresholds": [threshold_by_name("loss")], "replay": {"results": {}}},
+        bad=LOST_CONSTANT
+        | {"thresholds": [threshold_by_name("loss", bounds={"upper_bound": 0.5})], "replay": {"results": {}}},
     ),
     Case("narrowed-input", "ids collide", bad=narrowed(collides=True), near_misses=[SOUND]),
     Case("narrowed-input", "values only change", bad=narrowed(collides=False), severity="warning"),

@@ -99,7 +99,7 @@ CASES = [
         "the compiled loss, with a threshold",
         bad={
             "metrics": [compiled("SparseCategoricalCrossentropy", name="loss", settings=FROM_LOGITS)],
-            "thresholds": [threshold_by_name("loss")],
+            "thresholds": [threshold_by_name("loss", bounds={"upper_bound": 0.5})],
         },
         near_misses=[{"thresholds": []}],
     ),

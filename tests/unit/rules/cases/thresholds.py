@@ -5,6 +5,7 @@ from tests.unit.rules.case import BINARY, CRASH, Case
 from tfx_dtype_guard.evidence.scales import Direction
 
 HIGHER = Direction.HIGHER_IS_BETTER
+NO_WORSE = threshold(change=True, direction=HIGHER, bounds={"absolute": 0})
 NO_RESULT = {"replay": {"results": {}}}
 TOP_2 = metric("Precision", settings={"top_k": 2}, top_k=(2,))
 COMPILED_ACCURACY = [compiled("SparseCategoricalAccuracy", name="accuracy")]
@@ -19,7 +20,7 @@ CASES = [
     Case(
         "no-threshold",
         "change thresholds on a first run, seen before training",
-        bad={"plan": {"expects_blessing": True, "lost_change_thresholds": True}, "config_only": True},
+        bad={"plan": {"expects_blessing": True, "dormant_thresholds": (NO_WORSE,)}, "config_only": True},
     ),
     Case(
         "no-threshold",
@@ -36,7 +37,11 @@ CASES = [
         "threshold-without-bound",
         "a value threshold",
         bad={"thresholds": [threshold(bounds={})]},
-        near_misses=[{"thresholds": [threshold(bounds={"lower_bound": 0})]}],
+        near_misses=[
+            {"thresholds": [threshold(bounds={"lower_bound": 0})]},
+            {"thresholds": [threshold(bounds={}), NO_WORSE]},
+            {"plan": {"dormant_thresholds": (NO_WORSE,)}},
+        ],
     ),
     Case("threshold-without-bound", "a change threshold", bad={"thresholds": [threshold(change=True, bounds={})]}),
     Case(
@@ -88,7 +93,7 @@ CASES = [
         "threshold-without-metric",
         "by name, with the compiled metrics switched off",
         bad={
-            "thresholds": [threshold_by_name("loss")],
+            "thresholds": [threshold_by_name("loss", bounds={"upper_bound": 0.5})],
             "plan": {"includes_compiled_metrics": False},
             "config_only": True,
         },
