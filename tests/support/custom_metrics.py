@@ -106,3 +106,28 @@ class _NthCombiner(_TopCombiner):
     def extract_output(self, pairs):
         scores = sorted({score for _, score in pairs})
         return {self.key: scores[self.k]}
+
+
+class Separation(tfma.metrics.Metric):
+    """The lowest score of a positive, less the highest of a negative. With `careful`, NaN where a class is absent."""
+
+    def __init__(self, name="separation", careful=False):
+        super().__init__(tfma.metrics.merge_per_key_computations(_separation), name=name, careful=careful)
+
+
+def _separation(name, careful, eval_config=None, model_name=""):
+    key = tfma.metrics.MetricKey(name, model_name=model_name)
+    return [tfma.metrics.MetricComputation([key], None, _SeparationCombiner(key, eval_config, careful))]
+
+
+class _SeparationCombiner(_TopCombiner):
+    def __init__(self, key, eval_config, careful):
+        super().__init__(key, 0, eval_config, merges=True, by_query=False)
+        self.careful = careful
+
+    def extract_output(self, pairs):
+        positives = [score for label, score in pairs if label]
+        negatives = [score for label, score in pairs if not label]
+        if self.careful and not (positives and negatives):
+            return {self.key: np.nan}
+        return {self.key: min(positives) - max(negatives)}

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tfx_dtype_guard.evidence.features import MAX_LARGE_VALUES
+from tfx_dtype_guard.evidence.groups import Oddity
 from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.profiling.features import count_features
 from tfx_dtype_guard.profiling.groups import GroupTable
@@ -53,21 +54,36 @@ def test_the_largest_of_all_batches_are_kept():
     assert large_rows(values[:15], values[15:]) == list(range(21 - MAX_LARGE_VALUES, 21))
 
 
-rows = st.lists(st.tuples(st.integers(0, 6), st.sampled_from([0.0, 1.0, 2.0])), min_size=2, max_size=30)
+rows = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 2), st.integers(0, 1)), min_size=2, max_size=30)
+
+
+def oddities(group):
+    """Of a list of (weight, label)."""
+    weights = {weight for weight, _ in group}
+    labels = {label for weight, label in group if weight}
+    return {
+        Oddity.TINY: len(group) <= 2,
+        Oddity.NO_POSITIVES: labels == {0},
+        Oddity.NO_NEGATIVES: labels == {1},
+        Oddity.WEIGHTLESS: weights == {0},
+        Oddity.UNEVEN_WEIGHTS: len(weights) > 1,
+    }
 
 
 @given(rows, st.integers(1, 29), st.integers(1, 4))
 def test_groups_are_counted_exactly_however_they_are_cut_and_sharded(rows, cut, shards):
-    hashes, weights = np.array([group for group, _ in rows], np.uint64), np.array([[weight] for _, weight in rows])
-    ids, cut = record_ids(1, len(rows)), min(cut, len(rows) - 1)
-    tables = [GroupTable.of_rows(hashes[part], ids[part], weights[part]) for part in (slice(cut), slice(cut, None))]
+    hashes, weights, labels = np.array(rows).T
+    columns = hashes.astype(np.uint64), record_ids(1, len(rows)), weights[:, None], labels[:, None]
+    cut = min(cut, len(rows) - 1)
+    tables = [GroupTable.of_rows(*(column[part] for column in columns)) for part in (slice(cut), slice(cut, None))]
     by_shard = {}
     for shard, part in (pair for table in tables for pair in table.split(shards)):
         by_shard.setdefault(shard, []).append(part)
     first, *others = [GroupTable.joined(parts).count() for parts in by_shard.values()]
     counts = sum(others, first)
 
-    groups = [[weight for other, weight in rows if other == group] for group in set(hashes.tolist())]
+    groups = [[row[1:] for row in rows if row[0] == group] for group in set(hashes.tolist())]
+    assert counts.groups == len(groups)
     assert counts.smallest.rows == min(map(len, groups))
-    assert counts.unevenly_weighted.rows == sum(len(set(group)) > 1 for group in groups)
-    assert counts.weightless.rows == sum(set(group) == {0} for group in groups)
+    for oddity in Oddity:
+        assert counts[oddity].rows == sum(oddities(group)[oddity] for group in groups)

@@ -70,7 +70,9 @@ class Inspection:
         if not is_everything:
             return on_sample
         witnesses = witness_rows(self.sample, result)
-        return replay(self.extractor, witnesses, rows, batch_rows=self.batch_rows, total_rows=len(rows))
+        return replay(
+            self.extractor, witnesses, rows, result.scan.groups, batch_rows=self.batch_rows, total_rows=len(rows)
+        )
 
     def _with_large_values(self, result: ScanResult) -> Evidence:
         """The rows with the largest integers may show a cast that loses values, where the sample showed none."""
@@ -184,4 +186,5 @@ def _replay(
 ) -> Replay | None:
     """`total_rows` is the count of all examples, where it is known. It decides which batches the metrics get."""
     witnesses = witness_rows(sample, result)
-    return replay(extractor, witnesses, sample.in_proportion(), batch_rows=batch_rows, total_rows=total_rows)
+    groups = {} if total_rows is None else result.scan.groups  # a part of a slice says nothing of the whole
+    return replay(extractor, witnesses, sample.in_proportion(), groups, batch_rows=batch_rows, total_rows=total_rows)

@@ -23,6 +23,8 @@ def edited(config: "EvalConfig", edit: Edit, *, both_models: bool) -> "EvalConfi
     for change in edit.changes:
         for each in _in_like_specs(before, change) if both_models else [change]:
             value = _get(before, each.source) if each.source else each.value
+            if each.appends:
+                value = [*(_get(after, each.path) or ()), value]
             _set(after, each.path, value)
     return json_format.ParseDict(after, type(config)())
 

@@ -73,7 +73,7 @@ def take_glance(request: CheckRequest, plan: Plan) -> Glance:
     witnesses = witness_rows(first_rows, scan.result)
     evidence = replace(
         basic_evidence(extractor, first_rows, scan.result, batch),
-        replay=replay(extractor, witnesses, witnesses.first(0), batch_rows=scan.batch_rows, total_rows=None),
+        replay=replay(extractor, witnesses, witnesses.first(0), {}, batch_rows=scan.batch_rows, total_rows=None),
     )
     return Glance(extractor=extractor, first_rows=first_rows, batch_rows=scan.batch_rows, evidence=evidence)
 

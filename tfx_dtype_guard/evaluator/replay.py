@@ -6,7 +6,7 @@ The witnesses settle a classified metric, unless its crash may come from their b
 import math
 import warnings
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,8 +25,10 @@ from tfx_dtype_guard.evaluator.metric_stage import (
     combine,
     crash_of,
     list_entries,
+    run_together,
 )
 from tfx_dtype_guard.evaluator.metrics_specs import result_key
+from tfx_dtype_guard.evaluator.odd_slices import Groups, score_odd_slices, stand_ins
 from tfx_dtype_guard.evaluator.sample_run import SampleRun
 from tfx_dtype_guard.evidence.plan import Metric, OutputKey, Plan
 from tfx_dtype_guard.evidence.replay import Replay
@@ -43,7 +45,7 @@ class _Ruling:
 
 
 def replay(
-    extractor: BatchExtractor, witnesses: Rows, sample: Rows, *, batch_rows: int, total_rows: int | None
+    extractor: BatchExtractor, witnesses: Rows, sample: Rows, groups: Groups, *, batch_rows: int, total_rows: int | None
 ) -> Replay | None:
     """None where no row gets as far as the metrics. With an empty sample, it claims only what the witnesses prove."""
     if not extractor.feeds_metrics or not len(witnesses):
@@ -51,14 +53,18 @@ def replay(
     with warnings.catch_warnings(), np.errstate(all="ignore"):  # witnesses are the rows that divide by zero
         warnings.simplefilter("ignore")
         runner = _WitnessRunner(extractor, witnesses)
-        if not runner.rows(every_feature=False):
+        witness_rows = runner.rows(every_feature=False)
+        if not witness_rows:
             return None
         entries = list_entries(extractor)
         rulings = _judge_on_witnesses(extractor, runner, entries)
         if len(sample) and len(rulings) < len(entries):
             for run in _sample_runs(extractor, entries, witnesses, sample, batch_rows, total_rows):
                 rulings |= _judge_on_sample(run, rulings)
-        return _summarize(extractor, entries, rulings)
+                rulings |= _judge_on_odd_slices(run, rulings, groups)
+        classified = [entry for entry in entries if entry.is_classified]
+        odd_scores = score_odd_slices(extractor, classified, witness_rows[0], groups)
+        return replace(_summarize(extractor, entries, rulings), odd_scores=odd_scores)
 
 
 def _judge_on_witnesses(
@@ -124,6 +130,18 @@ def _judge_on_sample(run: SampleRun, settled: Mapping[Entry, _Ruling]) -> dict[E
             rulings[entry] = _Ruling(outcome.results)
         elif run.proves(entry, outcome.error):
             rulings[entry] = _Ruling(errors=blame(run.extractor, entry, outcome.error, lambda part: run.run([part])))
+    return rulings
+
+
+def _judge_on_odd_slices(run: SampleRun, settled: Mapping[Entry, _Ruling], groups: Groups) -> dict[Entry, _Ruling]:
+    """A metric that we don't know may run on the whole sample, and yet crash on a slice. All rows have real slices."""
+    rulings = {}
+    for entry in run.entries:
+        if run.is_everything or entry.is_classified or entry not in settled or settled[entry].errors:
+            continue
+        slices = [[rows] for rows in stand_ins(run.extractor.plan, entry, run.rows, groups)]
+        if slices and (error := run_together(run.extractor, [entry], slices, beside=run.entries).error):
+            rulings[entry] = _Ruling(errors=dict.fromkeys(entry.metrics, error))
     return rulings
 
 

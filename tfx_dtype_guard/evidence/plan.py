@@ -1,5 +1,6 @@
 """An EvalConfig as the Evaluator will understand it, with TFMA's defaults filled in."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -121,6 +122,14 @@ class Slice:
     def features(self) -> tuple[str, ...]:
         return (*self.keys, *(key for key, _ in self.values))
 
+    def overlap(self, other: "Slice") -> "Slice | None":
+        """The spec of the slices that both make. None if they have none in common."""
+        values = dict(other.values) | dict(self.values)
+        if set(self.features) != set(other.features) or any(values[key] != value for key, value in other.values):
+            return None
+        keys = tuple(key for key in self.keys if key not in values)
+        return Slice(keys, tuple(sorted(values.items())), path=self.path)
+
     def __str__(self) -> str:
         return " x ".join([*self.keys, *(f"{key}={value}" for key, value in self.values)]) or "overall"
 
@@ -135,6 +144,8 @@ class Threshold:
     output: str
     path: Path  # of its metric, or of its entry in one of the MetricsSpec's maps
     places: tuple[Path, ...] = ()  # of each `value_threshold` or `change_threshold` there that has these bounds
+    class_id: int | None = None  # where `binarize` gives each class a result
+    weighted: bool = False
     slices: tuple[Slice, ...] = ()  # none: every slice
     cross_slice: bool = False  # it bounds the metric on one slice minus the metric on another
     change: bool = False
@@ -162,6 +173,14 @@ class Threshold:
         if metric.compiled:
             return self.by_name and self.name == metric.name
         return self.path == metric.path
+
+    def accepts(self, value: float, baseline: float = math.nan) -> bool:
+        """As TFMA compares them. NaN passes no bound, and nor does a change that is relative to 0."""
+        if not self.change:
+            return self.bounds.get("lower_bound", -math.inf) <= value <= self.bounds.get("upper_bound", math.inf)
+        sign = self.direction.value if self.direction else math.nan
+        changes = {"absolute": value - baseline, "relative": (value - baseline) / (baseline or math.nan)}
+        return all(sign * changes[name] >= sign * bound for name, bound in self.bounds.items())
 
 
 @dataclass(frozen=True)
@@ -248,6 +267,20 @@ class Plan:
     @property
     def slices(self) -> tuple[Slice, ...]:
         return self.computed_slices + self.threshold_only_slices
+
+    def has_threshold_on(self, metric: Metric) -> bool:
+        """A change threshold also reads the baseline's result of the same name."""
+        if self.model(metric.model).role == "candidate":
+            return any(threshold.applies_to(metric) for threshold in self.thresholds)
+        changes = [threshold for threshold in self.thresholds if threshold.change and threshold.output == metric.output]
+        return any(threshold.path == metric.path or threshold.name == metric.name for threshold in changes)
+
+    def slices_under(self, threshold: Threshold) -> list[Slice]:
+        """The computed slices that a threshold applies to."""
+        if not threshold.slices:
+            return list(self.computed_slices)
+        overlaps = [computed.overlap(wanted) for computed in self.computed_slices for wanted in threshold.slices]
+        return list(dict.fromkeys(filter(None, overlaps)))
 
     @property
     def query_keys(self) -> set[str]:

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
+from tfx_dtype_guard.evidence.groups import Oddity
 from tfx_dtype_guard.evidence.plan import Metric
 
 
@@ -15,6 +17,13 @@ class CrashCause(Enum):
     UNKNOWN = auto()
 
 
+class OddScores(NamedTuple):
+    """What the metric behind a threshold gives on an odd slice."""
+
+    right: float  # for a model that is right on every row
+    wrong: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Replay:
     """Which metrics crash, and which results exist."""
@@ -24,6 +33,7 @@ class Replay:
     results: Mapping[str, float | None] = field(default_factory=dict)  # by `Threshold.key`; None: not one number
     not_finite: frozenset[Metric] = frozenset()
     undecided: frozenset[Metric] = frozenset()  # the rows at hand show neither a crash of these nor their results
+    odd_scores: Mapping[str, Mapping[Oddity, OddScores]] = field(default_factory=dict)  # by `Threshold.key`
 
     @property
     def is_in_doubt(self) -> bool:

@@ -20,6 +20,7 @@ class Scale:
     low: float = -math.inf
     high: float = math.inf
     direction: Direction | None = None  # None: it describes the data, as a count of examples does, or is unknown
+    is_count: bool = False
 
     def __contains__(self, value: float) -> bool:
         return self.low <= value <= self.high
@@ -60,9 +61,9 @@ _FAMILIES = {
     _SHARES_WRONG: Scale(0, 1, _LOWER),
     "Prevalence PredictedPositiveRate": Scale(0, 1),
     _CORRELATIONS: Scale(-1, 1, _HIGHER),
-    _COUNTS_RIGHT: Scale(0, math.inf, _HIGHER),
-    _COUNTS_WRONG: Scale(0, math.inf, _LOWER),
-    "ExampleCount WeightedExampleCount": Scale(0, math.inf),
+    _COUNTS_RIGHT: Scale(0, math.inf, _HIGHER, is_count=True),
+    _COUNTS_WRONG: Scale(0, math.inf, _LOWER, is_count=True),
+    "ExampleCount WeightedExampleCount": Scale(0, math.inf, is_count=True),
     _ODDS: Scale(0, math.inf, _HIGHER),
     _ERRORS: Scale(0, math.inf, _LOWER),
     "Poisson KLDivergence": Scale(direction=_LOWER),  # Keras's formulas can give less than 0

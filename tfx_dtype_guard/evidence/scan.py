@@ -26,6 +26,7 @@ class Scan:
     features: FeatureCounts = field(default_factory=FeatureCounts)
     rows_with_key: Mapping[str, RowCount] = field(default_factory=dict)  # for each slicing, query or gain key
     rows_lacking_key: Mapping[str, RowCount] = field(default_factory=dict)  # not one query value, or no gain
+    rows_with_indicator: Mapping[str, RowCount] = field(default_factory=dict)  # a slicing key that is a 0/1 vector
     rows_in_slice: Mapping[Slice, RowCount] = field(default_factory=dict)
     groups: Mapping[Grouping, GroupCounts] = field(default_factory=dict)  # for the groupings that the config needs
 
@@ -39,6 +40,7 @@ class Scan:
             features=self.features + other.features,
             rows_with_key=merged(self.rows_with_key, other.rows_with_key),
             rows_lacking_key=merged(self.rows_lacking_key, other.rows_lacking_key),
+            rows_with_indicator=merged(self.rows_with_indicator, other.rows_with_indicator),
             rows_in_slice=merged(self.rows_in_slice, other.rows_in_slice),
             groups=merged(self.groups, other.groups),
         )

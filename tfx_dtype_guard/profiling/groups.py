@@ -5,12 +5,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfx_dtype_guard.evidence.groups import GroupCounts, Smallest
+from tfx_dtype_guard.evidence.groups import TINY_ROWS, GroupCounts, Oddity, Smallest
+from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.profiling.counting import count_rows, packed, record_id_of, unpacked
 
 _ENTRY = np.dtype(
-    [("hash", np.uint64), ("rows", np.int64), ("first", np.int64), ("lightest", np.float32), ("heaviest", np.float32)]
+    [
+        ("hash", np.uint64),
+        ("rows", np.int64),
+        ("first", np.int64),
+        ("lightest", np.float32),
+        ("heaviest", np.float32),
+        ("has_positive", np.bool_),
+        ("has_negative", np.bool_),
+    ]
 )
+_MERGES = {
+    "rows": np.add,
+    "first": np.minimum,
+    "lightest": np.minimum,
+    "heaviest": np.maximum,
+    "has_positive": np.logical_or,
+    "has_negative": np.logical_or,
+}
 
 
 @dataclass(frozen=True)
@@ -20,13 +37,23 @@ class GroupTable:
     entries: np.ndarray
 
     @classmethod
-    def of_rows(cls, hashes: np.ndarray, record_ids: np.ndarray, weights: np.ndarray) -> "GroupTable":
-        """Each argument has an item for each row; a row that is in several groups is there several times."""
+    def of_rows(
+        cls, hashes: np.ndarray, record_ids: np.ndarray, weights: np.ndarray, labels: np.ndarray
+    ) -> "GroupTable":
+        """Each argument has an item for each row; a row that is in several groups is there several times.
+
+        `weights` and `labels` are [rows, cells]. A label that is neither 0 nor 1 counts as both.
+        """
+        counts = weights != 0
+        if counts.shape != labels.shape:
+            counts = counts.any(axis=1, keepdims=True)
         entries = np.ones(len(hashes), _ENTRY)
         entries["hash"] = hashes
         entries["first"] = packed(record_ids)
         entries["lightest"] = weights.min(axis=1)
         entries["heaviest"] = weights.max(axis=1)
+        entries["has_positive"] = (counts & (labels != 0)).any(axis=1)
+        entries["has_negative"] = (counts & (labels != 1)).any(axis=1)
         return cls(_one_for_each_group(entries))
 
     @classmethod
@@ -47,21 +74,42 @@ class GroupTable:
         entries = self.entries[np.argsort(self.entries["first"])]
         first_rows = unpacked(entries["first"])
         smallest = entries["rows"].argmin()
-        is_uneven = ~np.isclose(entries["lightest"], entries["heaviest"], equal_nan=True)  # as TFMA compares them
-        is_weightless = (entries["lightest"] == 0) & (entries["heaviest"] == 0)
+        lightest, heaviest = entries["lightest"], entries["heaviest"]
+        masks = {
+            Oddity.TINY: entries["rows"] <= TINY_ROWS,
+            Oddity.NO_POSITIVES: entries["has_negative"] & ~entries["has_positive"],
+            Oddity.NO_NEGATIVES: entries["has_positive"] & ~entries["has_negative"],
+            Oddity.WEIGHTLESS: (lightest == 0) & (heaviest == 0),
+            Oddity.UNEVEN_WEIGHTS: ~np.isclose(lightest, heaviest, equal_nan=True),  # as TFMA compares them
+        }
         return GroupCounts(
+            groups=len(entries),
             smallest=Smallest(int(entries["rows"][smallest]), record_id_of(first_rows, smallest)),
-            unevenly_weighted=count_rows(first_rows, is_uneven),
-            weightless=count_rows(first_rows, is_weightless),
+            odd={oddity: count_rows(first_rows, mask) for oddity, mask in masks.items() if mask.any()},
         )
 
 
+def binary_labels(label: Column, prediction: Column, class_id: int | None) -> np.ndarray | None:
+    """The labels as [rows, cells], where 1 is a positive. None where they are no numbers in one shape."""
+    labels = label.dense
+    if labels is None or label.is_string:
+        return None
+    labels = labels.reshape(len(labels), -1)
+    if class_id is None:
+        return labels
+    scores = prediction.dense
+    if scores is None or scores.shape[-1] <= max(class_id, 1):
+        return None
+    if labels.size == scores.size:
+        return labels.reshape(len(labels), -1, scores.shape[-1])[..., class_id]
+    return labels == class_id
+
+
 def _one_for_each_group(entries: np.ndarray) -> np.ndarray:
-    entries = entries[np.argsort(entries["hash"])]
-    _, starts = np.unique(entries["hash"], return_index=True)
-    groups = entries[starts]
-    groups["rows"] = np.add.reduceat(entries["rows"], starts)
-    groups["first"] = np.minimum.reduceat(entries["first"], starts)
-    groups["lightest"] = np.minimum.reduceat(entries["lightest"], starts)
-    groups["heaviest"] = np.maximum.reduceat(entries["heaviest"], starts)
+    order = np.argsort(entries["hash"])
+    hashes = entries["hash"][order]
+    starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
+    groups = entries[order[starts]]
+    for name, merge in _MERGES.items():
+        groups[name] = merge.reduceat(entries[name][order], starts)
     return groups

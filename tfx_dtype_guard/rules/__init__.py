@@ -15,7 +15,7 @@ from tfx_dtype_guard.rules.config import (
     threshold_results,
 )
 from tfx_dtype_guard.rules.core.rule_set import RuleSet
-from tfx_dtype_guard.rules.data import examples, labels, labels_for_metric, queries, slices, weights
+from tfx_dtype_guard.rules.data import examples, labels, labels_for_metric, odd_slices, queries, slices, weights
 from tfx_dtype_guard.rules.model import calling, feeding, loading, predictions, reloading, saved_files, skew, targets
 from tfx_dtype_guard.rules.pairing import (
     class_encoding,
@@ -57,6 +57,7 @@ RULES = RuleSet.of_modules(
         shapes,
         classes,
         slices,
+        odd_slices,
         queries,
         targets,
         weights,

@@ -9,12 +9,12 @@ from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.output_columns import output_columns
 from tfx_dtype_guard.evidence.counts import RecordId, RowCount, RowSample
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
-from tfx_dtype_guard.evidence.groups import Grouping
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, RowError, Rows, Uneven
-from tfx_dtype_guard.profiling.groups import GroupTable
 from tfx_dtype_guard.profiling.pairing import profile_output
+from tfx_dtype_guard.scan.group_tables import Tables, tabulate
 from tfx_dtype_guard.scan.result import ScanResult
+from tfx_dtype_guard.scan.slice_keys import find_keys
 from tfx_dtype_guard.scan.slices import count_slices
 
 # Bad rows to locate in a file. Each takes a few calls of the model, so after these a failing batch is skipped whole.
@@ -77,19 +77,19 @@ def scan_batch(extractor: BatchExtractor, rows: Rows, limits: Limits) -> BatchOu
     return BatchOutcome(replace(ScanResult.of(scan, rows), tables=tables))
 
 
-def _count(extractor: BatchExtractor, batch: ExtractedBatch) -> tuple[Scan, dict[Grouping, GroupTable]]:
+def _count(extractor: BatchExtractor, batch: ExtractedBatch) -> tuple[Scan, Tables]:
     record_ids = batch.rows.record_ids
     if not len(record_ids):
         return Scan(), {}
-    outputs, weights = {}, {}
-    for key in extractor.output_keys:
-        columns = output_columns(batch, extractor.plan, key)
-        profile = profile_output(columns.label, columns.prediction, columns.weight, record_ids)
-        outputs[key] = replace(profile, lookup=columns.lookup)
-        weights[key] = columns.weight
+    columns = {key: output_columns(batch, extractor.plan, key) for key in extractor.output_keys}
+    outputs = {}
+    for key, of_output in columns.items():
+        profile = profile_output(of_output.label, of_output.prediction, of_output.weight, record_ids)
+        outputs[key] = replace(profile, lookup=of_output.lookup)
     transformed = [batch.transformed(model) for model in extractor.models]
-    scan, tables = count_slices(extractor.plan, batch.features, transformed, weights, record_ids)
-    return replace(scan, outputs=outputs), tables
+    keys = find_keys(extractor.plan, batch.features, transformed, len(record_ids))
+    scan = count_slices(extractor.plan, keys, batch.features, record_ids)
+    return replace(scan, outputs=outputs), tabulate(extractor.plan, keys, columns, record_ids)
 
 
 def _locate(extractor: BatchExtractor, rows: Rows, limits: Limits, error: RowError) -> BatchOutcome:

@@ -17,6 +17,7 @@ from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.scan.batch import BatchOutcome, Limits, scan_batch
 from tfx_dtype_guard.scan.result import ScanResult
 
+_MAX_GROUPS = 50_000  # each batch's tables are sorted into these
 _THREADS = 2  # that call the models; TensorFlow and numpy release the interpreter's lock
 _MIN_BYTES_FOR_SHORTCUTS = 8 << 20  # of all files; less is parsed in the time that it takes to set them up
 
@@ -32,7 +33,7 @@ class _Pending(NamedTuple):
 def scan_file(
     extractor: BatchExtractor, index: int, batch_rows: int, progress: Callable[[int], None] | None = None
 ) -> Iterator[ScanResult]:
-    """Yields each batch's tables of groups, which would grow with the rows, and last all else of the file.
+    """Yields the tables of groups whenever they have grown large, and last all else of the file.
 
     It reads on this thread while others scan the batches.
     """
@@ -44,9 +45,10 @@ def scan_file(
     def finish_oldest() -> Iterator[ScanResult]:
         nonlocal total
         outcome = _finish(extractor, pending.popleft(), limits.after(total))
-        total += replace(outcome, result=replace(outcome.result, tables={}))
-        if outcome.result.tables:
-            yield ScanResult(tables=outcome.result.tables)
+        total += outcome
+        if sum(len(table.entries) for table in total.result.tables.values()) > _MAX_GROUPS:
+            yield ScanResult(tables=total.result.tables)
+            total = replace(total, result=replace(total.result, tables={}))
 
     with ThreadPoolExecutor(_THREADS) as pool:
         try:

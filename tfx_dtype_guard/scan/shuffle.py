@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import apache_beam as beam
 
@@ -10,7 +11,7 @@ from tfx_dtype_guard.evidence.groups import Grouping
 from tfx_dtype_guard.profiling.groups import GroupTable
 from tfx_dtype_guard.scan.result import ScanResult
 
-_SHARDS = 64  # a worker holds one shard at a time, at 32 bytes a group: 500 MB for a billion queries
+_SHARDS = 64  # a worker holds one shard at a time, at 34 bytes a group: 500 MB for a billion queries
 
 
 class CountGroups(beam.PTransform):
@@ -22,11 +23,14 @@ class CountGroups(beam.PTransform):
 
 def _shard(result: ScanResult) -> Iterator[tuple[int, ScanResult]]:
     with marking_bugs():
-        if not result.tables:  # a file's result, which gets a key of its own
-            yield _SHARDS + sum(result.scan.files), result
+        for file in result.scan.files:  # the rest of a file's result gets a key of its own
+            yield _SHARDS + file, replace(result, tables={})
+        by_shard: defaultdict[int, dict[Grouping, GroupTable]] = defaultdict(dict)
         for grouping, table in result.tables.items():
             for shard, part in table.split(_SHARDS):
-                yield shard, ScanResult(tables={grouping: part})
+                by_shard[shard][grouping] = part
+        for shard, tables in by_shard.items():
+            yield shard, ScanResult(tables=tables)
 
 
 def _count(key: int, results: Iterable[ScanResult]) -> ScanResult:

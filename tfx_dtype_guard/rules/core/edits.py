@@ -17,6 +17,7 @@ class Change:
     path: Path
     value: Any = None
     source: Path = ()
+    appends: bool = False  # the value joins the list that the field holds
 
     @property
     def in_model_spec(self) -> bool:

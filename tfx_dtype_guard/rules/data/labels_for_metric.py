@@ -62,12 +62,14 @@ def one_class_only(inputs: MetricInputs) -> Problem | None:
             ),
             help=advice,
             step="label",
+            explains=("one-class-slice",),
         )
     if one_sided := _one_sided_classes(inputs):
         return Problem(
             headline=f"class {one_sided[0]} is in every example or in none, but {inputs.name} needs both",
             help=advice,
             step="label",
+            explains=("one-class-slice",),
             severity="error" if inputs.has_threshold else "warning",
         )
     return None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfx_dtype_guard.evidence.counts import RowSample
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
-from tfx_dtype_guard.evidence.groups import Grouping, needs_one_weight_a_query
+from tfx_dtype_guard.evidence.groups import Grouping, Oddity, needs_one_weight_a_query
 from tfx_dtype_guard.evidence.plan import (
     Metric,
     Plan,
@@ -115,9 +115,9 @@ def uneven_query_weights(plan: Plan, scan: Scan) -> Iterator[Problem]:
     """
     for metric in filter(needs_one_weight_a_query, plan.metrics):
         queries = scan.groups.get(Grouping(metric.query_key, metric.output_key))
-        if queries is None or not queries.unevenly_weighted:
+        if queries is None or not queries[Oddity.UNEVEN_WEIGHTS]:
             continue
-        uneven = queries.unevenly_weighted
+        uneven = queries[Oddity.UNEVEN_WEIGHTS]
         model_plan = plan.model(metric.model)
         key = model_plan.key("example_weight", metric.output)
         yield Problem(

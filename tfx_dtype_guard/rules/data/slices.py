@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfx_dtype_guard.evidence.counts import RowSample
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
-from tfx_dtype_guard.evidence.groups import Grouping, divides_by_weights
+from tfx_dtype_guard.evidence.groups import Grouping
 from tfx_dtype_guard.evidence.models import Models
 from tfx_dtype_guard.evidence.plan import Plan, Slice
 from tfx_dtype_guard.evidence.scan import Scan
@@ -101,24 +101,14 @@ def threshold_slice_not_computed(plan: Plan) -> Iterator[Problem]:
     Good: `slicing_specs { feature_keys: "island" }` as well.
     """
     for wanted in plan.threshold_only_slices:
-        if wanted.sql or any(_may_include(computed, wanted) for computed in plan.computed_slices):
-            continue
+        if wanted.sql or any(computed.sql or computed.overlap(wanted) for computed in plan.computed_slices):
+            continue  # the guard doesn't read SQL
         yield Problem(
             headline=f"a threshold is for the slice `{wanted}`, which the config doesn't compute",
             help="add that slice to `slicing_specs`",
             facts=config_fact(wanted.path),
             explains=("empty-slice",),
         )
-
-
-def _may_include(computed: Slice, wanted: Slice) -> bool:
-    """Whether the two specs can make the same slice."""
-    if computed.sql:  # the guard doesn't read SQL
-        return True
-    if set(computed.features) != set(wanted.features):
-        return False
-    wanted_values = dict(wanted.values)
-    return all(wanted_values[key] == value for key, value in computed.values if key in wanted_values)
 
 
 @rule("sql-slice-dropped", proved_by_sample=True)
@@ -163,30 +153,26 @@ def small_slice(plan: Plan, full_scan: Scan) -> Iterator[Problem]:
         help=f"slice more coarsely, or lower `options.min_slice_size` from {plan.min_slice_size}",
         facts=config_fact(spec.path or ("options", "min_slice_size")),  # a slice that TFMA added has no path
         samples=(RowSample(smallest.record_id),),
+        explains=("tiny-slice",),
     )
 
 
-@rule("weightless-slice")
-def weightless_slice(plan: Plan, full_scan: Scan) -> Iterator[Problem]:
-    """All weights of a slice are 0, and a metric divides by their sum.
+@rule("slice-by-vector", "warning")
+def slice_by_vector(plan: Plan, full_scan: Scan) -> Iterator[Problem]:
+    """A slicing key is a one-hot or multi-hot vector.
 
-    ExactMatch crashes on such a slice.
+    TFMA slices by a feature's values, not by their positions. That gives the slices 0 and 1, which hold the same
+    examples.
 
-    Bad: slicing by country, with the weight 0 on every example of one country.
-    Good: those examples left out of the evaluated split.
+    Bad: `feature_keys: "island_one_hot"`
+    Good: `feature_keys: "island"`, the feature that the vector is made from.
     """
-    for metric in filter(divides_by_weights, plan.metrics):
-        output = full_scan.outputs.get(metric.output_key)
-        if output is None or output.weight.high <= 0:
-            continue  # `zero-weights` reports that
-        for spec in plan.computed_slices:
-            slices = full_scan.groups.get(Grouping(spec, metric.output_key))
-            if slices and slices.weightless:
-                at_fault = count(slices.weightless.rows, "slice")
+    for spec in plan.computed_slices:
+        for key in spec.features:
+            vectors = full_scan.rows_with_indicator.get(key)
+            if vectors and vectors.rows == full_scan.rows_with_key[key].rows:
                 yield Problem(
-                    headline=f"every weight is 0 in {at_fault} of `{spec}`, so {metric.class_name} divides by zero",
-                    help="leave those examples out, or slice in another way",
+                    headline=f"the slicing key `{key}` is a vector of 0s and 1s, so its only slices are 0 and 1",
+                    help="slice by the feature that the vector is made from",
                     facts=config_fact(spec.path),
-                    samples=slices.weightless.samples,
-                    model=plan.model(metric.model).role,
                 )

@@ -4,8 +4,10 @@ from tests.unit.builder.columns import IDS, ONES, ROWS
 from tests.unit.builder.pieces import first_rows, metric, slicing, threshold
 from tests.unit.rules.case import BINARY, CRASH, Case
 from tfx_dtype_guard.evidence.counts import RecordId
-from tfx_dtype_guard.evidence.groups import GroupCounts, Grouping, Smallest
+from tfx_dtype_guard.evidence.groups import GroupCounts, Grouping, Oddity, Smallest
 from tfx_dtype_guard.evidence.plan import OutputKey, Slice
+from tfx_dtype_guard.evidence.replay import OddScores
+from tfx_dtype_guard.evidence.scales import Direction
 
 
 def sliced(spec, rows, *, rows_with_key=ROWS, overall=True, **plan):
@@ -27,8 +29,10 @@ def computing(*specs, wanted=None, **plan):
     return {"plan": {"computed_slices": specs, "threshold_only_slices": (wanted,) if wanted else (), **plan}}
 
 
-def groups(smallest=5, **counts):
-    return GroupCounts(Smallest(smallest, RecordId(0, 7)), **counts)
+def groups(smallest=5, **odd):
+    """Four groups. `odd` says how many have each oddity."""
+    counts = {Oddity[name.upper()]: first_rows(number) for name, number in odd.items()}
+    return GroupCounts(4, Smallest(smallest, RecordId(0, 7)), counts)
 
 
 def weighted_groups(by, **counts):
@@ -43,6 +47,27 @@ def smallest_slice(rows):
             "groups": {Grouping(ISLAND): groups(rows)},
         }
     }
+
+
+def under_threshold(*, overall=True, scores=None, limit=None, **odd):
+    """Keywords for a threshold on AUC over four islands. `scores` are a right and a wrong model's on the odd ones."""
+    specs = (Slice(), ISLAND) if overall else (ISLAND,)
+    odd_scores = {Oddity[name.upper()]: OddScores(*scores) for name in odd if scores}
+    return BINARY | {
+        "thresholds": [limit or threshold()],
+        "plan": {"computed_slices": specs},
+        "scan": {
+            "rows_in_slice": dict.fromkeys(specs, first_rows(ROWS)),
+            "groups": {Grouping(ISLAND, OutputKey("", ""), weighted=False): groups(**odd)},
+        },
+        "replay": {"odd_scores": {"result": odd_scores}},
+    }
+
+
+def with_vectors(rows):
+    keywords = sliced(ISLAND, ROWS)
+    keywords["scan"]["rows_with_indicator"] = {"island": first_rows(rows)}
+    return keywords
 
 
 def lacking(key, rows):
@@ -60,6 +85,8 @@ def ndcg(query_key="query", gain_key="label", **fields):
 ISLAND = slicing("island")
 DREAM = slicing(island="Dream")
 SQL = slicing(sql=True)
+NO_DROP = threshold(change=True, direction=Direction.HIGHER_IS_BETTER, bounds={"absolute": -0.01})
+AT_MOST = threshold(bounds={"upper_bound": 0.5})
 
 CASES = [
     Case(
@@ -136,15 +163,50 @@ CASES = [
     Case(
         "uneven-query-weights",
         "in two queries",
-        bad=ndcg() | weighted_groups("query", unevenly_weighted=first_rows(2)),
+        bad=ndcg() | weighted_groups("query", uneven_weights=2),
         near_misses=[weighted_groups("query"), {"metrics": [metric("Precision", query_key="query")]}],
     ),
     Case(
         "weightless-slice",
         "under ExactMatch",
-        bad=computing(ISLAND)
-        | weighted_groups(ISLAND, weightless=first_rows(1))
-        | {"metrics": ["ExactMatch"], "predictions": IDS},
+        bad=computing(ISLAND) | weighted_groups(ISLAND, weightless=1) | {"metrics": ["ExactMatch"], "predictions": IDS},
         near_misses=[weighted_groups(ISLAND), {"complete": False}, {"metrics": ["MeanAbsoluteError"]}],
     ),
+    Case(
+        "weightless-slice",
+        "a bound on a loss, which is 0 on every slice",
+        bad=under_threshold(weightless=4, scores=(0, 0), limit=AT_MOST, overall=False)
+        | {"metrics": ["BinaryCrossentropy"], "weights": ONES},
+        near_misses=[under_threshold(limit=AT_MOST) | {"metrics": ["BinaryCrossentropy"]}],
+    ),
+    Case(
+        "one-class-slice",
+        "AUC is 0 on one island",
+        bad=under_threshold(no_positives=1, scores=(0, 0)),
+        near_misses=[
+            under_threshold(),
+            under_threshold(no_positives=1, scores=(1, 0)) | {"metrics": ["BinaryAccuracy"]},
+            under_threshold(no_positives=1, scores=(0, 0), limit=threshold(slices=(Slice(),))),
+            {"complete": False},
+        ],
+    ),
+    Case(
+        "one-class-slice",
+        "a change threshold that has only such slices",
+        bad=under_threshold(no_positives=3, no_negatives=1, scores=(0, 0), limit=NO_DROP, overall=False),
+    ),
+    Case(
+        "one-class-slice",
+        "a change threshold that has other slices too",
+        bad=under_threshold(no_positives=3, scores=(0, 0), limit=NO_DROP, overall=False),
+        severity="warning",
+    ),
+    Case(
+        "tiny-slice",
+        "three of four",
+        bad=under_threshold(tiny=3),
+        near_misses=[under_threshold(), {"thresholds": []}, {"metrics": ["ExampleCount"]}],
+        severity="warning",
+    ),
+    Case("slice-by-vector", "one-hot", bad=with_vectors(ROWS), near_misses=[with_vectors(1)], severity="warning"),
 ]
