@@ -25,6 +25,7 @@ class FailureKind(TextEnum):
     BATCH_OF_ONE = "batch-of-one"  # it works on larger batches
     NO_BATCH_AXIS = "batch-axis"
     RAISES = "raises"
+    RAISES_ON_GROUPS = "raises-on-groups"  # an extractor that groups rows, so no row can be named
 
 
 @dataclass(frozen=True, order=True)

@@ -21,7 +21,7 @@ def choose_predictor(
 ) -> Predictor:
     """As the Evaluator chooses its extractors: by the user's module, or else by the models' type."""
     if make_extractors := user_function(request, "custom_extractors"):
-        return CustomExtractorsPredictor(make_extractors, config, models, decoder)
+        return CustomExtractorsPredictor(request, make_extractors, config, models, decoder)
     if all(model.type == ModelType.STORED for model in models.values()):
         return StoredPredictor(config)
     if all(model.type == ModelType.LITE and model.loaded is not None for model in models.values()):

@@ -1,5 +1,6 @@
 """Predictions, labels and all else from the `custom_extractors` of the Evaluator's module."""
 
+import contextlib
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import NamedTuple
@@ -21,15 +22,17 @@ from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.known_names import list_known_names
 from tfx_dtype_guard.evaluator.layouts import Extracts
 from tfx_dtype_guard.evaluator.models import Model
+from tfx_dtype_guard.evaluator.predictors.all_rows import ROW_NUMBERS, ResultsByRow, groups_rows, read_all
 from tfx_dtype_guard.evaluator.predictors.base import Predictor
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.decode import Decoder
 from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
+from tfx_dtype_guard.profiling.counting import packed
 from tfx_dtype_guard.redact import without_data
+from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.trouble import UserCodeError, user_code
 
 CUSTOM_EXTRACTORS = "custom_extractors"  # stands for a function's name in findings
-_ROW_NUMBERS = "dtype_guard_row"  # an extract of our own, which shows the rows that an extractor filtered out
 _UNBATCH = unbatch_extractor.UNBATCH_EXTRACTOR_STAGE_NAME
 _SLICING = (_UNBATCH, slice_key_extractor.SLICE_KEY_EXTRACTOR_STAGE_NAME)
 _SCORED = (constants.LABELS_KEY, constants.PREDICTIONS_KEY)
@@ -42,6 +45,7 @@ class _Steps(NamedTuple):
 
     extractors: list[Extractor]
     give_batches: bool
+    group_rows: bool
 
 
 class CustomExtractorsPredictor(Predictor):
@@ -51,11 +55,13 @@ class CustomExtractorsPredictor(Predictor):
 
     def __init__(
         self,
+        request: CheckRequest,
         make_extractors: Callable[..., Iterable[Extractor]],
         config: EvalConfig,
         models: Mapping[str, Model],
         decoder: Decoder,
     ) -> None:
+        self._request = request
         self._make_extractors = make_extractors
         self._config = config
         self._shared_models = [model.shared for model in models.values() if model.shared]
@@ -64,6 +70,7 @@ class CustomExtractorsPredictor(Predictor):
         self._results = Shared()
         self._lock = threading.Lock()  # the user's code need not be safe in threads
         self._steps: _Steps | None = None  # made once, as the Evaluator does, but from a batch's schema
+        self._of_all_rows: ResultsByRow | UserCodeError | None = None  # where the steps group rows
 
     def predict(self, batch: ExtractedBatch) -> ExtractedBatch:
         rows = batch.rows
@@ -72,12 +79,30 @@ class CustomExtractorsPredictor(Predictor):
             with self._lock:
                 if self._steps is None:
                     self._steps = self._make(record_batch.schema)
-                results = self._run(self._steps.extractors, record_batch)
+                if self._steps.group_rows:
+                    return _as_rows(rows, self._run_on_all_rows(self._steps).of_batch(rows), self._config)
+                results = self._run(self._steps.extractors, [_start(record_batch, np.arange(len(rows)))])
             return _as_batch(rows, results, self._steps.give_batches, self._config)
         except UserCodeError as failed:
             words = without_data(failed.error, self._known_names)
-            failure = RowFailure(FailureKind.RAISES, words, function=CUSTOM_EXTRACTORS)
-            raise RowError(failure) from None
+            kind = FailureKind.RAISES_ON_GROUPS if failed is self._of_all_rows else FailureKind.RAISES
+            raise RowError(RowFailure(kind, words, function=CUSTOM_EXTRACTORS)) from None
+
+    def _run_on_all_rows(self, steps: _Steps) -> ResultsByRow:
+        """Only once. An error is every row's, since no smaller run can locate it."""
+        if self._of_all_rows is None:
+            starts = []
+            for rows in read_all(self._request):
+                with contextlib.suppress(RowError):  # the scan reports it
+                    starts.append(_start(self._decode(rows), packed(rows.record_ids)))
+            try:
+                results = _unbatched(self._run(steps.extractors, starts), steps.give_batches)
+                self._of_all_rows = ResultsByRow.of(results, np.hstack([start[ROW_NUMBERS] for start in starts]))
+            except UserCodeError as failed:
+                self._of_all_rows = failed
+        if isinstance(self._of_all_rows, UserCodeError):
+            raise self._of_all_rows.with_traceback(None)
+        return self._of_all_rows
 
     def _decode(self, rows: Rows) -> pa.RecordBatch:
         record_batch = self._decoder.arrow(rows)
@@ -102,22 +127,30 @@ class CustomExtractorsPredictor(Predictor):
         kept = len(names)
         while kept and names[kept - 1] in _SLICING:  # we count slices ourselves, on whole batches
             kept -= 1
-        return _Steps(extractors[:kept], give_batches=_UNBATCH in names[kept:])
+        with user_code(sees_features=True):
+            group_rows = groups_rows(self._build(extractors[:kept], [{}]))
+        return _Steps(extractors[:kept], give_batches=_UNBATCH in names[kept:], group_rows=group_rows)
 
-    def _run(self, extractors: list[Extractor], record_batch: pa.RecordBatch) -> list[Extracts]:
-        results = self._results.acquire(_Results)
-        start = {constants.ARROW_RECORD_BATCH_KEY: record_batch, _ROW_NUMBERS: np.arange(record_batch.num_rows)}
+    def _build(self, extractors: list[Extractor], starts: list[Extracts]) -> beam.Pipeline:
         pipeline = beam_runner.pipeline(())
-        extracts = pipeline | beam.Create([start], reshuffle=False)
+        extracts = pipeline | beam.Create(starts, reshuffle=False)
+        for extractor in extractors:
+            extracts |= extractor.stage_name >> extractor.ptransform
+        _ = extracts | beam.Map(_keep, self._results)
+        return pipeline
+
+    def _run(self, extractors: list[Extractor], starts: list[Extracts]) -> list[Extracts]:
+        results = self._results.acquire(_Results)
         try:
             with user_code(sees_features=True):
-                for extractor in extractors:
-                    extracts |= extractor.stage_name >> extractor.ptransform
-                _ = extracts | beam.Map(_keep, self._results)
-                pipeline.run().wait_until_finish()
+                self._build(extractors, starts).run().wait_until_finish()
             return list(results)
         finally:
             results.clear()
+
+
+def _start(record_batch: pa.RecordBatch, numbers: np.ndarray) -> Extracts:
+    return {constants.ARROW_RECORD_BATCH_KEY: record_batch, ROW_NUMBERS: numbers}
 
 
 class _Results(list[Extracts]):
@@ -129,17 +162,28 @@ def _keep(extracts: Extracts, results: Shared) -> None:
     results.acquire(_Results).append(wanted)
 
 
-def _as_batch(rows: Rows, results: list[Extracts], are_batches: bool, config: EvalConfig) -> ExtractedBatch:
-    """`results` are batches where TFMA's step to unbatch them would follow, and as a rule otherwise rows."""
-    are_batches = are_batches or any(np.size(result.get(_ROW_NUMBERS, 0)) > 1 for result in results)
-    if are_batches and len(results) == 1:
+def _as_batch(rows: Rows, results: list[Extracts], give_batches: bool, config: EvalConfig) -> ExtractedBatch:
+    if len(results) == 1 and _are_batches(results, give_batches):
         extracts = dict(results[0])
-        kept = np.ravel(extracts.pop(_ROW_NUMBERS, np.arange(len(rows))))
+        kept = np.ravel(extracts.pop(ROW_NUMBERS, np.arange(len(rows))))
         if layouts.is_batch_of_arrays(extracts, len(kept)):
             return ExtractedBatch(rows.take(kept), extracts)
-    if are_batches:
-        with user_code(sees_features=True):  # the Evaluator fails here too, on a layout that it doesn't take
-            results = [row for result in results for row in tfma_private.unbatch(result)]
+    return _as_rows(rows, _unbatched(results, give_batches), config)
+
+
+def _are_batches(results: list[Extracts], give_batches: bool) -> bool:
+    """They are where TFMA's step to unbatch them would follow, and as a rule otherwise rows."""
+    return give_batches or any(np.size(result.get(ROW_NUMBERS, 0)) > 1 for result in results)
+
+
+def _unbatched(results: list[Extracts], give_batches: bool) -> list[Extracts]:
+    if not _are_batches(results, give_batches):
+        return results
+    with user_code(sees_features=True):  # the Evaluator fails here too, on a layout that it doesn't take
+        return [row for result in results for row in tfma_private.unbatch(result)]
+
+
+def _as_rows(rows: Rows, results: list[Extracts], config: EvalConfig) -> ExtractedBatch:
     if results:
         _try_slicing(results[0], config)
     return _stack_rows(rows, results)
@@ -157,7 +201,7 @@ def _stack_rows(rows: Rows, results: list[Extracts]) -> ExtractedBatch:
     if not results:
         return ExtractedBatch(rows.take([]))
     # Where an extractor dropped the numbers, the order is all that is known.
-    numbers = [result.pop(_ROW_NUMBERS, min(position, len(rows) - 1)) for position, result in enumerate(results)]
+    numbers = [result.pop(ROW_NUMBERS, min(position, len(rows) - 1)) for position, result in enumerate(results)]
     kept = np.hstack(numbers)
     _require_even_shapes(rows, results, kept)
     return ExtractedBatch(rows.take(kept), layouts.stack(results))

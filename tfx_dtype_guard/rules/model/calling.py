@@ -106,6 +106,14 @@ def model_raises(plan: Plan, models: Models, scan: Scan) -> Iterator[Problem]:
         if failure.features:
             problem = _for_missing_features(problem, failure)
         yield place_at_call(problem, failure, plan, models)
+    for failure, _ in scan.failures_of(FailureKind.RAISES_ON_GROUPS):
+        yield Problem(
+            headline=f"{quoted(failure.function)} raises on these examples",
+            help="mend the examples, or make the extractors accept them",
+            facts={"error": failure.detail},
+            notes=("they group the examples, so they ran on all at once, and no single record can be named",),
+            step="function",
+        )
 
 
 def _for_missing_features(problem: Problem, failure: RowFailure) -> Problem:

@@ -207,6 +207,11 @@ CASES = [
         bad={"failures": failure(FailureKind.RAISES, "KeyError", function="custom_extractors"), "baseline": {}},
     ),
     Case(
+        "model-raises",
+        "a custom extractor that groups rows",
+        bad={"failures": failure(FailureKind.RAISES_ON_GROUPS, "ValueError", function="custom_extractors")},
+    ),
+    Case(
         "signature-bypassed",
         "the bare Keras model",
         bad=correlations(0.5, 0.56) | {"model": {"predicts_with": UnnamedFunction.KERAS_MODEL}},
