@@ -23,7 +23,7 @@ from tfx_dtype_guard import check
 
 OVERALL = "slicing_specs { }"
 BY_COUNTRY = 'slicing_specs { feature_keys: "country" }'
-NO_DROP = change_threshold("HIGHER_IS_BETTER", -0.01)
+NO_DROP = change_threshold("HIGHER_IS_BETTER", absolute=-0.01)
 AT_MOST = "threshold { value_threshold { upper_bound { value: 0.5 } } }"
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tfx_dtype_guard.engine.baseline import under_one_code, with_way_out
 from tfx_dtype_guard.engine.merge import merge_metrics, merge_repeats
 from tfx_dtype_guard.engine.supersede import without_effects
 from tfx_dtype_guard.engine.verdict import Verdict, weigh
@@ -15,8 +16,10 @@ from tfx_dtype_guard.trouble import describe_bug
 def judge(evidence: Evidence, severities: Severities, rules: RuleSet = RULES) -> list[Verdict]:
     """The verdicts of every rule that has what it reads. Those that block come first."""
     verdicts = _apply_rules(evidence, severities, rules)
+    verdicts = under_one_code(verdicts, severities)
     verdicts = without_effects(verdicts)
     verdicts = merge_repeats(merge_metrics(verdicts))
+    verdicts = [with_way_out(verdict, evidence.plan) for verdict in verdicts]
     return sorted(verdicts, key=lambda verdict: (not verdict.blocks, not verdict.rule.proved_by_sample))
 
 

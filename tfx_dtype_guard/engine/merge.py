@@ -11,7 +11,7 @@ _MAX_METRIC_NAMES = 5  # so that the note fits on a line
 _COMPILED_NOTE = (
     "the Evaluator adds a Keras model's compiled loss and metrics unless `options.include_default_metrics` is false"
 )
-_BASELINE_NOTE = "the baseline model has the same fault"
+BASELINE_NOTE = "the baseline model has the same fault"
 
 
 def merge_metrics(verdicts: Sequence[Verdict]) -> list[Verdict]:
@@ -55,7 +55,7 @@ def merge_repeats(verdicts: Sequence[Verdict]) -> list[Verdict]:
     merged = []
     for first, *repeats in groups.values():
         in_both_models = not _is_baselines(first) and any(map(_is_baselines, repeats))
-        merged.append(first.with_notes(_BASELINE_NOTE) if in_both_models else first)
+        merged.append(first.with_notes(BASELINE_NOTE) if in_both_models else first)
     return merged
 
 

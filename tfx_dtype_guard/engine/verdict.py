@@ -30,7 +30,8 @@ class Verdict:
         return self.rule.severity_of(self.problem)
 
     def with_notes(self, *notes: str) -> "Verdict":
-        return replace(self, problem=replace(self.problem, notes=(*self.problem.notes, *notes)))
+        distinct = dict.fromkeys((*self.problem.notes, *notes))
+        return replace(self, problem=replace(self.problem, notes=tuple(distinct)))
 
     def with_help(self, words: str, snippet: tuple[str, ...] = ()) -> "Verdict":
         return replace(self, problem=replace(self.problem, help=words, snippet=snippet))

@@ -16,7 +16,17 @@ from tfx_dtype_guard.rules.config import (
 )
 from tfx_dtype_guard.rules.core.rule_set import RuleSet
 from tfx_dtype_guard.rules.data import examples, labels, labels_for_metric, odd_slices, queries, slices, weights
-from tfx_dtype_guard.rules.model import calling, feeding, loading, predictions, reloading, saved_files, skew, targets
+from tfx_dtype_guard.rules.model import (
+    baseline,
+    calling,
+    feeding,
+    loading,
+    predictions,
+    reloading,
+    saved_files,
+    skew,
+    targets,
+)
 from tfx_dtype_guard.rules.pairing import (
     class_encoding,
     classes,
@@ -56,6 +66,7 @@ RULES = RuleSet.of_modules(
         class_encoding,
         shapes,
         classes,
+        baseline,
         slices,
         odd_slices,
         queries,

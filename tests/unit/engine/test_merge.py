@@ -83,7 +83,7 @@ def test_a_fault_of_both_models_is_the_candidates_with_a_note():
 def test_a_fault_of_the_baseline_alone_says_so_in_its_headline():
     (verdict,) = verdicts_of(finding("fault", problem(model="baseline"), problem(model="baseline")))
     assert verdict.finding().headline == "baseline model: it is wrong"
-    assert verdict.problem.notes == ()
+    assert BASELINE_NOTE not in verdict.problem.notes
 
 
 def test_the_baselines_error_is_not_lost_in_the_candidates_warning():

@@ -232,7 +232,7 @@ def _inputs_of(metric: Metric, outputs: tuple[str, ...], evidence: Evidence) -> 
     return MetricInputs(
         metric=metric,
         model_plan=model_plan,
-        has_threshold=any(threshold.applies_to(metric) for threshold in plan.thresholds),
+        has_threshold=plan.has_threshold_on(metric),
         outputs=outputs,
         model=(evidence.models or {}).get(metric.model, ModelInfo()),
         profile=profiles.get(metric.output_key, OutputProfile()),

@@ -72,8 +72,10 @@ class Rule:
                 yield Hit(self._placed(problem, inputs), inputs)
 
     def _concerns(self, inputs: MetricInputs) -> bool:
-        """The baseline can't be retrained, so it is held only to what the Evaluator needs in order to finish."""
-        return inputs.model_plan.role == "candidate" or (inputs.crashes and not self.never_crashes)
+        """The baseline can't be retrained, so only its crashes count, and the results that a threshold reads."""
+        if inputs.model_plan.role == "candidate" or inputs.has_threshold:
+            return True
+        return inputs.crashes and not self.never_crashes
 
     def _placed(self, problem: Problem, inputs: MetricInputs) -> Problem:
         """Adds what is the same for every metric rule."""

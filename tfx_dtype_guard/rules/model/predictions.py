@@ -8,6 +8,7 @@ from tfx_dtype_guard.rules.core.metric_edits import class_edits, prediction_edit
 from tfx_dtype_guard.rules.core.metric_inputs import LabelForm, MetricInputs
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import metric_rule
+from tfx_dtype_guard.rules.core.score_cuts import needs_probabilities, score_cuts
 
 
 @metric_rule("prediction-not-finite")
@@ -42,7 +43,7 @@ def logits_as_probabilities(inputs: MetricInputs) -> Problem | None:
     Good: a sigmoid in the signature, or `from_logits` where the metric has it.
     """
     outside = inputs.prediction[ValueFlag.OUTSIDE_0_1]
-    if not (inputs.shapes_fit and outside and _needs_probabilities(inputs)):
+    if not (inputs.shapes_fit and outside and needs_probabilities(inputs)):
         return None
     advice = "apply a sigmoid or softmax in the signature"
     edits = prediction_edits(inputs)
@@ -63,29 +64,6 @@ def logits_as_probabilities(inputs: MetricInputs) -> Problem | None:
     )
 
 
-def _needs_probabilities(inputs: MetricInputs) -> bool:
-    """Whether the metric's class is made for them, and none of its settings was chosen for logits."""
-    if inputs.metric.settings.get("from_logits"):
-        return False
-    cuts = _score_cuts(inputs)
-    if inputs.requirements.scores is Scores.PROBABILITIES:
-        return not any(cut < 0 for cut in cuts)  # a curve's cuts may well include 0 and 1
-    if inputs.requirements.scores is not Scores.THRESHOLDED:
-        return False
-    if not cuts:
-        return not inputs.metric.top_k  # `top-k-on-negative-scores` judges those
-    return all(0 < cut < 1 for cut in cuts)
-
-
-def _score_cuts(inputs: MetricInputs) -> list[float]:
-    """The scores at which the metric's own config divides positives from negatives."""
-    settings = inputs.metric.settings
-    given = settings.get("thresholds", settings.get("threshold"))
-    if given is None:
-        return []
-    return given if isinstance(given, list) else [given]
-
-
 @metric_rule("top-k-on-negative-scores", never_crashes=True)
 def top_k_on_negative_scores(inputs: MetricInputs) -> Problem | None:
     """One of TFMA's top-k metrics gets scores whose top k are not all positive.
@@ -99,7 +77,7 @@ def top_k_on_negative_scores(inputs: MetricInputs) -> Problem | None:
     if inputs.metric.keras or inputs.requirements.scores is not Scores.THRESHOLDED:
         return None
     negative = inputs.prediction[ValueFlag.NEGATIVE_SCORES]
-    if not (inputs.shapes_fit and negative) or _score_cuts(inputs):
+    if not (inputs.shapes_fit and negative) or score_cuts(inputs):
         return None
     k = max(inputs.metric.top_k, default=0)
     fewest_usable_scores = negative.low  # of any row
