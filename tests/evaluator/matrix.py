@@ -5,6 +5,7 @@ import random
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from tests.support.configs import config
 from tests.support.examples import write_examples
@@ -12,18 +13,25 @@ from tests.support.exporting import echo
 
 N, CASES = 36, 400
 _dice = np.random.default_rng(0)
-TWO, THREE, STEPS = np.arange(N) % 2, np.arange(N) % 3, (np.arange(N * 4).reshape(N, 4) // 3) % 3
+_ROW = np.arange(N)
+# The classes are of unequal size and the models make mistakes, so that a wrong number is not the right one by luck.
+TWO = np.array([0, 1, 0, 1, 0])[_ROW % 5]
+THREE = np.array([0, 1, 2, 0, 0, 1])[_ROW % 6]
+STEPS = np.array([0, 0, 0, 1, 1, 2, 2])[np.arange(N * 4).reshape(N, 4) % 7]
 REAL = _dice.normal(50, 10, N)
-TAGS = np.maximum(np.eye(3)[THREE], np.eye(3)[(np.arange(N) // 3) % 3])
+TAGS = np.maximum(np.eye(3)[THREE], np.eye(3)[_ROW // 3 % 3])
 
 
-def _noisy(target):
-    return 0.1 + 0.7 * target + 0.1 * _dice.random(target.shape)
+def _logits(target):
+    return 2 * target - 1 + _dice.normal(0, 1.2, target.shape)
+
+
+def _sigmoid(target):
+    return special.expit(_logits(target))
 
 
 def _softmax(ids, classes):
-    scores = _noisy(np.eye(classes)[ids])
-    return scores / scores.sum(-1, keepdims=True)
+    return special.softmax(_logits(np.eye(classes)[ids]), axis=-1)
 
 
 def spoil(values, value, at=20):
@@ -54,14 +62,14 @@ LABELS = {
     "sequence": STEPS,
 }
 PREDICTIONS = {
-    "sigmoid": _noisy(TWO)[:, None],
-    "logit": (_noisy(TWO)[:, None] - 0.5) * 12,
+    "sigmoid": _sigmoid(TWO)[:, None],
+    "logit": _logits(TWO)[:, None],
     "two-way softmax": _softmax(TWO, 2),
     "softmax": _softmax(THREE, 3),
     "logits": np.log(_softmax(THREE, 3)) + 2,
-    "sigmoids": _noisy(TAGS),
+    "sigmoids": _sigmoid(TAGS),
     "real": (REAL + _dice.normal(0, 1, N))[:, None],
-    "a NaN": np.array(spoil(_noisy(TWO), float("nan")))[:, None],
+    "a NaN": np.array(spoil(_sigmoid(TWO), float("nan")))[:, None],
     "sequence": _softmax(STEPS, 3),
 }
 _EQUAL_WEIGHTS = "class_weights { key: 0 value: 1 } class_weights { key: 1 value: 1 }"

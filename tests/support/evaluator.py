@@ -35,6 +35,7 @@ class Outcome:
     blessed: bool = False
     metrics: dict = field(default_factory=dict)
     slices: int = 0
+    folder: str = ""  # of the ModelEvaluation artifact
 
 
 def evaluate(**arguments):
@@ -48,8 +49,20 @@ def evaluate(**arguments):
         if not _came_from_the_executor(error):
             raise
         return Outcome(crash=f"{type(error).__name__}: {error}")
-    slices = list(tfma.load_metrics(str(output / "evaluation")))
-    return Outcome(blessed=blessed, metrics=_read_overall_metrics(slices), slices=len(slices))
+    folder = str(output / "evaluation")
+    slices = list(tfma.load_metrics(folder))
+    return Outcome(blessed=blessed, metrics=_read_overall_metrics(slices), slices=len(slices), folder=folder)
+
+
+def read_only_result(outcome):
+    """What a config's one metric gave: a number, or a confusion matrix as counts by (label, predicted class)."""
+    (plots,) = tfma.load_plots(outcome.folder)
+    if not plots.plot_keys_and_values:
+        (number,) = outcome.metrics.values()
+        return number
+    (plot,) = plots.plot_keys_and_values
+    (matrix,) = plot.value.multi_class_confusion_matrix_at_thresholds.matrices
+    return {(cell.actual_class_id, cell.predicted_class_id): cell.num_weighted_examples for cell in matrix.entries}
 
 
 def _require_paths(arguments):

@@ -41,7 +41,7 @@ def unknown_label(inputs: MetricInputs) -> Problem | None:
     """Some labels are of no class: -1, the out-of-vocabulary bucket, or a one-hot vector of zeros.
 
     They count as wrong in some metrics and vanish from others. Under 1% of the rows is a warning, unless a metric
-    crashes on them.
+    crashes on them. So are the labels -1 and 1, where `binarize` asks for class 1.
 
     Bad: a class that is in the evaluated split, but not in the vocabulary.
     Good: a vocabulary of all classes, or a weight of 0 on those rows.
@@ -55,8 +55,15 @@ def unknown_label(inputs: MetricInputs) -> Problem | None:
         rows=unknown.rows,
         samples=unknown.samples,
         step="label",
-        severity=inputs.error_if(not inputs.is_rare(unknown)),
+        severity=inputs.error_if(not inputs.is_rare(unknown) and not _is_negative_class(inputs)),
     )
+
+
+def _is_negative_class(inputs: MetricInputs) -> bool:
+    """Whether the labels are -1 and 1, and the metric only asks of each whether it is 1."""
+    label = inputs.scored.label
+    are_signs = (label.low, label.high) == (-1, 1) and not label[ValueFlag.ZERO]
+    return are_signs and inputs.metric.class_ids == (1,)
 
 
 def _unknown_labels(inputs: MetricInputs) -> RowCount:

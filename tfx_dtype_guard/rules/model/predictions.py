@@ -10,12 +10,15 @@ from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import metric_rule
 from tfx_dtype_guard.rules.core.score_cuts import needs_probabilities, score_cuts
 
+_IGNORE_PREDICTIONS = ("ExampleCount", "WeightedExampleCount", "MeanLabel")
+
 
 @metric_rule("prediction-not-finite")
 def prediction_not_finite(inputs: MetricInputs) -> Problem | None:
     """Some predictions are NaN or infinite.
 
-    MeanSquaredError skips them, and BinaryAccuracy counts them as negatives, so a broken model can be blessed.
+    MeanSquaredError skips them, and BinaryAccuracy counts them as negatives, so a broken model can be blessed. It is a
+    warning where the metrics only count examples or average labels.
 
     Bad: a NaN feature that reaches the output.
     Good: missing values filled in by Transform.
@@ -29,6 +32,7 @@ def prediction_not_finite(inputs: MetricInputs) -> Problem | None:
         rows=not_finite.rows,
         samples=not_finite.samples,
         step="prediction",
+        severity=inputs.error_if(inputs.name not in _IGNORE_PREDICTIONS),
     )
 
 

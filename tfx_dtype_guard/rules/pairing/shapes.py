@@ -12,6 +12,7 @@ from tfx_dtype_guard.rules.core.rule import metric_rule
 from tfx_dtype_guard.words import batch_shape
 
 _MAX_LISTED_SHAPES = 4  # as many as fit on a line
+_ONE_HOT_ENCODING = ("MeanSquaredError", "MeanAbsoluteError")  # TFMA's classes do that to a class id; Keras's don't
 _BROADCAST_NOTE = "the Evaluator would broadcast or one-hot encode one side, and report a meaningless number"
 
 
@@ -19,13 +20,21 @@ _BROADCAST_NOTE = "the Evaluator would broadcast or one-hot encode one side, and
 def label_shape(inputs: MetricInputs) -> Problem | None:
     """The label has another width or rank than the prediction.
 
-    Some metrics crash on it. Others broadcast one side over the other, and give a number that means nothing.
+    Some metrics crash on it. Others broadcast one side over the other, and give a number that means nothing. TFMA's
+    MeanSquaredError makes a Brier score of class ids and probabilities, which may be what you want: a warning.
 
     Bad: a mask stored as `[batch, 4096]`, against a prediction of `[batch, 64, 64, 3]`.
     Good: a preprocessing function that reshapes it to `[batch, 64, 64]`.
     """
     if inputs.label_form is not LabelForm.OTHER_SHAPE and not _is_broadcast(inputs):
         return None
+    if _is_distance_from_one_hot(inputs):
+        return Problem(
+            headline=f"{inputs.name} takes `{inputs.label_key}` for a class id, and scores its one-hot vector",
+            help="if you want that distance, one-hot encode the label; if not, use a metric for classes",
+            step="metric",
+            severity="warning",
+        )
     if math.prod(inputs.label.shape) == math.prod(_wanted_shape(inputs)):
         advice = "reshape the label in a preprocessing function, and name that in `preprocessing_function_names`"
     else:
@@ -47,6 +56,14 @@ def _is_broadcast(inputs: MetricInputs) -> bool:
     if inputs.requirements.binary_labels or inputs.requirements.scores is Scores.CLASS_IDS:
         return False  # `class-ids-for-one-hot` and `scores-for-class-ids` judge these
     return inputs.pairing is Pairing.CELLS
+
+
+def _is_distance_from_one_hot(inputs: MetricInputs) -> bool:
+    if inputs.name not in _ONE_HOT_ENCODING or inputs.metric.keras or inputs.crashes:
+        return False
+    label = inputs.scored.label
+    has_class_ids = _is_broadcast(inputs) and not (label[ValueFlag.FRACTIONAL] or label[ValueFlag.NO_CLASS])
+    return has_class_ids and inputs.prediction.is_probabilities
 
 
 def _wanted_shape(inputs: MetricInputs) -> Shape:

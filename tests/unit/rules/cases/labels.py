@@ -63,6 +63,12 @@ CASES = [
         bad={"labels": starting_with([3], IDS)},
         severity="warning",
     ),
+    Case(
+        "unknown-label",
+        "-1 and 1, where only class 1 is scored",
+        bad={"metrics": [metric("AUC", class_ids=(1,))], "labels": 2 * BITS - 1},
+        severity="warning",
+    ),
     Case("unknown-label", "as few, with a crash", bad={"labels": starting_with([3], IDS), "crash": CRASH}),
     Case("unknown-label", "-1 among binary labels", bad=BINARY | {"labels": starting_with([-1, -1], BITS)}),
     Case(

@@ -25,6 +25,12 @@ LOOKUP = {"offered": ("predictions", "probabilities"), "chosen": "predictions"}
 CASES = [
     Case(
         "prediction-not-finite",
+        "which no metric reads",
+        bad=BINARY | {"metrics": ["MeanLabel", "ExampleCount"], "predictions": starting_with([np.nan], SIGMOID)},
+        severity="warning",
+    ),
+    Case(
+        "prediction-not-finite",
         "NaN in one row",
         bad=BINARY | {"predictions": starting_with([np.nan], SIGMOID)},
         near_misses=[{"predictions": SIGMOID}],

@@ -90,9 +90,12 @@ CASES = [
     Case(
         "label-shape",
         "one value is broadcast over three",
-        bad={"metrics": ["MeanSquaredError"]},
+        bad={"metrics": ["RootMeanSquaredError"]},
         near_misses=[{"labels": ONE_HOT}],
     ),
+    Case("label-shape", "a Brier score", bad={"metrics": ["MeanSquaredError"]}, severity="warning"),
+    Case("label-shape", "no Brier score, on logits", bad={"metrics": ["MeanSquaredError"], "predictions": LOGITS}),
+    Case("label-shape", "no Brier score, on other ids", bad={"metrics": ["MeanSquaredError"], "labels": IDS - 1}),
     Case("label-shape", "vectors for one score", bad=BINARY | {"labels": ONE_HOT}),
     Case(
         "label-shape", "vectors for one score, under a multi-class metric", bad=BINARY | ACCURACY | {"labels": ONE_HOT}
