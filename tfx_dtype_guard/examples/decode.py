@@ -93,30 +93,26 @@ class Decoder:
             _are_compatible([self.kinds_by_folder[folder], other.kinds_by_folder[folder]]) for folder in shared
         )
 
-    def _kinds_of(self, rows: Rows) -> Kinds:
-        """The types that the rows are held to."""
+    def _parser_for(self, rows: Rows, usual: ExampleParser) -> ExampleParser:
+        """One for the types that the rows are held to."""
         if self._schema is not None:
-            return self.kinds
+            return usual
         folders = rows.by_folder(self._request.files)
         of_folders = [self.kinds_by_folder.get(folder, {}) for folder in folders]
         if len(folders) > 1 and not _are_compatible(of_folders):
             raise _uneven(folders)
-        return {name: kind for kinds in of_folders for name, kind in kinds.items()}
-
-    def _parser_for(self, rows: Rows, usual: ExampleParser) -> ExampleParser:
-        kinds = self._kinds_of(rows)
+        kinds = {name: kind for of_folder in of_folders for name, kind in of_folder.items()}
         return usual if kinds == usual.kinds else self._new_parser(kinds)
 
     def _new_parser(self, kinds: Kinds) -> ExampleParser:
         return ExampleParser(kinds, self.representations, keeps_empty=self._schema is not None)
 
     def _decode_all(self, rows: Rows) -> tuple[pa.RecordBatch, FeatureCounts]:
-        self._kinds_of(rows)  # raises for rows that the Evaluator would not decode together
         folders = rows.by_folder(self._request.files)
         try:
             batch = self.arrow(rows)
         except RowError:
-            if len(folders) > 1:  # their feature lists may differ in type
+            if len(folders) > 1:  # they may only differ in a type, and the Evaluator decodes each apart
                 raise _uneven(folders) from None
             raise
         if rows.records is None or self._schema is not None or len(folders) > 1:
@@ -125,7 +121,7 @@ class Decoder:
         return batch, FeatureCounts(types=types_in(batch, rows, folder))
 
     def _parse(self, parser: ExampleParser, rows: Rows, wanted: Collection[str] | None) -> tuple[Parsed, FeatureCounts]:
-        entry_counts = entries.count_entries(b"".join(rows.data.numpy()), rows.sizes)
+        entry_counts = entries.count_entries(rows.end_to_end(), rows.sizes)
         is_uncounted = entry_counts == entries.UNKNOWN
         # Before the parser, which would log a record that is no example.
         names = feature_names(rows.take(np.flatnonzero(is_uncounted))) if is_uncounted.any() else set()

@@ -17,6 +17,7 @@ from tfx_dtype_guard.evidence.failure import RowFailure
 MAX_BATCH_ROWS = 16_384  # enough that Python's work for a batch is small beside TensorFlow's and numpy's
 MAX_BATCH_BYTES = 32 << 20  # several batches, each with its decoded copies, are in memory at once
 MAX_RECORD_BYTES = 256 << 20  # a larger record is reported and not decoded, to bound the memory
+_SHORT_RECORD_BYTES = 1000  # TensorFlow joins shorter records faster than Python, but copies them more often
 
 RowData: TypeAlias = tf.Tensor | pa.Table  # a vector of serialized records, or Parquet's rows
 Record: TypeAlias = bytes | pa.Table  # one row of either
@@ -86,6 +87,12 @@ class Rows:
         if isinstance(self.data, pa.Table):
             return np.full(len(self), self.data.nbytes // max(len(self), 1))
         return tf.strings.length(self.data).numpy().astype(np.int64)
+
+    def end_to_end(self) -> bytes:
+        """All the serialized records."""
+        if self.sizes.mean() < _SHORT_RECORD_BYTES:
+            return tf.strings.reduce_join(self.data).numpy()
+        return b"".join(self.data.numpy())
 
     def take(self, indices: Sequence[int] | np.ndarray) -> "Rows":
         positions = np.asarray(indices, np.int64)

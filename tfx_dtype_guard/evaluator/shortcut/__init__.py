@@ -21,7 +21,9 @@ from tfx_dtype_guard.examples.parse import ParsedFeatures
 
 Signature: TypeAlias = tf.types.experimental.ConcreteFunction
 
-_MIN_ROWS = 256  # fewer are parsed in less time than it takes to hand their features over
+# Fewer are parsed in less time than it takes to hand their features over. A large model's batches are this small too,
+# and setting up its copy would cost more than it saves.
+_MIN_ROWS = 256
 
 
 class _Copy(NamedTuple):

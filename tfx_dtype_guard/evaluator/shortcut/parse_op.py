@@ -77,11 +77,13 @@ class ParseOp(NamedTuple):
     def outputs(self, parsed: ParsedFeatures) -> list[tf.Tensor]:
         """In the order of `output_specs`."""
         sparse = [_to_sparse(parsed[wanted.key]) for wanted in self.sparse]
+        # With hundreds of features, `tf.reshape` and a new shape for each would take as long as parsing.
+        shapes = {shape: tf.constant([-1, *shape]) for shape in {wanted.shape for wanted in self.dense}}
         return [
             *(tensor.sparse_indices for tensor in sparse),
             *(tensor.sparse_values for tensor in sparse),
             *(tensor.sparse_dense_shape for tensor in sparse),
-            *(tf.reshape(parsed[wanted.key].values, (-1, *wanted.shape)) for wanted in self.dense),
+            *(tf.raw_ops.Reshape(tensor=parsed[each.key].values, shape=shapes[each.shape]) for each in self.dense),
             *(parsed[wanted.key].values for wanted in self.ragged),
             *(tf.cast(parsed[wanted.key].row_splits, wanted.splits_dtype) for wanted in self.ragged),
         ]
