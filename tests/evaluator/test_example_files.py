@@ -16,8 +16,16 @@ from tests.support.exporting import echo
 from tests.support.inputs import check_arguments, run_check
 from tests.support.reports import codes
 from tfx_dtype_guard import check, load_report
+from tfx_dtype_guard.examples import read
 
 
+@pytest.fixture(params=["as small files", "as large files"])
+def each_reader(request, monkeypatch):
+    if request.param == "as large files":
+        monkeypatch.setattr(read, "_SMALL_FILE_BYTES", -1)
+
+
+@pytest.mark.usefixtures("each_reader")
 def test_plain_gzip_and_empty_shards_are_all_read(tmp_path):
     write(tmp_path / "Split-eval/a.gz", RECORDS[:50])
     write(tmp_path / "Split-eval/b.gz", [])
@@ -28,6 +36,7 @@ def test_plain_gzip_and_empty_shards_are_all_read(tmp_path):
     assert evaluate(**arguments).metrics["example_count"] == ROWS
 
 
+@pytest.mark.usefixtures("each_reader")
 def test_gzip_files_that_were_joined_with_cat_are_whole(tmp_path):
     write(tmp_path / "part.gz", RECORDS)
     (tmp_path / "both.gz").write_bytes((tmp_path / "part.gz").read_bytes() * 2)
@@ -80,6 +89,12 @@ def framed(tmp_path):
     return (tmp_path / "plain").read_bytes()
 
 
+@pytest.mark.usefixtures("each_reader")
+def test_the_rows_before_the_damage_are_checked(tmp_path):
+    (tmp_path / "cut").write_bytes(framed(tmp_path)[:-5])
+    assert run_check(examples=tmp_path / "cut").examples_checked == ROWS - 1
+
+
 @pytest.mark.parametrize(
     ("name", "content", "saying"),
     [
@@ -93,6 +108,7 @@ def framed(tmp_path):
         pytest.param("b.csv", lambda data: b"y,p\n1,0.5\n", "such as a CSV", id="CSV"),
     ],
 )
+@pytest.mark.usefixtures("each_reader")
 def test_a_damaged_file_among_good_ones_is_named_and_cannot_be_waived(tmp_path, name, content, saying):
     write(tmp_path / "Split-eval/a.gz", RECORDS)
     (tmp_path / "Split-eval" / name).write_bytes(content(framed(tmp_path)))

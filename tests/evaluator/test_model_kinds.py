@@ -15,6 +15,13 @@ from tests.support.schemas import write_schema
 from tfx_dtype_guard import check
 
 
+def test_a_plain_saved_model_is_not_given_to_keras_to_load(monkeypatch):
+    arguments, loads = check_arguments(), []
+    monkeypatch.setattr(tf.keras.models, "load_model", loads.append)
+    assert check(**arguments).passed
+    assert loads == []
+
+
 def test_a_dense_input_with_rows_of_many_lengths_is_healthy():
     body = tf.function(
         lambda p, words: {"outputs": p + 0 * tf.reduce_sum(words, 1, True)},

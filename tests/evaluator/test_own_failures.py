@@ -11,8 +11,8 @@ from tfx_dtype_guard import check
 from tfx_dtype_guard.report.folder import RESULT, load_report
 from tfx_dtype_guard.rules.pairing import meaning
 from tfx_dtype_guard.scan import beam_job
-from tfx_dtype_guard.scan.file import scan_file
 from tfx_dtype_guard.scan.result import ScanResult
+from tfx_dtype_guard.scan.unit import scan_unit
 
 MIN_SLICE_SIZE = "options { min_slice_size { value: 2 } }"
 
@@ -28,10 +28,10 @@ def test_an_exception_in_a_rule_blocks_and_cannot_be_waived(monkeypatch):
 def test_a_job_that_loses_a_file_is_a_failed_run(tmp_path, monkeypatch):
     arguments = sharded_arguments(tmp_path)
 
-    def lose_the_first(extractor, index, *more):
-        return scan_file(extractor, index, *more) if index else [ScanResult()]
+    def lose_the_first(extractor, unit, *more):
+        return scan_unit(extractor, unit, *more) if 0 not in unit else [ScanResult()]
 
-    monkeypatch.setattr(beam_job, "scan_file", lose_the_first)
+    monkeypatch.setattr(beam_job, "scan_unit", lose_the_first)
     with pytest.raises(RuntimeError, match="5 of 6 files"):
         check(**arguments)
 
@@ -51,7 +51,7 @@ def fail(*arguments, **keywords):
         "evaluator.metric_stage.writable_copy",
         "sealed.SealedFile.write",
         "diagnose.export.find_narrowings",
-        "scan.beam_job.scan_file",
+        "scan.beam_job.scan_unit",
         "engine.judge.merge_repeats",
         "engine.summarize._models",
         "report.render.markdown",
@@ -87,7 +87,7 @@ def test_a_bug_in_the_shuffle_is_no_failed_job(monkeypatch):
 
 def test_a_bug_on_a_worker_is_known_by_its_text_alone(monkeypatch):
     """Threads of the runner talk to it as other processes do."""
-    monkeypatch.setattr(beam_job, "scan_file", fail)
+    monkeypatch.setattr(beam_job, "scan_unit", fail)
     assert codes(run_check(beam_pipeline_args=["--direct_running_mode=multi_threading"])) == ["guard-bug"]
 
 

@@ -232,7 +232,7 @@ def test_a_bug_in_the_scan_job_quotes_no_record(tmp_path, monkeypatch, request):
     columns = private_columns(seed=7)
     arguments = check_arguments(data=columns)
     everything_written = request.getfixturevalue("everything_written")
-    monkeypatch.setattr(beam_job, "scan_file", lambda *_: float(columns["note"][0]))
+    monkeypatch.setattr(beam_job, "scan_unit", lambda *_: float(columns["note"][0]))
     assert codes(check(**arguments, output=tmp_path / "result")) == ["guard-bug"]
     assert find_secrets(everything_written()) == []
 

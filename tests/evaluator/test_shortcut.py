@@ -21,7 +21,7 @@ from tfx_dtype_guard.engine import sample
 from tfx_dtype_guard.evaluator.shortcut import Shortcut
 from tfx_dtype_guard.examples.parse import ExampleParser
 from tfx_dtype_guard.examples.rows import Rows
-from tfx_dtype_guard.scan import file
+from tfx_dtype_guard.scan import beam_job
 
 TAGS = [["a", "b", "c"][: row % 4] or None for row in range(ROWS)]
 PATCHY = [None, *[0.5] * (ROWS - 1)]
@@ -241,7 +241,7 @@ def test_little_data_goes_through_the_real_signature(taken):
 
 
 def test_the_full_scan_of_much_data_takes_it_for_every_row_and_the_sample_does_not(taken, monkeypatch):
-    monkeypatch.setattr(file, "_MIN_BYTES_FOR_SHORTCUTS", 0)
+    monkeypatch.setattr(beam_job, "_MIN_BYTES_FOR_SHORTCUTS", 0)
     assert run_check(model=asserting, examples=write_rows()).passed
     assert taken == [1000] * 4
 
@@ -258,7 +258,7 @@ def test_the_full_scan_of_much_data_takes_it_for_every_row_and_the_sample_does_n
 def test_late_bad_rows_get_the_finding_that_they_get_without_it(taken, monkeypatch, last):
     examples = write_rows(**last)
     (expected,) = run_check(model=asserting, examples=examples).findings
-    monkeypatch.setattr(file, "_MIN_BYTES_FOR_SHORTCUTS", 0)
+    monkeypatch.setattr(beam_job, "_MIN_BYTES_FOR_SHORTCUTS", 0)
     (finding,) = run_check(model=asserting, examples=examples).findings
     assert taken == [1000] * 3
     assert finding.rows == 5

@@ -22,6 +22,7 @@ from tests.support.inputs import check_arguments, run_check
 from tests.support.reports import codes
 from tests.support.transformed import behind_transform, check_behind_transform
 from tfx_dtype_guard import check, files
+from tfx_dtype_guard.examples import read
 from tfx_dtype_guard.report.folder import RESULT
 from tfx_dtype_guard.scan import beam_job
 
@@ -44,7 +45,7 @@ def fail_once(monkeypatch, owner, name, error):
 @pytest.mark.parametrize("error", [UNAVAILABLE, DENIED], ids=["unavailable", "denied"])
 @pytest.mark.parametrize(
     ("owner", "name"),
-    [(tf.data, "TFRecordDataset"), (tf.keras.models, "load_model"), (beam_job, "scan_file")],
+    [(read, "RecordIterator"), (tf.compat.v1.saved_model, "load_v2"), (beam_job, "scan_unit")],
     ids=["reading", "loading", "on a worker"],
 )
 def test_one_storage_error_raises_and_leaves_no_result(owner, name, error, tmp_path, monkeypatch):
@@ -59,8 +60,15 @@ def test_one_storage_error_raises_and_leaves_no_result(owner, name, error, tmp_p
 @pytest.mark.parametrize("error", [OSError("no answer"), tf.errors.InternalError(None, None, "no answer")], ids=repr)
 def test_an_unknown_error_while_reading_is_not_taken_for_damage(error, monkeypatch):
     arguments = check_arguments()
-    fail_once(monkeypatch, tf.data, "TFRecordDataset", error)
+    fail_once(monkeypatch, read, "RecordIterator", error)
     with pytest.raises(type(error)):
+        check(**arguments)
+
+
+def test_a_storage_error_while_keras_loads_raises(monkeypatch):
+    arguments = check_arguments(model=models.keras)
+    fail_once(monkeypatch, tf.keras.models, "load_model", UNAVAILABLE)
+    with pytest.raises(tf.errors.UnavailableError):
         check(**arguments)
 
 
@@ -109,7 +117,7 @@ def test_a_model_whose_own_op_misses_a_file_is_a_finding(tmp_path):
 
 
 def test_ctrl_c_in_the_scan_is_a_keyboard_interrupt(monkeypatch):
-    fail_once(monkeypatch, beam_job, "scan_file", KeyboardInterrupt())
+    fail_once(monkeypatch, beam_job, "scan_unit", KeyboardInterrupt())
     with pytest.raises(KeyboardInterrupt):
         run_check()
 

@@ -20,6 +20,8 @@ from tfx_dtype_guard.redact import first_line
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.trouble import UserCodeError, user_code
 
+_KERAS_OBJECT = b"_tf_keras_"  # how a SavedModel's names for the classes of Keras 2 start
+
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
@@ -118,7 +120,10 @@ def _shared_model(request: CheckRequest, path: str, config: EvalConfig, spec: Mo
 
 def _try_keras(path: str) -> Any:
     """None if it doesn't load as Keras. TFMA then takes it for a plain SavedModel."""
+    graph_file = files.join(path, "saved_model.pb")
     with contextlib.suppress(UserCodeError), user_code():
+        if files.exists(graph_file) and _KERAS_OBJECT not in files.read(graph_file):
+            return None  # Keras 2 would load all of it, only to hand back what is no Keras model
         loaded = tf.keras.models.load_model(path)
         if isinstance(loaded, tf.keras.models.Model):
             return loaded

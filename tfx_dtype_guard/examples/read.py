@@ -2,22 +2,24 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import tensorflow as tf
+from tensorflow.python.lib.io._pywrap_record_io import RecordIterator  # its public name logs that it is deprecated
 
 from tfx_dtype_guard import files
 from tfx_dtype_guard.evidence.counts import RecordId
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
-from tfx_dtype_guard.examples.compression import GZIP, Compression, detect_by_content, detect_by_name, read_records
+from tfx_dtype_guard.examples.compression import GZIP, detect_by_content, detect_by_name, read_records
 from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, Record, Rows
 from tfx_dtype_guard.request import CheckRequest, Payload
 from tfx_dtype_guard.trouble import raise_if_no_verdict
 
 _BUFFER_BYTES = 1 << 20  # few reads, and little memory
+_SMALL_FILE_BYTES = 128 << 10  # such a file is read record by record in less time than tf.data takes to open it
 _HEAD_BATCH_ROWS = 16  # the size of a record is not known yet, so the first ones are read a few at a time
 
 _TFRECORD_HEADER_BYTES = 12  # a record's length, whose high bytes are zero, and a checksum of that
@@ -85,43 +87,55 @@ def _read_tfrecords(path: str, batch_rows: int) -> Iterator[tf.Tensor]:
     compression = detect_by_name(path)
     if compression is None or compression is GZIP:
         return _read_with_tensorflow(path, batch_rows, is_gzip=compression is GZIP)
-    return _read_with_python(path, batch_rows, compression)
+    return _in_batches(read_records(path, compression), batch_rows)
 
 
-def _read_with_python(path: str, batch_rows: int, compression: Compression) -> Iterator[tf.Tensor]:
-    records = []
+def _in_batches(records: Iterable[bytes], batch_rows: int) -> Iterator[tf.Tensor]:
+    """Where the records end in damage, it gives those before it, and then raises."""
+    batch = []
     try:
-        for record in read_records(path, compression):
-            records.append(record)
-            if len(records) == batch_rows:
-                yield tf.constant(records)
-                records = []
-    except EOFError:
-        if records:  # those before the damage
-            yield tf.constant(records)
+        for record in records:
+            batch.append(record)
+            if len(batch) == batch_rows:
+                yield tf.constant(batch)
+                batch = []
+    except _TFRECORD_DAMAGE:
+        if batch:
+            yield tf.constant(batch)
         raise
-    if records:
-        yield tf.constant(records)
+    if batch:
+        yield tf.constant(batch)
 
 
 def _read_with_tensorflow(path: str, batch_rows: int, *, is_gzip: bool) -> Iterator[tf.Tensor]:
-    dataset = _open_dataset(path, "GZIP" if is_gzip else "")
-    rows = record_bytes = 0
+    file_bytes = files.size(path)
+    compression = "GZIP" if is_gzip else ""
+    if file_bytes <= _SMALL_FILE_BYTES:
+        batches = _in_batches(RecordIterator(path, compression), batch_rows)
+    else:
+        batches = _read_dataset(_open_dataset(path, compression), batch_rows)
+
+    unpacked_bytes = 0
+    for batch in batches:
+        unpacked_bytes += int(tf.strings.length(batch).numpy().sum(dtype=np.int64))
+        unpacked_bytes += _TFRECORD_FRAMING_BYTES * len(batch)
+        yield batch
+
+    if is_gzip:
+        _verify_gzip(path, file_bytes, unpacked_bytes)
+    elif file_bytes != unpacked_bytes:
+        raise EOFError  # a last few bytes, too few for TensorFlow to complain of
+
+
+def _read_dataset(dataset: tf.data.Dataset, batch_rows: int) -> Iterator[tf.Tensor]:
+    rows = 0
     try:
         for batch in dataset.batch(batch_rows):
             rows += len(batch)
-            record_bytes += int(tf.strings.length(batch).numpy().sum(dtype=np.int64))
             yield batch
-    except tf.errors.DataLossError:
-        if batch_rows > 1:  # the failing batch took good rows with it
-            yield from _read_until_damage(dataset.skip(rows))
+    except tf.errors.DataLossError:  # the failing batch took good rows with it
+        yield from _in_batches(dataset.skip(rows).as_numpy_iterator(), batch_rows)
         raise
-
-    unpacked_bytes = record_bytes + _TFRECORD_FRAMING_BYTES * rows
-    if is_gzip:
-        _verify_gzip(path, unpacked_bytes)
-    elif files.size(path) != unpacked_bytes:
-        raise EOFError  # a last few bytes, too few for TensorFlow to complain of
 
 
 def _open_dataset(path: str, compression: str) -> tf.data.Dataset:
@@ -133,20 +147,8 @@ def _open_dataset(path: str, compression: str) -> tf.data.Dataset:
     return tf.data.TFRecordDataset(path, compression, buffer_size=_BUFFER_BYTES).with_options(options)
 
 
-def _read_until_damage(dataset: tf.data.Dataset) -> Iterator[tf.Tensor]:
-    """One batch of the records before the damage, if there are any."""
-    records = []
-    try:
-        for record in dataset.as_numpy_iterator():
-            records.append(record)
-    except tf.errors.DataLossError:
-        if records:
-            yield tf.constant(records)
-
-
-def _verify_gzip(path: str, unpacked_bytes: int) -> None:
+def _verify_gzip(path: str, packed_bytes: int, unpacked_bytes: int) -> None:
     """TensorFlow takes a gzip stream that stops between two records for a whole one. Its trailer tells."""
-    packed_bytes = files.size(path)
     if packed_bytes == 0:
         return
     if packed_bytes >= _GZIP_MIN_BYTES and _read_gzip_trailer(path, packed_bytes) == unpacked_bytes % 2**32:

@@ -1,4 +1,4 @@
-"""The Beam job: files, one DoFn, a shuffle if the config needs one, one combine, one write.
+"""The Beam job: units of files, one DoFn, a shuffle if the config needs one, one combine, one write.
 
 It stays one straight line, because tagged outputs and second sinks go silently wrong on some runners.
 """
@@ -18,12 +18,15 @@ from tfx_dtype_guard.evaluator.models import load_models
 from tfx_dtype_guard.evidence.groups import groupings
 from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.examples.arrow import KindsByFolder
+from tfx_dtype_guard.examples.units import Unit, measure_file_bytes, pack
 from tfx_dtype_guard.request import CheckRequest
-from tfx_dtype_guard.scan.file import scan_file
 from tfx_dtype_guard.scan.result import ScanResult
 from tfx_dtype_guard.scan.shuffle import CountGroups
+from tfx_dtype_guard.scan.unit import scan_unit
 from tfx_dtype_guard.sealed import SealedFile
 from tfx_dtype_guard.trouble import JobError
+
+_MIN_BYTES_FOR_SHORTCUTS = 4 << 20  # of all files; less is parsed in the time that it takes to set them up
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +38,7 @@ class ScanSpec:
     model_types: Mapping[str, str]
     kinds: KindsByFolder
     batch_rows: int
+    takes_shortcuts: bool
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,8 @@ class _Loaded:
     progress: Callable[[int], None] | None = None  # only the process that started the job has one
 
 
-class _ScanFile(beam.DoFn):
-    """Scans each file whose index it gets."""
+class _ScanUnit(beam.DoFn):
+    """Scans each unit that it gets."""
 
     def __init__(self, spec: ScanSpec, shared: Shared) -> None:
         self._spec = spec
@@ -56,9 +60,9 @@ class _ScanFile(beam.DoFn):
         with beam_runner.marking_bugs():
             self._loaded = self._shared.acquire(lambda: _load(self._spec))
 
-    def process(self, index: int) -> Iterator[ScanResult]:
+    def process(self, unit: Unit) -> Iterator[ScanResult]:
         with beam_runner.marking_bugs():
-            yield from scan_file(self._loaded.extractor, index, self._spec.batch_rows, self._loaded.progress)
+            yield from scan_unit(self._loaded.extractor, unit, self._spec.batch_rows, self._loaded.progress)
 
 
 def _load(spec: ScanSpec) -> _Loaded:
@@ -66,36 +70,39 @@ def _load(spec: ScanSpec) -> _Loaded:
     for model in models.values():
         if model.error:
             raise JobError(f"a Beam worker cannot load the model: {model.error}")
-    return _Loaded(make_extractor(spec.request, spec.plan, models, spec.kinds))
+    extractor = make_extractor(spec.request, spec.plan, models, spec.kinds)
+    return _Loaded(replace(extractor, takes_shortcuts=spec.takes_shortcuts))
 
 
 def scan_all_files(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
     """Runs the job. Workers in this process use `extractor`, and each other process loads the models once."""
     request = extractor.request
+    file_bytes = measure_file_bytes(request)
     spec = ScanSpec(
         request=replace(request, progress=None),
         plan=extractor.plan,
         model_types={name: model.type for name, model in extractor.models.items()},
         kinds=extractor.decoder.kinds_by_folder,
         batch_rows=batch_rows,
+        takes_shortcuts=file_bytes * len(request.files) >= _MIN_BYTES_FOR_SHORTCUTS,
     )
     shared = Shared()
-    loaded = shared.acquire(lambda: _Loaded(extractor, request.progress))
+    loaded = shared.acquire(lambda: _Loaded(replace(extractor, takes_shortcuts=spec.takes_shortcuts), request.progress))
     try:
-        return _run(spec, shared)
+        return _run(spec, pack(request, file_bytes), shared)
     finally:
         del loaded  # the handle's own reference is weak
         shared.acquire(lambda: None, tag="ended")  # Beam keeps what was acquired last alive
 
 
-def _run(spec: ScanSpec, shared: Shared) -> ScanResult:
+def _run(spec: ScanSpec, units: list[Unit], shared: Shared) -> ScanResult:
     file_indices = tuple(range(len(spec.request.files)))
     pipeline = beam_runner.pipeline(spec.request.beam_pipeline_args)
     with tempfile.TemporaryDirectory() as local:
         folder = _folder_for_workers(pipeline, spec.request) or local
         result_file = SealedFile[ScanResult](files.join(folder, f"dtype-guard-{spec.request.token}.sealed"))
         try:
-            results = pipeline | "Files" >> beam.Create(file_indices) | "Scan" >> beam.ParDo(_ScanFile(spec, shared))
+            results = pipeline | "Files" >> beam.Create(units) | "Scan" >> beam.ParDo(_ScanUnit(spec, shared))
             if groupings(spec.plan):
                 results |= CountGroups()
             _ = results | "Combine" >> beam.CombineGlobally(_total) | "Write" >> beam.Map(_write, result_file)

@@ -23,8 +23,8 @@ class CountGroups(beam.PTransform):
 
 def _shard(result: ScanResult) -> Iterator[tuple[int, ScanResult]]:
     with marking_bugs():
-        for file in result.scan.files:  # the rest of a file's result gets a key of its own
-            yield _SHARDS + file, replace(result, tables={})
+        if result.scan.files:  # the rest of a unit's result gets a key of its own
+            yield _SHARDS + result.scan.files[0], replace(result, tables={})
         by_shard: defaultdict[int, dict[Grouping, GroupTable]] = defaultdict(dict)
         for grouping, table in result.tables.items():
             for shard, part in table.split(_SHARDS):

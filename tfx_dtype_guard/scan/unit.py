@@ -1,4 +1,4 @@
-"""Scans one file, which is the Beam job's unit of work."""
+"""Scans one of the Beam job's units of work: a file, or some small ones."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -6,20 +6,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
-from tfx_dtype_guard import files
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evidence.counts import RowCount, RowSample
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples.draw import Draw
-from tfx_dtype_guard.examples.read import read
 from tfx_dtype_guard.examples.rows import ReadError, Rows
-from tfx_dtype_guard.request import CheckRequest
+from tfx_dtype_guard.examples.units import Unit, read_unit
 from tfx_dtype_guard.scan.batch import BatchOutcome, Limits, scan_batch
 from tfx_dtype_guard.scan.result import ScanResult
 
 _MAX_GROUPS = 50_000  # each batch's tables are sorted into these
 _THREADS = 2  # that call the models; TensorFlow and numpy release the interpreter's lock
-_MIN_BYTES_FOR_SHORTCUTS = 8 << 20  # of all files; less is parsed in the time that it takes to set them up
 
 
 class _Pending(NamedTuple):
@@ -30,17 +27,21 @@ class _Pending(NamedTuple):
     draw: Future[Draw]
 
 
-def scan_file(
-    extractor: BatchExtractor, index: int, batch_rows: int, progress: Callable[[int], None] | None = None
+def scan_unit(
+    extractor: BatchExtractor, unit: Unit, batch_rows: int, progress: Callable[[int], None] | None = None
 ) -> Iterator[ScanResult]:
-    """Yields the tables of groups whenever they have grown large, and last all else of the file.
+    """Yields the tables of groups whenever they have grown large, and last all else of the unit.
 
     It reads on this thread while others scan the batches.
     """
     limits = Limits.at_start(extractor, batch_rows)
-    total = BatchOutcome(ScanResult(Scan(files=(index,))))
+    total = BatchOutcome(ScanResult(Scan(files=unit)))
     pending: deque[_Pending] = deque()
-    quick_extractor = replace(extractor, takes_shortcuts=_has_much_data(extractor.request, index))
+
+    def note_damage(error: ReadError) -> None:
+        nonlocal total
+        damage = RowCount(1, (RowSample(error.record_id),))
+        total += BatchOutcome(ScanResult(Scan(failures={error.failure: damage})))
 
     def finish_oldest() -> Iterator[ScanResult]:
         nonlocal total
@@ -51,31 +52,22 @@ def scan_file(
             total = replace(total, result=replace(total.result, tables={}))
 
     with ThreadPoolExecutor(_THREADS) as pool:
-        try:
-            for rows in read(extractor.request, index, batch_rows):
-                first_try = replace(limits.after(total), rows_to_locate=0)
-                outcome = pool.submit(scan_batch, quick_extractor, rows, first_try)
-                pending.append(_Pending(rows, outcome, pool.submit(Draw.of, rows)))
-                if progress:
-                    progress(len(rows))
-                if len(pending) > _THREADS:  # so that few batches are in memory
-                    yield from finish_oldest()
-        except ReadError as error:
-            damage = RowCount(1, (RowSample(error.record_id),))
-            total += BatchOutcome(ScanResult(Scan(failures={error.failure: damage})))
+        for rows in read_unit(extractor.request, unit, batch_rows, note_damage):
+            first_try = replace(limits.after(total), rows_to_locate=0)
+            outcome = pool.submit(scan_batch, extractor, rows, first_try)
+            pending.append(_Pending(rows, outcome, pool.submit(Draw.of, rows)))
+            if progress:
+                progress(len(rows))
+            if len(pending) > _THREADS:  # so that few batches are in memory
+                yield from finish_oldest()
         while pending:
             yield from finish_oldest()
     yield total.result
-
-
-def _has_much_data(request: CheckRequest, index: int) -> bool:
-    """Judged by one file, since shards are about equal, and there may be thousands."""
-    return files.size(request.files[index]) * len(request.files) >= _MIN_BYTES_FOR_SHORTCUTS
 
 
 def _finish(extractor: BatchExtractor, batch: _Pending, limits: Limits) -> BatchOutcome:
     """Bad rows are located here, in the order of the file, so that the threads need not share a count of them."""
     outcome = batch.outcome.result()
     if outcome.result.scan.skipped and limits.rows_to_locate > 0:
-        outcome = scan_batch(extractor, batch.rows, limits)
+        outcome = scan_batch(replace(extractor, takes_shortcuts=False), batch.rows, limits)
     return outcome + BatchOutcome(ScanResult(draw=batch.draw.result()))

@@ -1,0 +1,72 @@
+"""Packs small files into units of work, and reads each unit as if it were one file."""
+
+import itertools
+import posixpath
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from tfx_dtype_guard import files
+from tfx_dtype_guard.examples.read import read
+from tfx_dtype_guard.examples.rows import ReadError, Rows
+from tfx_dtype_guard.request import CheckRequest
+
+Unit: TypeAlias = tuple[int, ...]  # the indices of some files of one folder
+
+_UNIT_BYTES = 1 << 20  # about one batch of narrow rows
+_MIN_UNITS = 32  # packing leaves this many, to keep the workers busy where the model is the cost
+_MEASURED_FILES = 5  # there may be thousands, and each size is a call to an object store
+
+
+def measure_file_bytes(request: CheckRequest) -> int:
+    """The size of the largest of a few files. Shards are about equal, so it stands for all."""
+    indices = np.unique(np.linspace(0, len(request.files) - 1, _MEASURED_FILES).astype(int)) if request.files else ()
+    return max((files.size(request.files[index]) for index in indices), default=0)
+
+
+def pack(request: CheckRequest, file_bytes: int) -> list[Unit]:
+    """Each file is in one unit. Folders stay apart, since a feature may have another type in each."""
+    indices = range(len(request.files))
+    most = max(1, min(_UNIT_BYTES // max(file_bytes, 1), len(indices) // _MIN_UNITS))
+    units = []
+    for _, in_folder in itertools.groupby(indices, key=lambda index: posixpath.dirname(request.files[index])):
+        own = tuple(in_folder)
+        units += [own[start : start + most] for start in range(0, len(own), most)]
+    return units
+
+
+def read_unit(
+    request: CheckRequest, unit: Unit, batch_rows: int, on_damage: Callable[[ReadError], None]
+) -> Iterator[Rows]:
+    """All readable rows. After a damaged file it goes on with the next."""
+
+    def of_each_file() -> Iterator[Rows]:
+        for index in unit:
+            try:
+                yield from read(request, index, batch_rows)
+            except ReadError as error:
+                on_damage(error)
+
+    return _join_small_batches(of_each_file(), batch_rows)
+
+
+def _join_small_batches(batches: Iterable[Rows], batch_rows: int) -> Iterator[Rows]:
+    held: list[Rows] = []
+    room = batch_rows
+    for rows in batches:
+        if held and (len(rows) > room or not _have_one_layout(held[0], rows)):
+            yield Rows.joined(held)
+            held, room = [], batch_rows
+        if len(rows) == batch_rows:  # to hold it would only keep one more batch in memory
+            yield rows
+        else:
+            held.append(rows)
+            room -= len(rows)
+    if held:
+        yield Rows.joined(held)
+
+
+def _have_one_layout(one: Rows, other: Rows) -> bool:
+    """To join Parquet's tables whose columns differ would change their values."""
+    return one.records is not None or one.data.schema == other.data.schema
