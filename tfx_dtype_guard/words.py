@@ -1,12 +1,14 @@
 """Small helpers for the text of messages."""
 
 import difflib
+import math
 from collections.abc import Iterable, Sequence
 
 _ELLIPSIS = "..."
 _MAX_NAME_LENGTH = 80  # a name may be a user's label, of any length
 _MAX_NAMES = 8  # a longer list hides the sentence around it
 _MAX_GUESSES = 3  # more are no longer a hint
+_WHOLE_SCORES = 1000  # from here on, four digits leave none for a fraction
 _MIN_SIMILARITY = 0.6  # difflib's own cutoff for a close match
 
 
@@ -52,6 +54,13 @@ def count(number: int, noun: str) -> str:
     """1 row, or 1,000 rows."""
     ending = "" if number == 1 else "s"
     return f"{number:,} {noun}{ending}"
+
+
+def score(number: float) -> str:
+    """0.9991 or 12,346: enough digits to tell a rare class from none."""
+    if math.isnan(number):
+        return "NaN"
+    return f"{number:,.0f}" if abs(number) >= _WHOLE_SCORES else f"{number:.4g}"
 
 
 def batch_shape(row_shape: Sequence[int | None]) -> str:

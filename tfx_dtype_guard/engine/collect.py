@@ -14,14 +14,18 @@ from tfx_dtype_guard.engine.sample import Sample, fit_batch, scan_sample
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.config import plan_for
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
+from tfx_dtype_guard.evaluator.gate_run import try_gate
 from tfx_dtype_guard.evaluator.model_info import describe_models
 from tfx_dtype_guard.evaluator.replay import replay
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
+from tfx_dtype_guard.evidence.gate import Signal
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.evidence.sample import TransformGraphInfo
 from tfx_dtype_guard.examples.read import head
 from tfx_dtype_guard.examples.rows import Rows
+from tfx_dtype_guard.rules.core.metric_inputs import inputs_of_metrics
+from tfx_dtype_guard.rules.core.signal import gate_signal
 from tfx_dtype_guard.scan.alone import name_missing_features, with_failures_alone
 from tfx_dtype_guard.scan.beam_job import scan_all_files
 from tfx_dtype_guard.scan.result import ScanResult
@@ -87,6 +91,24 @@ class Inspection:
         """Adds the columns that could be each output's label."""
         candidates = find_label_candidates(self.extractor, self.sample_outputs, self.sample_batch)
         return replace(self, evidence=replace(self.evidence, label_candidates=candidates))
+
+    def with_gate(self) -> "Inspection":
+        """Adds what the thresholds make of predictions that ignore the input."""
+        evidence = self.evidence
+        if evidence.full_scan is None or evidence.sample is None or evidence.replay is None:
+            return self
+        signal = gate_signal(inputs_of_metrics(evidence), evidence.sample)
+        batch = self.sample_batch
+        if signal is not Signal.PRESENT and evidence.plan.query_keys:
+            batch = self._batch_of_all_rows() or batch  # the sample has only parts of queries
+        gate = try_gate(self.extractor, batch, evidence.full_scan, signal) if batch else None
+        return replace(self, evidence=replace(evidence, gate=gate))
+
+    def _batch_of_all_rows(self) -> ExtractedBatch | None:
+        if self.sample.is_everything or self.result.scan.rows > self.batch_rows:
+            return None
+        rows, _ = head(self.extractor.request, self.batch_rows)
+        return self.extractor.extract_most(Sample.of_rows(rows, is_everything=True).rows)
 
     def trial(self, config: EvalConfig) -> Evidence:
         """The evidence for another config, from the sample and the witnesses. The models and their export stay."""

@@ -4,9 +4,10 @@
 2. The first look: the models load, and the sample goes through them and through the metrics. The sample is drawn from
    all rows by their hashes, so nothing that follows depends on their order.
 3. The full scan: a Beam job's counts over every row replace the sample's, unless those have settled the verdict.
-4. The search for a fix: the edits that rules propose are tried on the sample.
+4. The gate: where nothing blocks, the thresholds are tried on predictions that ignore the input.
+5. The search for a fix: the edits that rules propose are tried on the sample.
 
-The rules run after phases 2 and 3. Where they find something, the label candidates join the evidence, and they run
+The rules run after phases 2 to 4. Where they find something, the label candidates join the evidence, and they run
 again. So no decision rests on a finding that the candidates would have given another code.
 """
 
@@ -83,6 +84,9 @@ def follow_up(inspection: "Inspection", config: "EvalConfig", severities: Severi
     inspection, verdicts = _judge_closely(inspection, severities)
     if not is_settled(inspection.evidence, verdicts):
         inspection, verdicts = _judge_closely(inspection.with_full_scan(), severities)
+    if inspection.evidence.plan.thresholds and passes(inspection.evidence, verdicts):
+        inspection = inspection.with_gate()
+        verdicts = judge(inspection.evidence, severities)
 
     def trial(other_config: "EvalConfig") -> Judged:
         _log.info("Trying an edited config on the sample.")

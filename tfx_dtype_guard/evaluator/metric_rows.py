@@ -33,7 +33,7 @@ def extract_witnesses(extractor: BatchExtractor, witnesses: Rows, *, every_featu
     """Each row is a batch, as the Evaluator's first ones are, so that none is padded to another's shape."""
     batch_rows = len(witnesses) if extractor.predictor.replaces_all_steps else 1
     batches = _extract_batches(extractor, witnesses, batch_rows, every_feature)
-    return [row for batch in batches for row in _unbatch(batch)]
+    return [row for batch in batches for row in unbatch(batch)]
 
 
 def extract_sample(
@@ -78,7 +78,7 @@ def as_one_query(rows: Sequence[Row]) -> Row:
     return util.merge_extracts(list(rows))
 
 
-def group_slices(rows: Sequence[Row], config: EvalConfig) -> list[Sequence[Row]]:
+def slices_by_key(rows: Sequence[Row], config: EvalConfig) -> Mapping[Any, Sequence[Row]]:
     """The rows of each slice. Where there is none, which other rules report, all rows are one."""
     specs = [SingleSliceSpec(spec=spec) for spec in config.slicing_specs if not spec.slice_keys_sql]
     step = ExtractSliceKeysFn(config, materialize=False)
@@ -89,8 +89,8 @@ def group_slices(rows: Sequence[Row], config: EvalConfig) -> list[Sequence[Row]]
             for key in keyed[constants.SLICE_KEY_TYPES_KEY]:
                 slices[key].append(row)
     except Exception:  # a feature that can't be sliced is no crash of a metric
-        return [rows]
-    return list(slices.values()) or [rows]
+        return {(): rows}
+    return dict(slices) if slices else {(): rows}
 
 
 def _record_ids(rows: Rows) -> list[RecordId]:
@@ -108,7 +108,7 @@ def _extract_by_digest(
     """What each record becomes. A user's extractor may make several rows of one, or none."""
     extracted = defaultdict(list)
     for batch in _extract_batches(extractor, rows, batch_rows, every_feature):
-        for record_id, row in zip(_record_ids(batch.rows), _unbatch(batch), strict=False):
+        for record_id, row in zip(_record_ids(batch.rows), unbatch(batch), strict=False):
             extracted[digests[record_id]].append(row)
     return extracted
 
@@ -130,7 +130,7 @@ def _extract_batches(
                 waiting.extend(batch.split(2))
 
 
-def _unbatch(batch: ExtractedBatch) -> list[Row]:
+def unbatch(batch: ExtractedBatch) -> list[Row]:
     extracts = dict(batch.extracts)
     if batch.rows.records is not None:
         extracts.setdefault(constants.INPUT_KEY, batch.rows.records.numpy())

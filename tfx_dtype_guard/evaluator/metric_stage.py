@@ -109,15 +109,28 @@ def run_together(
     """
     results: Results = {}
     try:
-        specs = [entry.spec for entry in entries if entry.spec is not None]
-        compiled = [computation for entry in entries if entry.spec is None for computation in entry.computations]
-        plain, derived, *_ = tfma_private.separate_computations(metric_specs.to_computations(specs, extractor.config))
-        companions = [computation for entry in beside for computation in entry.plain_computations]
-        for of_slice in combine(extractor, compiled + plain, slices, companions, repeats):
-            results |= add_derived(of_slice, derived)
+        for of_slice in run_apart(extractor, entries, slices, beside=beside, repeats=repeats):
+            results |= of_slice
     except Exception as error:  # a metric can raise anything
         return crash_of(error)
     return Outcome(results)
+
+
+def run_apart(
+    extractor: BatchExtractor,
+    entries: Sequence[Entry],
+    slices: Iterable[Bundles],
+    *,
+    beside: Sequence[Entry],
+    repeats: int = 1,
+) -> list[Results]:
+    """Like `run_together`, but it gives each slice's own results, and raises what a metric raises."""
+    specs = [entry.spec for entry in entries if entry.spec is not None]
+    compiled = [computation for entry in entries if entry.spec is None for computation in entry.computations]
+    plain, derived, *_ = tfma_private.separate_computations(metric_specs.to_computations(specs, extractor.config))
+    companions = [computation for entry in beside for computation in entry.plain_computations]
+    plain_results = combine(extractor, compiled + plain, slices, companions, repeats)
+    return [add_derived(of_slice, derived) for of_slice in plain_results]
 
 
 def crash_of(error: Exception) -> Outcome:
@@ -162,3 +175,10 @@ def add_derived(plain_results: Results, derived: Iterable[Any]) -> Results:
 
 def _is_intermediate(key: MetricKey) -> bool:
     return key.name.startswith("_") and not key.name.startswith("__")
+
+
+def as_number(value: Any) -> float | None:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return None

@@ -41,10 +41,10 @@ class _Picked(NamedTuple):
 def output_columns(batch: ExtractedBatch, plan: Plan, key: OutputKey) -> OutputColumns:
     row_count = len(batch.rows)
     model_plan = plan.model(key.model)
-    picked = _pick_prediction(batch.extracts.get(constants.PREDICTIONS_KEY), key, model_plan.key("prediction", ""))
+    picked = pick_prediction(batch.extracts.get(constants.PREDICTIONS_KEY), key, model_plan.key("prediction", ""))
     prediction = to_column(picked.prediction, row_count)
 
-    label_values = _of_output(batch.extracts.get(constants.LABELS_KEY), key)
+    label_values = of_output(batch.extracts.get(constants.LABELS_KEY), key)
     unpadded = batch.unpadded.get(key.model, {}).get(model_plan.key("label", key.output))
     if unpadded is not None and not _is_sparse_vector(unpadded, prediction):
         label_values = unpadded  # so that the rules see rows of several lengths, and not TFMA's padding
@@ -52,7 +52,7 @@ def output_columns(batch: ExtractedBatch, plan: Plan, key: OutputKey) -> OutputC
     if picked.vocabulary is not None and label.dtype == "string":
         label = Column(as_ids(label.values, picked.vocabulary), label.lengths)
 
-    weight = to_column(_of_output(batch.extracts.get(constants.EXAMPLE_WEIGHTS_KEY), key), row_count)
+    weight = to_column(of_output(batch.extracts.get(constants.EXAMPLE_WEIGHTS_KEY), key), row_count)
     return OutputColumns(label, prediction, weight, picked.lookup)
 
 
@@ -64,7 +64,7 @@ def _is_sparse_vector(label: Any, prediction: Column) -> bool:
     return bool(row_size > 1 and row_size == prediction.row_lengths[0])
 
 
-def _of_output(values: Any, key: OutputKey) -> Any:
+def of_output(values: Any, key: OutputKey) -> Any:
     """Labels and weights are filed by model and by output only where those have their own."""
     for name in filter(None, key):
         if isinstance(values, Mapping):
@@ -72,7 +72,7 @@ def _of_output(values: Any, key: OutputKey) -> Any:
     return None if isinstance(values, Mapping) else values
 
 
-def _pick_prediction(predictions: Any, key: OutputKey, prediction_key: str) -> _Picked:
+def pick_prediction(predictions: Any, key: OutputKey, prediction_key: str) -> _Picked:
     if key.model:
         predictions = (predictions or {}).get(key.model)
     if predictions is None:

@@ -7,7 +7,6 @@ import math
 import warnings
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 from tensorflow_model_analysis.metrics.metric_types import MetricComputation
@@ -21,6 +20,7 @@ from tfx_dtype_guard.evaluator.metric_stage import (
     Outcome,
     Results,
     add_derived,
+    as_number,
     blame,
     combine,
     crash_of,
@@ -163,7 +163,7 @@ def _summarize(extractor: BatchExtractor, entries: Sequence[Entry], rulings: Map
             for metric, error in errors.items()
         },
         causes={metric: cause_of(error) for metric, error in errors.items()},
-        results={result_key(key): _as_number(value) for key, value in results.items()},
+        results={result_key(key): as_number(value) for key, value in results.items()},
         not_finite=frozenset(not_finite),
         undecided=frozenset(metric for entry in entries if entry not in rulings for metric in entry.metrics),
     )
@@ -174,7 +174,7 @@ def _describe(extractor: BatchExtractor, error: Exception, *, sees_features: boo
 
 
 def _outputs_not_finite(results: Results) -> set[OutputKey]:
-    keys = [key for key, value in results.items() if not math.isfinite(_as_number(value) or 0)]
+    keys = [key for key, value in results.items() if not math.isfinite(as_number(value) or 0)]
     return {OutputKey(key.model_name, key.output_name) for key in keys}
 
 
@@ -187,13 +187,6 @@ def _changes(plan: Plan, results: Results) -> Results:
         for key, value in results.items()
         if key.make_baseline_key(baseline) in results
     }
-
-
-def _as_number(value: Any) -> float | None:
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        return None
 
 
 class _WitnessRunner:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tfx_dtype_guard.evaluator.crashes import arose_in_adding, arose_in_merging
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
-from tfx_dtype_guard.evaluator.metric_rows import Row, as_one_query, group_queries, group_slices
+from tfx_dtype_guard.evaluator.metric_rows import Row, as_one_query, group_queries, slices_by_key
 from tfx_dtype_guard.evaluator.metric_stage import Bundles, Entry, Outcome, crash_of, run_together
 from tfx_dtype_guard.evidence.plan import Slice
 from tfx_dtype_guard.evidence.requirements import CRASHES_ONLY
@@ -66,7 +66,7 @@ class SampleRun:
             top_k = max((k for entry in self.entries for k in entry.metrics[0].top_k), default=1)
             return [self._bundles(group_queries(self.rows, query_key, min_rows=top_k))]
         if self.is_everything:
-            return [self._bundles(rows) for rows in group_slices(self.rows, self.extractor.config)]
+            return [self._bundles(rows) for rows in slices_by_key(self.rows, self.extractor.config).values()]
         return [self._bundles(self._lengthened_rows())]
 
     def _lengthened_rows(self) -> Sequence[Row]:

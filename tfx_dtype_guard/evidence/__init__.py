@@ -5,6 +5,7 @@ from enum import Enum
 
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
 from tfx_dtype_guard.evidence.export import ExportFiles, ExportRun, TargetRuns
+from tfx_dtype_guard.evidence.gate import Gate
 from tfx_dtype_guard.evidence.models import Models
 from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.replay import Replay
@@ -30,6 +31,7 @@ class Part(Enum):
     EXPORT_FILES = "the export's files"
     EXPORT_RUN = "a run of the export"
     TARGETS = "a conversion for the targets"
+    GATE = "a trial of the thresholds"
     BUGS = "the other rules"
 
 
@@ -59,6 +61,8 @@ class Evidence:
     targets: TargetRuns | None = None  # likewise
     # From the search for other labels, which is worth its time only where something looks wrong.
     label_candidates: LabelCandidates | None = None
+    # From the trial of the thresholds, where there are some and nothing blocks.
+    gate: Gate | None = None
     # From judging.
     bugs: tuple[Bug, ...] = ()
 

@@ -12,6 +12,7 @@ from tfx_dtype_guard.rules.config import (
     split_strings,
     threshold_bounds,
     threshold_meaning,
+    threshold_power,
     threshold_results,
 )
 from tfx_dtype_guard.rules.core.rule_set import RuleSet
@@ -72,6 +73,7 @@ RULES = RuleSet.of_modules(
         queries,
         targets,
         weights,
+        threshold_power,
         last_resort,  # it reports the exceptions of all the others
     ]
 )

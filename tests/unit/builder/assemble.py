@@ -8,6 +8,7 @@ from tests.unit.builder.pieces import FIRST_METRIC, RECORD_IDS, SERVING, as_colu
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
 from tfx_dtype_guard.evidence.export import ExportFiles, ExportRun
+from tfx_dtype_guard.evidence.gate import Gate
 from tfx_dtype_guard.evidence.models import ModelInfo, ModelType
 from tfx_dtype_guard.evidence.output import PredictionLookup
 from tfx_dtype_guard.evidence.plan import ModelPlan, OutputKey, Plan, Slice
@@ -82,6 +83,7 @@ def evidence(**keywords):
         replay=_replay(setup, models, plan),
         export_run=ExportRun(rows=ROWS, **setup.export_run),
         targets=(),
+        gate=Gate(rows=ROWS),
         label_candidates=dict.fromkeys(models[0].output_keys(), tuple(setup.other_labels)),
     )
     if not setup.graph_outputs:

@@ -1,0 +1,41 @@
+"""Thresholds that bless a model which ignores its input."""
+
+from tests.unit.builder.columns import BITS, SIGMOID
+from tests.unit.builder.pieces import threshold
+from tests.unit.rules.case import Case
+from tfx_dtype_guard.evidence.gate import Contest, Gate, Signal
+
+NOISY = (0.47, 0.53, 0.5, 0.49, 0.52, 0.48, 0.51, 0.5)
+
+
+def gate(own, shuffled, constant, *, blesses_blind=True, signal=Signal.ABSENT):
+    scores = tuple({"result": score} for score in shuffled)
+    contest = Contest(own={"result": own}, shuffled=scores, blesses_blind=blesses_blind, signal=signal)
+    return {"parts": {"gate": Gate(rows=1000, constant={"result": constant}, contest=contest)}}
+
+
+def bounded(metric, bound):
+    limit = threshold(bounds={"lower_bound": bound})
+    return {"metrics": [metric], "labels": BITS, "predictions": SIGMOID, "thresholds": [limit]}
+
+
+CASES = [
+    Case(
+        "gate-tests-nothing",
+        "rare positives under accuracy",
+        severity="warning",
+        bad=bounded("BinaryAccuracy", 0.99) | gate(0.999, [0.999] * 8, 0.999),
+        near_misses=[
+            gate(1.0, [0.998] * 8, 0.999),
+            gate(0.999, [0.999] * 8, 0.999, signal=Signal.UNKNOWN),  # these rows could not show a good model either
+            {"metrics": ["MeanLabel"]},
+        ],
+    ),
+    Case(
+        "gate-tests-nothing",
+        "better than the shuffles only by their noise",
+        severity="warning",
+        bad=bounded("AUC", 0.4) | gate(0.53, NOISY, 0.5),
+        near_misses=[gate(0.6, NOISY, 0.5), gate(0.53, NOISY, 0.5, blesses_blind=False)],
+    ),
+]

@@ -1,0 +1,133 @@
+"""Tries the thresholds on predictions that ignore the input: a constant, and the model's own in another order."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tfx_dtype_guard.evaluator.batch import ExtractedBatch
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor
+from tfx_dtype_guard.evaluator.gate_rows import constant_predictions, own_predictions, with_true_share_of_positives
+from tfx_dtype_guard.evaluator.gate_scores import MIN_ROWS, MetricCrash, Scorer
+from tfx_dtype_guard.evaluator.metric_rows import unbatch
+from tfx_dtype_guard.evaluator.metric_stage import Entry, list_entries
+from tfx_dtype_guard.evaluator.output_columns import output_columns
+from tfx_dtype_guard.evidence.gate import Contest, Gate, Signal
+from tfx_dtype_guard.evidence.output import OutputProfile
+from tfx_dtype_guard.evidence.plan import Metric, OutputKey, Plan
+from tfx_dtype_guard.evidence.scan import Scan
+
+# A step is one row in one metric, which takes TFMA about 25 microseconds.
+_QUICK_STEPS = 2000  # in each run, for a model that looks healthy
+_MOST_STEPS = 10_000  # likewise, for one that doesn't
+_CELLS_IN_A_STEP = 3  # TFMA's own metrics take the scores of a row one at a time
+_STEPS_OF_AN_UNKNOWN_METRIC = 20  # those for text and for boxes are slow
+
+_SHUFFLES = 8  # enough to tell how far chance moves a score
+_CLEAR_MAJORITY = 6  # of the shuffles; in a part of the data, fewer may pass by that part's noise
+
+
+def try_gate(extractor: BatchExtractor, batch: ExtractedBatch, scan: Scan, signal: Signal) -> Gate | None:
+    """`batch` holds rows in the order of their hashes, and `scan` covers all rows. None where nothing can be scored."""
+    plan = extractor.plan
+    entries = [entry for entry in list_entries(extractor) if _has_threshold(entry, plan)]
+    usable = [entry for entry in entries if _can_score(entry, has_all_rows=len(batch.rows) == scan.rows)]
+    if not usable:
+        return None
+    if signal is Signal.UNKNOWN and _shows_constant(batch, plan):
+        signal = Signal.ABSENT
+    if any(entry.sees_features for entry in usable):
+        batch = extractor.extract_most(batch.rows, every_feature=True) or batch
+    picked = np.random.default_rng(0).permutation(len(batch.rows))  # the copies of a row stand together
+    picked = picked[: _affordable_rows(usable, scan, signal)]
+    profiles = _profiles_with_threshold(plan, scan)
+    if len(picked) < scan.rows:
+        if len(picked) < MIN_ROWS or any(entry.query_key for entry in usable):
+            return None
+        if signal is not Signal.UNKNOWN:
+            batch = with_true_share_of_positives(batch, profiles, picked)
+
+    all_rows = unbatch(batch)
+    rows = [all_rows[position] for position in picked]
+    scorer = Scorer(extractor=extractor, entries=usable, rows=rows, total_rows=scan.rows)
+    constant = [constant_predictions(rows[0], batch, plan, profiles)] * len(rows)
+    is_in_doubt = signal is not Signal.PRESENT and len(usable) == len(entries)
+    with warnings.catch_warnings(), np.errstate(all="ignore"):  # constant predictions divide by zero
+        warnings.simplefilter("ignore")
+        try:
+            contest = _hold_contest(scorer, constant, signal) if is_in_doubt else None
+            return Gate(rows=len(rows), constant=scorer.score(constant), contest=contest)
+        except MetricCrash:
+            return None
+
+
+def _hold_contest(scorer: Scorer, constant: Sequence[Any], signal: Signal) -> Contest | None:
+    """None unless the rows show that the candidate model would be blessed."""
+    if not scorer.can_validate:
+        return None
+    predictions = own_predictions(scorer.rows, scorer.extractor.plan.candidate.name)
+    own = scorer.validate(predictions)
+    if not own.blessed:
+        return None
+    dice = np.random.default_rng(0)
+    orders = [dice.permutation(len(predictions)) for _ in range(_SHUFFLES)]
+    shuffles = [scorer.validate([predictions[row] for row in order]) for order in orders]
+    blesses_shuffled = sum(shuffle.blessed for shuffle in shuffles) >= (1 if scorer.has_all_rows else _CLEAR_MAJORITY)
+    return Contest(
+        own=own.scores,
+        shuffled=tuple(shuffle.scores for shuffle in shuffles),
+        blesses_blind=blesses_shuffled or scorer.validate(constant).blessed,
+        signal=signal,
+    )
+
+
+def _has_threshold(entry: Entry, plan: Plan) -> bool:
+    """A change threshold needs the baseline's metric too."""
+    as_candidates = [replace(metric, model=plan.candidate.name) for metric in entry.metrics]
+    return any(threshold.applies_to(metric) for threshold in plan.thresholds for metric in as_candidates)
+
+
+def _can_score(entry: Entry, *, has_all_rows: bool) -> bool:
+    """A sample holds only parts of queries. For an `add_metric`, TFMA calls the model itself."""
+    if entry.query_key:
+        return has_all_rows
+    return entry.spec is not None or not entry.sees_features
+
+
+def _affordable_rows(entries: Sequence[Entry], scan: Scan, signal: Signal) -> int:
+    """A model that looks healthy gets few, unless the metrics need whole queries."""
+    steps = sum(_steps_for_a_row(metric, scan) for entry in entries for metric in entry.metrics)
+    most = int(_MOST_STEPS / steps)
+    if signal is Signal.ABSENT or any(entry.query_key for entry in entries):
+        return most
+    return min(most, max(MIN_ROWS, int(_QUICK_STEPS / steps)))
+
+
+def _steps_for_a_row(metric: Metric, scan: Scan) -> float:
+    if metric.compiled:
+        return 1 / _CELLS_IN_A_STEP  # those of a model run as one
+    if metric.requirements is None:
+        return _STEPS_OF_AN_UNKNOWN_METRIC
+    classes = len(metric.class_ids) + len(metric.ranks) + len(metric.averaged_ids)
+    if classes or (metric.keras and not metric.aggregated):
+        return max(classes, 1)
+    cells = math.prod(scan.outputs.get(metric.output_key, OutputProfile()).prediction.shape)
+    return max(cells / _CELLS_IN_A_STEP, 1) * max(len(metric.top_k), 1)
+
+
+def _profiles_with_threshold(plan: Plan, scan: Scan) -> dict[OutputKey, OutputProfile]:
+    keys = {threshold.output_key for threshold in plan.thresholds}
+    return {key: profile.unmasked or profile for key, profile in scan.outputs.items() if key in keys}
+
+
+def _shows_constant(batch: ExtractedBatch, plan: Plan) -> bool:
+    """Whether the labels of these rows differ, and their predictions don't."""
+    outputs = [output_columns(batch, plan, threshold.output_key) for threshold in plan.thresholds]
+    return all(_is_constant(output.prediction.dense) and not _is_constant(output.label.dense) for output in outputs)
+
+
+def _is_constant(values: np.ndarray | None) -> bool:
+    return values is not None and bool((values == values[:1]).all())

@@ -1,0 +1,120 @@
+"""Scores rows with the metrics that have a threshold, and asks TFMA's validator whether they would be blessed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tensorflow_model_analysis.evaluators.metrics_validator import validate_metrics
+from tensorflow_model_analysis.metrics.metric_types import MetricKey
+
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor
+from tfx_dtype_guard.evaluator.gate_rows import with_predictions
+from tfx_dtype_guard.evaluator.metric_rows import Row, group_queries, slices_by_key
+from tfx_dtype_guard.evaluator.metric_stage import Entry, Results, as_number, crash_of, run_apart
+from tfx_dtype_guard.evaluator.metrics_specs import result_key
+from tfx_dtype_guard.evidence.gate import GateScores
+
+MIN_ROWS = 30  # a smaller part of the data, or of a slice, says nothing of the whole
+
+_MAX_SLICES = 100  # each costs milliseconds in each run
+_OVERALL = ()  # TFMA's key of the slice that has every row
+
+Numbers = dict[MetricKey, float]
+
+
+class MetricCrash(Exception):
+    """A metric can't take these predictions. That says nothing of the Evaluator, which never gets them."""
+
+
+class Validation(NamedTuple):
+    """What the Evaluator would make of some predictions."""
+
+    scores: GateScores
+    blessed: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scorer:
+    """Each method takes one prediction for each row, in place of the candidate model's own."""
+
+    extractor: BatchExtractor
+    entries: Sequence[Entry]
+    rows: Sequence[Row]
+    total_rows: int  # in the data
+
+    @property
+    def has_all_rows(self) -> bool:
+        return len(self.rows) == self.total_rows
+
+    @property
+    def can_validate(self) -> bool:
+        """Whether these rows have a slice for every threshold."""
+        thresholds = self.extractor.plan.thresholds
+        if not 0 < len(self._slices) <= _MAX_SLICES or any(threshold.cross_slice for threshold in thresholds):
+            return False
+        at_hand = {frozenset(feature for feature, _ in key) for key in self._slices}
+        return all(frozenset(spec.features) in at_hand for threshold in thresholds for spec in threshold.slices)
+
+    def score(self, predictions: Sequence[Any]) -> GateScores:
+        return _by_threshold_key(self._compute(predictions, {})[_OVERALL])
+
+    def validate(self, predictions: Sequence[Any]) -> Validation:
+        numbers = self._compute(predictions, self._slices)
+        config = self.extractor.config
+        results = (validate_metrics((key, self._with_changes(numbers[key])), config) for key in self._slices)
+        return Validation(_by_threshold_key(numbers[_OVERALL]), all(result.validation_ok for result in results))
+
+    @cached_property
+    def _slices(self) -> dict[Any, Sequence[int]]:
+        """The positions of each slice's rows."""
+        positions = {id(row): position for position, row in enumerate(self.rows)}
+        return {
+            key: [positions[id(row)] for row in rows]
+            for key, rows in slices_by_key(self.rows, self.extractor.config).items()
+            if self.has_all_rows or len(rows) >= MIN_ROWS
+        }
+
+    def _with_changes(self, numbers: Numbers) -> Numbers:
+        baselines = [model.name for model in self.extractor.plan.models if model.role == "baseline"]
+        changes = {
+            key.make_diff_key(): number - numbers[key.make_baseline_key(baseline)]
+            for baseline in baselines
+            for key, number in numbers.items()
+            if key.make_baseline_key(baseline) in numbers
+        }
+        return changes | numbers
+
+    def _compute(self, predictions: Sequence[Any], slices: Mapping[Any, Sequence[int]]) -> dict[Any, Numbers]:
+        """For all rows together, and for each of the slices."""
+        rows = with_predictions(self.rows, self.extractor.plan.candidate.name, predictions)
+        groups = {key: [rows[position] for position in positions] for key, positions in slices.items()}
+        groups[_OVERALL] = rows
+        computed: dict[Any, Numbers] = {key: {} for key in groups}
+        for query_key in {entry.query_key for entry in self.entries}:
+            for key, results in zip(groups, self._run(list(groups.values()), query_key), strict=True):
+                computed[key] |= self._as_numbers(results)
+        return computed
+
+    def _run(self, groups: Sequence[Sequence[Row]], query_key: str) -> list[Results]:
+        entries = [entry for entry in self.entries if entry.query_key == query_key]
+        try:
+            if query_key:
+                groups = [group_queries(rows, query_key, min_rows=1) for rows in groups]
+            return run_apart(self.extractor, entries, [[rows] for rows in groups], beside=entries)
+        except Exception as error:  # a metric can raise anything
+            raise MetricCrash from crash_of(error).error
+
+    def _as_numbers(self, results: Results) -> Numbers:
+        """The results that are numbers. Counts are scaled up to all rows."""
+        counts = {metric.name for entry in self.entries for metric in entry.metrics if metric.scale.is_count}
+        numbers = {}
+        for key, result in results.items():
+            if (number := as_number(result)) is not None:
+                numbers[key] = number * self.total_rows / len(self.rows) if key.name in counts else number
+        return numbers
+
+
+def _by_threshold_key(numbers: Numbers) -> GateScores:
+    of_changes = {result_key(key.make_diff_key()): number for key, number in numbers.items()}
+    return of_changes | {result_key(key): number for key, number in numbers.items()}
