@@ -33,6 +33,7 @@ ALL_O = np.tile([0.8, 0.1, 0.1], (ROWS, 12, 1))
 IDS = _dice.integers(0, 3, 300)
 UNTRAINED = _dice.dirichlet([80, 80, 80], 300)
 BITS = IDS % 2
+QUERIES = np.arange(1500) // 10
 PRICES = _dice.normal(50, 10, 300)
 
 
@@ -65,11 +66,11 @@ def on(labels, scores, metric, threshold, **fragments):
     return lambda: arguments(labels, scores, config(metric, metric_config=threshold, **fragments))
 
 
-def ranking(scores):
+def ranking(scores, queries=QUERIES):
     spec = 'query_key: "query" binarize { top_k_list { values: 5 } }'
     eval_config = config("NDCG", metric_config=metric_settings('"gain_key": "gain"') + at_least(0.3), metrics_spec=spec)
     gains = np.arange(1500) % 2
-    return lambda: arguments(gains, scores(gains), eval_config, gain=gains * 1.0, query=np.arange(1500) // 10)
+    return lambda: arguments(gains, scores(gains), eval_config, gain=gains * 1.0, query=queries)
 
 
 def against_baseline(baseline):
@@ -124,7 +125,9 @@ HEALTHY = {
         "Calibration",
         "threshold { value_threshold { lower_bound { value: 0.5 } upper_bound { value: 2 } } }",
     ),
-    "a good ranker": ranking(lambda gains: gains + NOISE[:1500]),
+    "a good ranker, with a few queries of one row": ranking(
+        lambda gains: gains + NOISE[:1500], np.append(QUERIES[:-20], 1000 + np.arange(20))
+    ),
 }
 
 
@@ -145,6 +148,14 @@ def test_a_model_that_the_gate_refuses_gets_no_finding(name):
 @pytest.mark.parametrize("name", HEALTHY)
 def test_a_healthy_neighbour_gets_no_finding(name):
     assert codes(check(**HEALTHY[name]())) == []
+
+
+def test_a_query_key_that_is_the_documents_id_is_an_error():
+    given = ranking(lambda gains: NOISE[:1500], queries=np.arange(1500))()
+    assert "1,500 of the 1,500 queries" in only_message(check(**given), "one-row-queries")
+    outcome = evaluate(**given)
+    assert outcome.blessed
+    assert outcome.metrics["ndcg"] == 1
 
 
 def test_the_order_of_the_rows_changes_no_word():

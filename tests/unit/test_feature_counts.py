@@ -62,6 +62,7 @@ def oddities(group):
     weights = {weight for weight, _ in group}
     labels = {label for weight, label in group if weight}
     return {
+        Oddity.ONE_ROW: len(group) == 1,
         Oddity.TINY: len(group) <= 2,
         Oddity.NO_POSITIVES: labels == {0},
         Oddity.NO_NEGATIVES: labels == {1},

@@ -185,6 +185,7 @@ def _thresholds(config: EvalConfig, spec: MetricsSpec, path: Path, declared: set
                 output=key.output_name,
                 path=path,
                 places=_find_places(limit, spec, path, cross_slice),
+                variant=" ".join(str(part) for part in (key.sub_key, key.aggregation_type) if part),
                 class_id=key.sub_key.class_id if key.sub_key else None,
                 weighted=key.example_weighted is not False,  # by name it is None, and a compiled metric is weighted
                 slices=tuple(read_slicing_spec(slicing, path) for slicing in _slicing_specs(where)),

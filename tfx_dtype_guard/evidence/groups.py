@@ -11,6 +11,7 @@ from tfx_dtype_guard.evidence.plan import Metric, OutputKey, Plan, Slice, Thresh
 TINY_ROWS = 2  # in a slice this small, one row moves a metric by half its range
 
 _ONE_WEIGHT_A_QUERY = ("NDCG", "MinLabelPosition", "QueryStatistics")
+_READ_THE_ORDER = ("NDCG", "MinLabelPosition")
 _DIVIDE_BY_WEIGHTS = ("ExactMatch",)
 
 
@@ -26,6 +27,7 @@ class Grouping(NamedTuple):
 class Oddity(Enum):
     """What can set a group apart."""
 
+    ONE_ROW = auto()
     TINY = auto()
     NO_POSITIVES = auto()  # among the labels that have a weight
     NO_NEGATIVES = auto()
@@ -63,7 +65,7 @@ def groupings(plan: Plan) -> list[Grouping]:
     for threshold in plan.thresholds:
         wanted += groupings_of_threshold(threshold, plan)
     for metric in plan.metrics:
-        if metric.query_key and metric.top_k:
+        if metric.query_key and (metric.top_k or ranks_a_query(metric)):
             wanted.append(Grouping(metric.query_key))
         if needs_one_weight_a_query(metric):
             wanted.append(Grouping(metric.query_key, metric.output_key))
@@ -88,6 +90,12 @@ def groupings_of_metric(metric: Metric, plan: Plan) -> Iterator[Grouping]:
             yield Grouping(spec, metric.output_key, weighted=False)
             if metric.weighted:
                 yield Grouping(spec, metric.output_key)
+
+
+def ranks_a_query(metric: Metric) -> bool:
+    """Whether it is known to judge the order of a query's rows."""
+    is_known = metric.requirements is not None
+    return bool(metric.query_key) and is_known and bool(metric.top_k or metric.class_name in _READ_THE_ORDER)
 
 
 def needs_one_weight_a_query(metric: Metric) -> bool:

@@ -144,6 +144,7 @@ class Threshold:
     output: str
     path: Path  # of its metric, or of its entry in one of the MetricsSpec's maps
     places: tuple[Path, ...] = ()  # of each `value_threshold` or `change_threshold` there that has these bounds
+    variant: str = ""  # which of its metric's results, in TFMA's words, such as topK:5
     class_id: int | None = None  # where `binarize` gives each class a result
     weighted: bool = False
     slices: tuple[Slice, ...] = ()  # none: every slice

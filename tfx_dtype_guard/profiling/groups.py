@@ -76,6 +76,7 @@ class GroupTable:
         smallest = entries["rows"].argmin()
         lightest, heaviest = entries["lightest"], entries["heaviest"]
         masks = {
+            Oddity.ONE_ROW: entries["rows"] == 1,
             Oddity.TINY: entries["rows"] <= TINY_ROWS,
             Oddity.NO_POSITIVES: entries["has_negative"] & ~entries["has_positive"],
             Oddity.NO_NEGATIVES: entries["has_positive"] & ~entries["has_negative"],

@@ -1,10 +1,11 @@
 """Queries, for ranking metrics"""
 
+import math
 from collections.abc import Iterator
 
 from tfx_dtype_guard.evidence.counts import RowSample
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
-from tfx_dtype_guard.evidence.groups import Grouping, Oddity, needs_one_weight_a_query
+from tfx_dtype_guard.evidence.groups import Grouping, Oddity, needs_one_weight_a_query, ranks_a_query
 from tfx_dtype_guard.evidence.plan import (
     Metric,
     Plan,
@@ -16,6 +17,8 @@ from tfx_dtype_guard.rules.core.facts import config_fact, share
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import rule
 from tfx_dtype_guard.words import count, did_you_mean, nearest
+
+_MOST_QUERIES = 0.5  # a ranking metric is a mean over queries, which these then decide
 
 
 @rule("bad-query-key")
@@ -102,6 +105,43 @@ def _scores_in_shortest_query(metric: Metric, scan: Scan) -> int | None:
     if queries is None or output is None:
         return None
     return queries.smallest.rows * output.prediction.width
+
+
+@rule("one-row-queries")
+def one_row_queries(plan: Plan, full_scan: Scan) -> Iterator[Problem]:
+    """Most queries have one example, so there is nothing to rank.
+
+    A ranking metric gives every model the same score on such a query: a random one gets an NDCG of 1. It is an error
+    where every query is like that and a threshold is on the metric, and otherwise a warning.
+
+    Bad: `query_key: "doc_id"`, which no two examples share.
+    Good: `query_key: "query_id"`.
+    """
+    ranking = [metric for metric in plan.metrics if ranks_a_query(metric) and _has_one_score(metric, full_scan)]
+    for key in sorted({metric.query_key for metric in ranking}):
+        queries = full_scan.groups.get(Grouping(key))
+        if queries is None or queries[Oddity.ONE_ROW].rows <= _MOST_QUERIES * queries.groups:
+            continue
+        alone = queries[Oddity.ONE_ROW]
+        metrics = [metric for metric in ranking if metric.query_key == key]
+        gated = [metric for metric in metrics if any(threshold.applies_to(metric) for threshold in plan.thresholds)]
+        first = (gated or metrics)[0]
+        yield Problem(
+            headline=f"{alone.rows:,} of the {queries.groups:,} queries by `{key}` have one example, "
+            f"on which {first.class_name} is the same for every model",
+            help="name the feature that the results of one search share, and not the id of a result",
+            facts=config_fact((*spec_of(first.path), "query_key")),
+            rows=alone.rows,
+            samples=alone.samples,
+            severity="error" if gated and alone.rows == queries.groups else "warning",
+            explains=("short-query", "gate-tests-nothing"),
+        )
+
+
+def _has_one_score(metric: Metric, scan: Scan) -> bool:
+    """An example with several scores may hold a whole list of results."""
+    output = scan.outputs.get(metric.output_key)
+    return output is not None and bool(output.prediction) and math.prod(output.prediction.shape) == 1
 
 
 @rule("uneven-query-weights")

@@ -1,6 +1,6 @@
 """Slices and queries."""
 
-from tests.unit.builder.columns import IDS, ONES, ROWS
+from tests.unit.builder.columns import IDS, ONES, ROWS, SCORES
 from tests.unit.builder.pieces import first_rows, metric, slicing, threshold
 from tests.unit.rules.case import BINARY, CRASH, Case
 from tfx_dtype_guard.evidence.counts import RecordId
@@ -33,6 +33,10 @@ def groups(smallest=5, **odd):
     """Four groups. `odd` says how many have each oddity."""
     counts = {Oddity[name.upper()]: first_rows(number) for name, number in odd.items()}
     return GroupCounts(4, Smallest(smallest, RecordId(0, 7)), counts)
+
+
+def one_row_queries(number):
+    return {"scan": {"groups": {Grouping("query"): groups(smallest=1, one_row=number)}}}
 
 
 def weighted_groups(by, **counts):
@@ -160,6 +164,13 @@ CASES = [
         bad=BINARY | shortest_query(4) | {"metrics": [metric("Precision", query_key="query", top_k=(1, 5))]},
         near_misses=[shortest_query(5), {"complete": False}, ndcg(top_k=(1, 5))],
     ),
+    Case(
+        "one-row-queries",
+        "a threshold, and the document's id",
+        bad=ndcg() | one_row_queries(4) | {"thresholds": [threshold()]},
+        near_misses=[one_row_queries(2), {"predictions": SCORES, "labels": IDS}, {"complete": False}],
+    ),
+    Case("one-row-queries", "most of them", severity="warning", bad=ndcg() | one_row_queries(3)),
     Case(
         "uneven-query-weights",
         "in two queries",
