@@ -52,7 +52,7 @@ def check_options(options: Options, input_faults: tuple[InputFault, ...] = ()) -
     request = None
     with bugs.catching():
         request = replace(prepare_request(options), input_faults=input_faults)
-    report = run_check(request, started) if request else bugs.bare_report(started)
+    report = run_check(request, started) if request else bugs.bare_report({}, started)
     return report if options.output is None else _store(report, os.fspath(options.output))
 
 

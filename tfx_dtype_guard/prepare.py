@@ -83,7 +83,9 @@ def _add_protos(request: CheckRequest, options: Options) -> CheckRequest:
     schema = None
     if options.schema is not None:
         schema = protos.load(options.schema, Schema, "schema").SerializeToString()
-    return dataclasses.replace(request, config=config, schema=schema)
+    sources = {"eval_config": options.eval_config, "schema": options.schema}
+    paths = {name: os.fspath(source) for name, source in sources.items() if isinstance(source, str | os.PathLike)}
+    return dataclasses.replace(request, config=config, schema=schema, proto_paths=paths)
 
 
 def locate_model(given: PathLike | None, argument: str) -> str | None:

@@ -30,6 +30,7 @@ class CheckRequest(Settings):
     transform_graph: str | None = None
     schema: bytes | None = None  # a serialized Schema
     module_file: str | None = None
+    proto_paths: Mapping[str, str] = field(default_factory=dict)  # of the config and the schema, where they were files
     token: str = field(default_factory=lambda: os.urandom(8).hex())  # tells a worker which models it has loaded
 
     # The settings that a caller may give in several forms have one form here.
@@ -37,3 +38,21 @@ class CheckRequest(Settings):
     targets: Mapping[str, str] = field(default_factory=dict)
     beam_pipeline_args: tuple[str, ...] = ()
     output: str | None = None
+
+    @property
+    def named_inputs(self) -> dict[str, str]:
+        """For the report: where each input is, by its argument's name."""
+        files = self.files[0] if self.files else "none"
+        if len(self.files) > 1:
+            files += f" and {len(self.files) - 1:,} more"
+        inputs = {
+            "examples": self.examples,
+            "files": files,
+            "model": self.model,
+            "baseline_model": self.baseline_model,
+            "transform_graph": self.transform_graph,
+            "module_file": self.module_file,
+            "module_path": self.module_path,
+            **self.proto_paths,
+        }
+        return {name: os.fspath(path) for name, path in inputs.items() if path}

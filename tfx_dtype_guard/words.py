@@ -1,5 +1,6 @@
 """Small helpers for the text of messages."""
 
+import datetime
 import difflib
 import math
 from collections.abc import Iterable, Sequence
@@ -61,6 +62,11 @@ def score(number: float) -> str:
     if math.isnan(number):
         return "NaN"
     return f"{number:,.0f}" if abs(number) >= _WHOLE_SCORES else f"{number:.4g}"
+
+
+def now() -> str:
+    """2027-01-04T14:40:37Z"""
+    return datetime.datetime.now(datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def batch_shape(row_shape: Sequence[int | None]) -> str:

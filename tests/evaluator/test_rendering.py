@@ -5,9 +5,10 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import numpy as np
+import pytest
 from markdown_it import MarkdownIt
 
-from tests.support.configs import config
+from tests.support.configs import at_least, config, metric_settings
 from tests.support.data import ROWS, SCORES
 from tests.support.examples import write_examples
 from tests.support.exporting import echo
@@ -45,6 +46,23 @@ def test_users_text_stays_text_in_every_format():
     assert shown in ElementTree.fromstring(render.junit(report)).find("testcase/failure").text
     assert shown in render.text(report)
     assert all(line.isprintable() for line in render.text(report).split("\n"))
+
+
+def test_a_pass_shows_its_thresholds_and_inputs_as_text(tmp_path):
+    name = "<img src=x onerror=y>"
+    given = config(metric_config=metric_settings(f'"name": "{name}"') + at_least(0.3), top_level="slicing_specs { }")
+    given.slicing_specs.add(feature_keys=["<script>"])
+    path = tmp_path / "<a href=z>.pbtxt"
+    path.write_text(str(given))
+    report = run_check(eval_config=path, data={"<script>": ["one"] * ROWS})
+    (threshold,) = report.thresholds
+    assert threshold.slices == ("overall", "each <script>")
+    assert threshold.constant_score == pytest.approx(1 / 3)
+    assert threshold.constant_passes
+    for html in (render.html(report), MarkdownIt().render(render.markdown(report))):
+        page = Page(html)
+        assert not page.tags & {"script", "img", "a"}
+        assert all(words in page.text for words in (name, "each <script>", str(path), report.models[0].path))
 
 
 def test_many_distinct_labels_and_many_findings_leave_the_page_small():

@@ -15,7 +15,7 @@ from tfx_dtype_guard.report import render
 def test_a_version_1_result_opens_whole():
     report = load_report(STORED_V1)
     stored = json.loads((STORED_V1 / "validation_result.json").read_text())
-    assert report.model_dump(mode="json") == stored
+    assert report.model_dump(mode="json", exclude_unset=True) == stored
     assert not report.passed
     assert codes(report) == ["string-label", "bad-weight"]
     assert len(report.waived) == 1

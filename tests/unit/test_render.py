@@ -1,11 +1,12 @@
 """The forms of a report."""
 
+import textwrap
 from xml.etree import ElementTree
 
 import click
 import pytest
 
-from tfx_dtype_guard.report import Finding, Report, Sample, render
+from tfx_dtype_guard.report import Finding, Report, Sample, Threshold, render
 from tfx_dtype_guard.report.summary import config_diff, totals
 
 ERROR = Finding(
@@ -91,6 +92,7 @@ def test_markdown_has_a_section_for_each_finding_and_list():
         "Dtype guard: blocked",
         "Error",
         "Warning",
+        "Suggested change",
         "Suggested eval config",
         "Waived",
         "Verified",
@@ -141,6 +143,36 @@ def test_html_shows_fewer_findings_to_stay_small():
     page = render.html(BLOCKED.model_copy(update={"findings": (wordy,) * 100}))
     assert len(page.encode()) < 200_000
     assert "88 more are in" in page
+
+
+@pytest.mark.parametrize("form", [render.html, render.markdown])
+def test_a_page_names_its_thresholds_its_inputs_and_its_time(form):
+    limit = Threshold(metric="auc", condition="at least 0.4", slices=("each island",), constant_score=0.5)
+    fields = {
+        "thresholds": (limit.model_copy(update={"constant_passes": True}),),
+        "inputs": {"model": "/models/7"},
+        "checked_at": "2027-01-04T14:40:37Z",
+    }
+    page = form(PASSED.model_copy(update=fields))
+    for words in ("auc", "at least 0.4", "each island", "0.5, which passes", "/models/7", "2027-01-04 14:40:37 UTC"):
+        assert words in page
+
+
+def with_config_of(lines):
+    given = "".join(f"line {number}\n" for number in range(lines))
+    return BLOCKED.model_copy(update={"eval_config": given, "suggested_eval_config": f"{given}new\n"})
+
+
+def test_a_page_gives_the_whole_suggested_config():
+    report = with_config_of(300)
+    assert report.suggested_eval_config in render.html(report)
+    assert textwrap.indent(report.suggested_eval_config, "    ") in render.markdown(report)
+
+
+def test_a_config_that_is_too_long_for_the_page_is_not_cut_but_pointed_to():
+    page = render.html(with_config_of(20_000))
+    assert "line 5\n" not in page
+    assert "The whole config is in" in page
 
 
 def test_a_notebook_gets_a_fragment_and_not_a_page():

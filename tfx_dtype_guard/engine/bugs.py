@@ -12,6 +12,7 @@ from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.report import Finding, Report
 from tfx_dtype_guard.rules import RULES
 from tfx_dtype_guard.version import __version__
+from tfx_dtype_guard.words import now
 
 
 @dataclass
@@ -54,7 +55,7 @@ class BugCatcher:
     def findings(self) -> tuple[Finding, ...]:
         return tuple(verdict.finding() for verdict in self.verdicts)
 
-    def bare_report(self, started: float) -> Report:
+    def bare_report(self, inputs: dict[str, str], started: float) -> Report:
         """The bugs alone, for a check whose own report could not be made."""
         return Report(
             passed=False,
@@ -63,4 +64,6 @@ class BugCatcher:
             findings=self.findings,
             versions={"tfx-dtype-guard": __version__},
             seconds=round(time.perf_counter() - started, 3),
+            inputs=inputs,
+            checked_at=now(),
         )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.counts import MAX_BINS
 from tfx_dtype_guard.evidence.plan import OutputKey
 from tfx_dtype_guard.evidence.profile import MAX_TEXTS, Profile, ValueFlag
+from tfx_dtype_guard.evidence.sample import LabelOrigin
 from tfx_dtype_guard.report import Output, Step, StepKind
 from tfx_dtype_guard.rules.core.facts import shape_of
 from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs, inputs_of_metrics
@@ -39,6 +41,7 @@ def outputs(evidence: Evidence, verdicts: Sequence[Verdict]) -> tuple[Output, ..
 
 
 def _output(metrics: Sequence[MetricInputs], verdicts: Sequence[Verdict]) -> Output:
+    metrics = [_without_borrowed_label(inputs) for inputs in metrics]
     inputs = metrics[0]  # they all get the same labels and predictions
     broken = _broken_steps(inputs, verdicts)
     class_names = dict(enumerate(inputs.lookup.class_names)) or inputs.label_origin.class_names
@@ -57,6 +60,14 @@ def _output(metrics: Sequence[MetricInputs], verdicts: Sequence[Verdict]) -> Out
         labels=_bars(inputs.label, label_counts, class_names),
         predictions=_bars(inputs.prediction, predicted_counts, class_names if inputs.classes > 1 else {}),
     )
+
+
+def _without_borrowed_label(inputs: MetricInputs) -> MetricInputs:
+    """Where a model lacks the label's function, the scan has counted what the other model's function made."""
+    if inputs.label_function not in inputs.model.missing_functions:
+        return inputs
+    profile = replace(inputs.profile, label=Profile(), label_counts_by_width={})
+    return replace(inputs, profile=profile, label_origin=LabelOrigin())
 
 
 def _broken_steps(inputs: MetricInputs, verdicts: Sequence[Verdict]) -> set[StepKind | None]:

@@ -14,7 +14,8 @@ from tfx_dtype_guard.words import count, names
 _MAX_NAMES = 20  # of metrics or rules in one line
 
 
-def not_checked(request: CheckRequest, evidence: Evidence) -> Iterator[str]:
+def not_checked(request: CheckRequest, evidence: Evidence, *, passed: bool) -> Iterator[str]:
+    """Only what the user can act on, or should know. After a block, the rules that could not run are neither."""
     if evidence.full_scan is None:
         yield _rows(evidence.scan or Scan())
     yield from _metrics(evidence)
@@ -25,7 +26,8 @@ def not_checked(request: CheckRequest, evidence: Evidence) -> Iterator[str]:
     if evidence.models is not None and evidence.targets is None:
         reason = "the model did not run" if request.model else "there is no model"
         yield from (f"the {target} target: {reason}" for target in request.targets)
-    yield from rules_not_run(evidence)
+    if passed:
+        yield from rules_not_run(evidence)
 
 
 def _rows(scan: Scan) -> str:
@@ -43,12 +45,19 @@ def _metrics(evidence: Evidence) -> Iterator[str]:
     if any(model.type == ModelType.JS for model in (evidence.models or {}).values()):
         yield "the predictions of a tf_js model: TFMA would download a program to compute them"
     elif metrics and evidence.replay is None:
-        yield "the metrics: the model gave no predictions"
+        yield f"the metrics: {_why_no_metric_ran(evidence)}"
     undecided = {metric.class_name for metric in evidence.replay.undecided} if evidence.replay else set()
     if undecided:
         yield f"{names(sorted(undecided), _MAX_NAMES)}: the rows at hand were too few to run it on"
     if unclassified := {metric.class_name for metric in metrics if metric.requirements is None} - undecided:
         yield f"{names(sorted(unclassified), _MAX_NAMES)}: checked for crashes only"
+
+
+def _why_no_metric_ran(evidence: Evidence) -> str:
+    outputs = evidence.scan.outputs.values() if evidence.scan else ()
+    if any(output.prediction for output in outputs):
+        return "the Evaluator would fail before it runs them"
+    return "the model gave no predictions"
 
 
 def rules_not_run(evidence: Evidence, rules: RuleSet = RULES) -> Iterator[str]:

@@ -8,12 +8,13 @@ from google.protobuf import text_format
 from tfx_dtype_guard.engine import diagram
 from tfx_dtype_guard.engine.not_checked import not_checked
 from tfx_dtype_guard.engine.suggest import Advice
+from tfx_dtype_guard.engine.threshold_table import list_thresholds
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.export import TargetOutcome, TargetRun
 from tfx_dtype_guard.report import Model, Report
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.version import __version__
-from tfx_dtype_guard.words import count
+from tfx_dtype_guard.words import count, now
 
 if TYPE_CHECKING:
     from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
@@ -29,7 +30,7 @@ def summarize(
         scan_complete=evidence.full_scan is not None,
         findings=tuple(verdict.finding(request.files) for verdict in verdicts if not verdict.waived),
         waived=tuple(verdict.finding(request.files) for verdict in verdicts if verdict.waived),
-        not_checked=tuple(not_checked(request, evidence)),
+        not_checked=tuple(not_checked(request, evidence, passed=passed)),
         verified=_verified(evidence.targets or ()),
         eval_config=_as_text(config),
         suggested_eval_config=None if advice.config is None else _as_text(advice.config),
@@ -37,6 +38,10 @@ def summarize(
         outputs=diagram.outputs(evidence, verdicts),
         versions=_versions(),
         seconds=round(seconds, 3),
+        thresholds=list_thresholds(evidence) if passed else (),
+        constant_scored_on=evidence.gate.rows if evidence.gate and passed else 0,
+        inputs=request.named_inputs,
+        checked_at=now(),
     )
 
 

@@ -11,6 +11,19 @@ from tfx_dtype_guard.report.stored import (
     Severity,
     Step,
     StepKind,
+    Threshold,
 )
 
-__all__ = ["FORMAT_VERSION", "Finding", "Model", "Output", "Report", "Role", "Sample", "Severity", "Step", "StepKind"]
+__all__ = [
+    "FORMAT_VERSION",
+    "Finding",
+    "Model",
+    "Output",
+    "Report",
+    "Role",
+    "Sample",
+    "Severity",
+    "Step",
+    "StepKind",
+    "Threshold",
+]

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
+from tfx_dtype_guard.report import summary
 from tfx_dtype_guard.report.stored import Report
-from tfx_dtype_guard.report.summary import config_diff, totals, verdict
 from tfx_dtype_guard.words import clip
 
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ _PAGE = """\
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Dtype guard: {verdict}</title>
-<body style="margin:0;background:#f6f7f9">
+<style>body{{margin:0;background:#f6f7f9}}@media (prefers-color-scheme:dark){{body{{background:#14181f}}}}</style>
+<body>
 {fragment}
 </body>
 </html>
@@ -32,12 +33,12 @@ _PAGE = """\
 
 def html(report: Report) -> str:
     """The report as a page that loads nothing else."""
-    return _PAGE.format(verdict=verdict(report), fragment=notebook(report))
+    return _PAGE.format(verdict=summary.verdict(report), fragment=notebook(report))
 
 
 def notebook(report: Report) -> str:
     """The report as a fragment, whose styles touch nothing outside it."""
-    contents = {"report": report, "verdict": verdict(report), "totals": totals(report), "diff": config_diff(report)}
+    contents = {"report": report, "summary": summary, "diff": summary.config_diff(report)}
     for item_limit in _ITEM_LIMITS:
         fragment = _load_template().render(contents, item_limit=item_limit)
         if len(fragment.encode()) < _MAX_FRAGMENT_BYTES:

@@ -93,6 +93,17 @@ class Model(_Data):
     type: Line  # as TFMA names it, such as tf_keras
 
 
+class Threshold(_Data):
+    """One of the conditions on which the Evaluator blesses the model."""
+
+    metric: Line
+    output: Line = ""  # empty for a model with one output
+    condition: Line  # such as: at least 0.9
+    slices: tuple[Line, ...] = ()  # those that it applies to
+    constant_score: float | None = None  # of a model that ignores its input, on all slices together; None if unknown
+    constant_passes: bool | None = None  # None where that takes more than this score, such as the baseline's
+
+
 class Report(_Data):
     """The result of one check."""
 
@@ -110,6 +121,10 @@ class Report(_Data):
     outputs: tuple[Output, ...] = ()
     versions: dict[Line, Line] = {}
     seconds: float = 0
+    thresholds: tuple[Threshold, ...] = ()  # of a pass
+    constant_scored_on: int = 0  # how many examples are behind their `constant_score`
+    inputs: dict[Line, Line] = {}  # paths, by the name of the argument
+    checked_at: Line = ""  # when the check ended, in ISO 8601
 
     def _repr_html_(self) -> str:
         """What a notebook shows for a report."""

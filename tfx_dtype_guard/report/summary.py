@@ -2,8 +2,8 @@
 
 import difflib
 
-from tfx_dtype_guard.report.stored import Report
-from tfx_dtype_guard.words import count, printable
+from tfx_dtype_guard.report.stored import Report, Threshold
+from tfx_dtype_guard.words import count, printable, score
 
 _DIFF_CONTEXT_LINES = 2  # enough to show which spec a changed line is in
 _DIFF_HEADER_LINES = 3  # ---, +++ and the first @@
@@ -27,6 +27,36 @@ def totals(report: Report) -> str:
     if report.scan_complete and report.examples_checked:
         examples = f"all {examples}"
     return f"{findings or 'no findings'}; checked {examples}"
+
+
+def timing(report: Report) -> str:
+    """2027-01-04 14:40:37 UTC, in 0.6 s. Empty for a result that is too old to have its time."""
+    if not report.checked_at:
+        return ""
+    moment = report.checked_at.replace("T", " ").replace("Z", " UTC")
+    return f"{moment}, in {report.seconds:.1f} s"
+
+
+def threshold_name(threshold: Threshold) -> str:
+    return f"{threshold.metric} of {threshold.output}" if threshold.output else threshold.metric
+
+
+def constant_score(threshold: Threshold) -> str:
+    """What a constant model scores, and whether that would do."""
+    if threshold.constant_score is None:
+        return "no score"
+    outcome = {True: ", which passes", False: ", which fails", None: ""}[threshold.constant_passes]
+    return score(threshold.constant_score) + outcome
+
+
+def constant_note(report: Report) -> str:
+    """Empty where no constant model was scored."""
+    if not report.constant_scored_on:
+        return ""
+    examples = count(report.constant_scored_on, "example")
+    return (
+        f"A constant model always predicts the same, such as the labels' mean. Its scores are overall, on {examples}."
+    )
 
 
 def config_diff(report: Report) -> list[str]:

@@ -62,6 +62,15 @@ def test_a_transformed_label_shows_its_source_and_its_function():
     )
 
 
+def test_a_label_that_only_the_other_model_can_make_is_not_drawn():
+    lacking = TRANSFORMED["model"] | {"missing_functions": ("transform_features",)}
+    output = drawn(**TRANSFORMED | {"model": lacking})
+    assert path_of(output)[:3] == ["feature the examples", "function transform_features", "label label_xf"]
+    assert [step.dtype for step in output.label_path] == [""] * 4
+    assert output.labels == ()
+    assert output.predictions
+
+
 def test_a_label_that_is_unset_comes_from_nowhere():
     output = drawn(labels=MISSING, label_key="", metrics=["ExampleCount"])
     assert path_of(output) == ["feature the examples", "label unset", "metric ExampleCount"]

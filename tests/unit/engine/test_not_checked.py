@@ -22,9 +22,9 @@ MADE_UP = RuleSet(
 )
 
 
-def lines(keywords, **options):
+def lines(keywords, passed=False, **options):
     request = CheckRequest(examples="examples", files=FILES, config=b"", **options)
-    return list(not_checked(request, evidence(**keywords)))
+    return list(not_checked(request, evidence(**keywords), passed=passed))
 
 
 def test_no_rule_is_listed_where_every_part_came():
@@ -48,11 +48,15 @@ def test_several_rules_share_a_line():
 )
 def test_a_healthy_complete_check_leaves_nothing_out(keywords):
     """It needs no TransformGraph, and never searches for other labels."""
-    assert lines(keywords | {"parts": {"transform_graph": None, "label_candidates": None}}) == []
+    assert lines(keywords | {"parts": {"transform_graph": None, "label_candidates": None}}, passed=True) == []
 
 
-def test_the_real_rules_that_did_not_run_come_last():
-    assert "`metric-crashes`" in lines({"parts": {"replay": None}})[-1]
+def test_a_pass_names_the_rules_that_did_not_run():
+    assert "`metric-crashes`" in lines({"parts": {"replay": None}}, passed=True)[-1]
+
+
+def test_a_block_does_not_since_the_user_has_its_error_to_mend_first():
+    assert lines({"complete": False}) == ["the other examples: the sample already shows an error"]
 
 
 @pytest.mark.parametrize(
@@ -63,6 +67,7 @@ def test_the_real_rules_that_did_not_run_come_last():
         ({"scan": {"skipped": 1200}}, "1,200 examples in failing batches"),
         ({"failures": failure(FailureKind.UNREADABLE_FILE)}, "the rest of each damaged file"),
         ({"predictions": None}, "the metrics: the model gave no predictions"),
+        ({"parts": {"replay": None}}, "the metrics: the Evaluator would fail before it runs them"),
         (
             {"predictions": None, "model": {"type": ModelType.JS}},
             "the predictions of a tf_js model: TFMA would download a program to compute them",
