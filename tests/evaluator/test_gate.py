@@ -150,6 +150,11 @@ def test_a_healthy_neighbour_gets_no_finding(name):
     assert codes(check(**HEALTHY[name]())) == []
 
 
+def test_the_constant_models_score_is_that_on_all_rows_though_the_sample_has_a_sixth_of_them():
+    (threshold,) = check(**rare("good")).thresholds
+    assert threshold.constant_score == pytest.approx(1 - RARE.mean(), abs=1e-6)
+
+
 def test_a_query_key_that_is_the_documents_id_is_an_error():
     given = ranking(lambda gains: NOISE[:1500], queries=np.arange(1500))()
     assert "1,500 of the 1,500 queries" in only_message(check(**given), "one-row-queries")

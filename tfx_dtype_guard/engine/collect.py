@@ -14,7 +14,7 @@ from tfx_dtype_guard.engine.sample import Sample, fit_batch, scan_sample
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.config import plan_for
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
-from tfx_dtype_guard.evaluator.gate_run import try_gate
+from tfx_dtype_guard.evaluator.gate_run import GateSample, try_gate
 from tfx_dtype_guard.evaluator.model_info import describe_models
 from tfx_dtype_guard.evaluator.replay import replay
 from tfx_dtype_guard.evidence import Evidence
@@ -95,20 +95,16 @@ class Inspection:
     def with_gate(self) -> "Inspection":
         """Adds what the thresholds make of predictions that ignore the input."""
         evidence = self.evidence
-        if evidence.full_scan is None or evidence.sample is None or evidence.replay is None:
+        scan = evidence.full_scan
+        if scan is None or evidence.sample is None or evidence.replay is None or self.sample_batch is None:
             return self
         signal = gate_signal(inputs_of_metrics(evidence), evidence.sample)
-        batch = self.sample_batch
-        if signal is not Signal.PRESENT and evidence.plan.query_keys:
-            batch = self._batch_of_all_rows() or batch  # the sample has only parts of queries
-        gate = try_gate(self.extractor, batch, evidence.full_scan, signal) if batch else None
+        rows = self.sample.in_proportion()
+        needs_whole_queries = bool(evidence.plan.query_keys) and signal is not Signal.PRESENT
+        if needs_whole_queries and len(rows) < scan.rows <= self.batch_rows:
+            rows = Sample.of_rows(head(self.extractor.request, self.batch_rows)[0], is_everything=True).rows
+        gate = try_gate(self.extractor, GateSample(rows, self.sample_batch, self.batch_rows), scan, signal)
         return replace(self, evidence=replace(evidence, gate=gate))
-
-    def _batch_of_all_rows(self) -> ExtractedBatch | None:
-        if self.sample.is_everything or self.result.scan.rows > self.batch_rows:
-            return None
-        rows, _ = head(self.extractor.request, self.batch_rows)
-        return self.extractor.extract_most(Sample.of_rows(rows, is_everything=True).rows)
 
     def trial(self, config: EvalConfig) -> Evidence:
         """The evidence for another config, from the sample and the witnesses. The models and their export stay."""

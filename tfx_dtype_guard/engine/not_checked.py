@@ -56,7 +56,7 @@ def _metrics(evidence: Evidence) -> Iterator[str]:
 def _why_no_metric_ran(evidence: Evidence) -> str:
     outputs = evidence.scan.outputs.values() if evidence.scan else ()
     if any(output.prediction for output in outputs):
-        return "the Evaluator would fail before it runs them"
+        return "a fault keeps them from running"
     return "the model gave no predictions"
 
 

@@ -1,7 +1,7 @@
 """Makes the rows on which the thresholds are tried: the sample's, with other predictions for the candidate model."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from tensorflow_model_analysis import constants
@@ -13,6 +13,8 @@ from tfx_dtype_guard.evidence.output import OutputProfile
 from tfx_dtype_guard.evidence.plan import OutputKey, Plan
 from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.profiling.constant import constant_prediction
+
+_MAX_COPIES = 100  # each is a merge; this reaches one positive in 100,000
 
 Profiles = Mapping[OutputKey, OutputProfile]  # of all rows, for the candidate model's outputs that have a threshold
 
@@ -32,7 +34,7 @@ def with_predictions(rows: Sequence[Row], model: str, predictions: Sequence[Any]
 
 
 def constant_predictions(row: Row, batch: ExtractedBatch, plan: Plan, profiles: Profiles) -> Any:
-    """What a constant model gives in place of the candidate's predictions for `row`."""
+    """What a constant model gives in place of the candidate's predictions for `row`. `batch` has some labels."""
     (predictions,) = own_predictions([row], plan.candidate.name)
     for key, profile in profiles.items():
         own = pick_prediction(row[constants.PREDICTIONS_KEY], key, plan.candidate.key("prediction", "")).prediction
@@ -42,34 +44,50 @@ def constant_predictions(row: Row, batch: ExtractedBatch, plan: Plan, profiles: 
     return predictions
 
 
-def with_true_share_of_positives(batch: ExtractedBatch, profiles: Profiles, picked: np.ndarray) -> ExtractedBatch:
-    """Flips binary labels until the rows at `picked` have the share of all rows, and at least one of each class.
+class Balanced(NamedTuple):
+    """Rows, with how often each counts."""
 
-    A sample may hold no rare positive, or thrice its share. That is for predictions which don't follow the labels.
+    rows: Sequence[Row]
+    copies: Sequence[int]
+    has_made_up_label: bool = False
+
+
+def as_they_are(rows: Sequence[Row]) -> Balanced:
+    return Balanced(rows, [1] * len(rows))
+
+
+def with_true_share(rows: Sequence[Row], key: OutputKey, profile: OutputProfile) -> Balanced:
+    """Repeats or drops rows of the commoner of two classes, until the rarer has the share that it has in all rows.
+
+    A sample may hold thrice that share, or no such row. Then one row gets that label, whatever its prediction.
     """
-    all_labels = batch.extracts.get(constants.LABELS_KEY)
-    for key, profile in profiles.items():
-        labels = of_output(all_labels, key)
-        if not (isinstance(labels, np.ndarray) and labels.size == len(labels) and _is_binary(profile)):
-            continue
-        flipped = labels.copy()
-        flipped.flat[picked] = _with_positives(labels.flat[picked], profile.moments.label_mean)
-        all_labels = _replaced(all_labels, labels, flipped)
-    return batch if all_labels is None else batch.with_extract(constants.LABELS_KEY, all_labels)
+    labels = [of_output(row.get(constants.LABELS_KEY), key) for row in rows]
+    if not _is_binary(profile) or not all(isinstance(label, np.ndarray) and label.size == 1 for label in labels):
+        return as_they_are(rows)
+    positives = profile.moments.label_mean
+    rare_class, share = (1, positives) if positives < 1 - positives else (0, 1 - positives)
+    is_rare = np.array([label.item() == rare_class for label in labels])
+    has_none = not is_rare.any()
+    if has_none:
+        relabelled = _replaced(rows[0][constants.LABELS_KEY], labels[0], np.full_like(labels[0], rare_class))
+        rows = [rows[0] | {constants.LABELS_KEY: relabelled}, *rows[1:]]
+        is_rare[0] = True
+
+    common = np.flatnonzero(~is_rare)
+    if not len(common) or not share:
+        return as_they_are(rows)
+    wanted = min(round(is_rare.sum() * (1 - share) / share), _MAX_COPIES * len(common))
+    copies = is_rare.astype(np.int64)
+    copies[common] = wanted // len(common)
+    copies[common[: wanted % len(common)]] += 1
+    kept = np.flatnonzero(copies)
+    return Balanced([rows[position] for position in kept.tolist()], copies[kept].tolist(), has_none)
 
 
 def _is_binary(profile: OutputProfile) -> bool:
     label = profile.label
     has_both = label.low == 0 and label.high == 1
     return has_both and bool(profile.moments.pairs) and not (label.is_string or label[ValueFlag.FRACTIONAL])
-
-
-def _with_positives(labels: np.ndarray, share: float) -> np.ndarray:
-    wanted = np.clip(round(share * len(labels)), 1, len(labels) - 1)
-    positives_first = np.argsort(labels == 0, kind="stable")
-    flipped = np.zeros_like(labels)
-    flipped[positives_first[:wanted]] = 1
-    return flipped
 
 
 def _replaced(values: Any, old: Any, new: Any) -> Any:

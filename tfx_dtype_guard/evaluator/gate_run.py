@@ -4,21 +4,23 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
-from tfx_dtype_guard.evaluator.gate_rows import constant_predictions, own_predictions, with_true_share_of_positives
+from tfx_dtype_guard.evaluator.gate_rows import as_they_are, constant_predictions, own_predictions, with_true_share
 from tfx_dtype_guard.evaluator.gate_scores import MIN_ROWS, MetricCrash, Scorer
-from tfx_dtype_guard.evaluator.metric_rows import unbatch
+from tfx_dtype_guard.evaluator.metric_rows import Row, extract_sample, unbatch
 from tfx_dtype_guard.evaluator.metric_stage import Entry, list_entries
 from tfx_dtype_guard.evaluator.output_columns import output_columns
 from tfx_dtype_guard.evidence.gate import Contest, Gate, Signal
 from tfx_dtype_guard.evidence.output import OutputProfile
 from tfx_dtype_guard.evidence.plan import Metric, OutputKey, Plan
 from tfx_dtype_guard.evidence.scan import Scan
+from tfx_dtype_guard.examples.rows import Rows
+from tfx_dtype_guard.rules.core.signal import weigh_moments
 
 # A step is one row in one metric, which takes TFMA about 25 microseconds.
 _QUICK_STEPS = 2000  # in each run, for a model that looks healthy
@@ -30,38 +32,78 @@ _SHUFFLES = 8  # enough to tell how far chance moves a score
 _CLEAR_MAJORITY = 6  # of the shuffles; in a part of the data, fewer may pass by that part's noise
 
 
-def try_gate(extractor: BatchExtractor, batch: ExtractedBatch, scan: Scan, signal: Signal) -> Gate | None:
-    """`batch` holds rows in the order of their hashes, and `scan` covers all rows. None where nothing can be scored."""
+class GateSample(NamedTuple):
+    """The rows on which the thresholds can be tried."""
+
+    rows: Rows  # in the order of their hashes
+    batch: ExtractedBatch  # as many of them as the models have taken at once
+    batch_rows: int
+
+
+def try_gate(extractor: BatchExtractor, sample: GateSample, scan: Scan, signal: Signal) -> Gate | None:
+    """`scan` covers all rows. None where nothing can be scored."""
     plan = extractor.plan
     entries = [entry for entry in list_entries(extractor) if _has_threshold(entry, plan)]
-    usable = [entry for entry in entries if _can_score(entry, has_all_rows=len(batch.rows) == scan.rows)]
-    if not usable:
-        return None
-    if signal is Signal.UNKNOWN and _shows_constant(batch, plan):
+    usable = [entry for entry in entries if _can_score(entry, has_all_rows=len(sample.rows) == scan.rows)]
+    if signal is Signal.UNKNOWN and _shows_constant(sample.batch, plan):
         signal = Signal.ABSENT
-    if any(entry.sees_features for entry in usable):
-        batch = extractor.extract_most(batch.rows, every_feature=True) or batch
-    picked = np.random.default_rng(0).permutation(len(batch.rows))  # the copies of a row stand together
-    picked = picked[: _affordable_rows(usable, scan, signal)]
-    profiles = _profiles_with_threshold(plan, scan)
-    if len(picked) < scan.rows:
-        if len(picked) < MIN_ROWS or any(entry.query_key for entry in usable):
-            return None
-        if signal is not Signal.UNKNOWN:
-            batch = with_true_share_of_positives(batch, profiles, picked)
+    rows, examples = _extract(extractor, sample, usable, scan, signal) if usable else ([], 0)
+    if not rows:
+        return None
 
-    all_rows = unbatch(batch)
-    rows = [all_rows[position] for position in picked]
-    scorer = Scorer(extractor=extractor, entries=usable, rows=rows, total_rows=scan.rows)
-    constant = [constant_predictions(rows[0], batch, plan, profiles)] * len(rows)
+    has_all_rows = examples == scan.rows
+    profiles = _profiles_with_threshold(plan, scan)
+    balanced = as_they_are(rows)
+    if not has_all_rows and len(profiles) == 1:
+        balanced = with_true_share(rows, *next(iter(profiles.items())))
+    scorer = Scorer(
+        extractor=extractor,
+        entries=usable,
+        rows=balanced.rows,
+        copies=balanced.copies,
+        total_rows=scan.rows * len(rows) / examples,  # a user's extractor may make several rows of one
+        has_all_rows=has_all_rows,
+    )
+    constant = [constant_predictions(rows[0], sample.batch, plan, profiles)] * len(balanced.rows)
     is_in_doubt = signal is not Signal.PRESENT and len(usable) == len(entries)
+    if balanced.has_made_up_label and _has_a_good_baseline(plan, scan):
+        is_in_doubt = False  # it would miss that label, and seem no better than the candidate
     with warnings.catch_warnings(), np.errstate(all="ignore"):  # constant predictions divide by zero
         warnings.simplefilter("ignore")
         try:
             contest = _hold_contest(scorer, constant, signal) if is_in_doubt else None
-            return Gate(rows=len(rows), constant=scorer.score(constant), contest=contest)
+            return Gate(rows=examples, constant=scorer.score(constant), contest=contest)
         except MetricCrash:
             return None
+
+
+def _extract(
+    extractor: BatchExtractor, sample: GateSample, entries: Sequence[Entry], scan: Scan, signal: Signal
+) -> tuple[list[Row], int]:
+    """The rows for the metrics, if there are enough, and how many examples they are made of."""
+    most = _affordable_rows(entries, scan, signal)
+    needed = scan.rows if any(entry.query_key for entry in entries) else min(MIN_ROWS, scan.rows)
+    if min(most, len(sample.rows)) < needed:
+        return [], 0
+    dice = np.random.default_rng(0)  # the copies of a row stand together
+    in_batch = len(sample.batch.rows)
+    every_feature = any(entry.sees_features for entry in entries)
+    part_will_do = signal is Signal.PRESENT and MIN_ROWS <= in_batch < len(sample.rows)
+    if (in_batch == len(sample.rows) or part_will_do) and not every_feature:  # this calls no model
+        rows = unbatch(sample.batch)
+        return [rows[position] for position in dice.permutation(len(rows))[:most]], min(len(rows), most)
+    picked = sample.rows.take(dice.permutation(len(sample.rows))[:most])
+    rows = extract_sample(extractor, picked, picked.first(1), batch_rows=sample.batch_rows, every_feature=every_feature)
+    return rows, len(picked)
+
+
+def _has_a_good_baseline(plan: Plan, scan: Scan) -> bool:
+    compared = {threshold.output for threshold in plan.thresholds if threshold.change}
+    return any(
+        weigh_moments(profile) is Signal.PRESENT
+        for key, profile in scan.outputs.items()
+        if key.model != plan.candidate.name and key.output in compared and profile.moments.pairs
+    )
 
 
 def _hold_contest(scorer: Scorer, constant: Sequence[Any], signal: Signal) -> Contest | None:

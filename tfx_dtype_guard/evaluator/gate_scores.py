@@ -1,6 +1,7 @@
 """Scores rows with the metrics that have a threshold, and asks TFMA's validator whether they would be blessed."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from tensorflow_model_analysis.metrics.metric_types import MetricKey
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.gate_rows import with_predictions
 from tfx_dtype_guard.evaluator.metric_rows import Row, group_queries, slices_by_key
-from tfx_dtype_guard.evaluator.metric_stage import Entry, Results, as_number, crash_of, run_apart
+from tfx_dtype_guard.evaluator.metric_stage import Bundles, Entry, Results, as_number, crash_of, run_apart
 from tfx_dtype_guard.evaluator.metrics_specs import result_key
 from tfx_dtype_guard.evidence.gate import GateScores
 
@@ -41,11 +42,9 @@ class Scorer:
     extractor: BatchExtractor
     entries: Sequence[Entry]
     rows: Sequence[Row]
-    total_rows: int  # in the data
-
-    @property
-    def has_all_rows(self) -> bool:
-        return len(self.rows) == self.total_rows
+    copies: Sequence[int]  # how often each row counts
+    total_rows: float  # in the data
+    has_all_rows: bool
 
     @property
     def can_validate(self) -> bool:
@@ -88,20 +87,27 @@ class Scorer:
     def _compute(self, predictions: Sequence[Any], slices: Mapping[Any, Sequence[int]]) -> dict[Any, Numbers]:
         """For all rows together, and for each of the slices."""
         rows = with_predictions(self.rows, self.extractor.plan.candidate.name, predictions)
-        groups = {key: [rows[position] for position in positions] for key, positions in slices.items()}
-        groups[_OVERALL] = rows
+        groups = {key: self._bundle(rows, positions) for key, positions in slices.items()}
+        groups[_OVERALL] = self._bundle(rows, range(len(rows)))
         computed: dict[Any, Numbers] = {key: {} for key in groups}
         for query_key in {entry.query_key for entry in self.entries}:
             for key, results in zip(groups, self._run(list(groups.values()), query_key), strict=True):
                 computed[key] |= self._as_numbers(results)
         return computed
 
-    def _run(self, groups: Sequence[Sequence[Row]], query_key: str) -> list[Results]:
+    def _bundle(self, rows: Sequence[Row], positions: Iterable[int]) -> Bundles:
+        """Rows that count several times make one bundle, which is there that often."""
+        by_copies = defaultdict(list)
+        for position in positions:
+            by_copies[self.copies[position]].append(rows[position])
+        return [bundle for copies, bundle in by_copies.items() for _ in range(copies)]
+
+    def _run(self, groups: Sequence[Bundles], query_key: str) -> list[Results]:
         entries = [entry for entry in self.entries if entry.query_key == query_key]
         try:
             if query_key:
-                groups = [group_queries(rows, query_key, min_rows=1) for rows in groups]
-            return run_apart(self.extractor, entries, [[rows] for rows in groups], beside=entries)
+                groups = [[group_queries(rows, query_key, min_rows=1) for rows in bundles] for bundles in groups]
+            return run_apart(self.extractor, entries, groups, beside=entries)
         except Exception as error:  # a metric can raise anything
             raise MetricCrash from crash_of(error).error
 
@@ -111,7 +117,7 @@ class Scorer:
         numbers = {}
         for key, result in results.items():
             if (number := as_number(result)) is not None:
-                numbers[key] = number * self.total_rows / len(self.rows) if key.name in counts else number
+                numbers[key] = number * self.total_rows / sum(self.copies) if key.name in counts else number
         return numbers
 
 

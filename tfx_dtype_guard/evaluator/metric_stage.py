@@ -157,9 +157,14 @@ def combine(
 
     adder = tfma_private.Adder(computations, companions, keras_model)
     adder.setup()
-    accumulators = [
-        [adder.add_rows(writable_copy(extractor, row) for row in bundle) for bundle in bundles] for bundles in slices
-    ]
+
+    def add(bundles: Bundles) -> list[bytes]:
+        """A bundle that is there several times is added once."""
+        distinct = {id(bundle): bundle for bundle in bundles}
+        added = {key: adder.add_rows(writable_copy(extractor, row) for row in rows) for key, rows in distinct.items()}
+        return [added[id(bundle)] for bundle in bundles]
+
+    accumulators = [add(bundles) for bundles in slices]
     merger = tfma_private.Merger(computations, keras_model)
     merger.setup()
     return [merger.merge(of_slice, repeats) for of_slice in accumulators]

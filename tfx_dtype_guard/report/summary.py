@@ -44,7 +44,7 @@ def threshold_name(threshold: Threshold) -> str:
 def constant_score(threshold: Threshold) -> str:
     """What a constant model scores, and whether that would do."""
     if threshold.constant_score is None:
-        return "no score"
+        return "not scored"
     outcome = {True: ", which passes", False: ", which fails", None: ""}[threshold.constant_passes]
     return score(threshold.constant_score) + outcome
 

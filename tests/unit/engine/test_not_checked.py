@@ -67,7 +67,7 @@ def test_a_block_does_not_since_the_user_has_its_error_to_mend_first():
         ({"scan": {"skipped": 1200}}, "1,200 examples in failing batches"),
         ({"failures": failure(FailureKind.UNREADABLE_FILE)}, "the rest of each damaged file"),
         ({"predictions": None}, "the metrics: the model gave no predictions"),
-        ({"parts": {"replay": None}}, "the metrics: the Evaluator would fail before it runs them"),
+        ({"parts": {"replay": None}}, "the metrics: a fault keeps them from running"),
         (
             {"predictions": None, "model": {"type": ModelType.JS}},
             "the predictions of a tf_js model: TFMA would download a program to compute them",

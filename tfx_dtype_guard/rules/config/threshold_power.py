@@ -51,7 +51,6 @@ def gate_tests_nothing(plan: Plan, models: Models | None, scan: Scan | None, gat
         "or add a threshold on a metric that such a model fails, such as AUC or the recall of a rare class",
         facts=config_fact(judging[0].path) | {"seen": ". ".join(list(comparisons)[:_MAX_LISTED])},
         notes=(f"the scores are those of {count(gate.rows, 'example')}", *_padding_note(judging[0], plan, scan)),
-        step="metric",
     )
 
 

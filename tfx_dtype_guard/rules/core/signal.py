@@ -47,7 +47,7 @@ def _find_signal(inputs: MetricInputs, sample: SampleInfo) -> Signal:
     if sample.beats_chance(sample.correlations.get(inputs.metric.output_key, 0)):
         return Signal.PRESENT
     if scored.moments.pairs:
-        return _weigh_moments(scored)
+        return weigh_moments(scored)
     return Signal.UNKNOWN if scored.confusion is None else _weigh_confusion(scored.confusion)
 
 
@@ -67,7 +67,7 @@ def _decides_alike_on_all_rows(inputs: MetricInputs) -> bool:
     return bool(np.all((cutoffs < low) | (cutoffs >= high)))
 
 
-def _weigh_moments(scored: OutputProfile) -> Signal:
+def weigh_moments(scored: OutputProfile) -> Signal:
     """Each column counts alone: taken together, they would correlate for a model that knows only their means."""
     columns = [column for column in scored.column_moments.values() if column.pairs and column.label_spread]
     if scored.column_moments and not columns:
