@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import tensorflow as tf
 
 from benchmarks.building import records, write
 from tests.support import models
@@ -66,6 +67,24 @@ def detection(first_label="xmin"):
     )
 
 
+def segmentation(**settings):
+    """The label is a PNG image of class ids, and the model gets every pixel right."""
+    settings = {"class_ids": [1], "ground_truth_key": "mask", "prediction_key": "classes"} | settings
+    masks = np.random.default_rng(0).integers(0, 3, (20, 4, 4), np.uint8)
+    return Inputs(
+        model=models.segmenting,
+        examples=lambda: write_examples(
+            {
+                "mask": [tf.io.encode_png(mask[..., None]).numpy() for mask in masks],
+                "p": masks.reshape(20, -1).astype(np.int64),
+            }
+        ),
+        eval_config=config(
+            "SemanticSegmentationTruePositive", label="", metric_config=metric_settings(json.dumps(settings))
+        ),
+    )
+
+
 def added_metric(metric):
     return Inputs(model=models.keras_with_added_metric, eval_config=config(metric, label="flag"))
 
@@ -86,6 +105,7 @@ SOUND = {
     "the top of queries that the sample cuts": own_metric("PrecisionOfTop", 5000, '"k": 9', metrics_spec=BY_QUERY),
     "more different rows than the sample has": own_metric("NthScore", 3000, '"n": 2000'),
     "an image with no box": detection(),
+    "segmentation": segmentation(),
     "a growing state in one batch": own_metric("EveryScore", 900),
     "a growing state in equal batches": own_metric("EveryScore", 3000),
     "no merge, for one file": own_metric("PrecisionOfTop", 1300, '"k": 1, "merges": false'),
@@ -105,6 +125,8 @@ CRASHING = {
     "Rouge on a cut character, past the sample": (texts("Rouge", ROUGE, rows=20_000, cut_at=1500), "decode"),
     "Bleu on bytes": (texts("Bleu"), "rstrip"),
     "Mean of a misspelt feature": (mean_of("xx"), "not found"),
+    "a misspelt ground_truth_key": (segmentation(ground_truth_key="maks"), "maks is not found"),
+    "a mask that is not decoded": (segmentation(decode_ground_truth=False), "image size"),
     "a misspelt labels_to_stack": (detection("x_min"), "not found"),
 }
 

@@ -14,18 +14,18 @@ from tests.support.data import FLAGS, ROWS, SIGMOID, spoil
 from tests.support.evaluator import RELABEL, evaluate
 from tests.support.folders import new_folder
 from tests.support.inputs import check_arguments
-from tests.support.reports import codes
+from tests.support.reports import codes, only_message
 from tfx_dtype_guard import UsageError, check
 
 SKLEARN_MODULE = importlib.util.find_spec("tfx.examples.penguin.experimental.sklearn_predict_extractor").origin
 
 
-def sklearn_model(classes, label):
+def sklearn_model(classes, label, file="model.pkl"):
     model = DecisionTreeClassifier().fit(SIGMOID[:, None], classes)
     model.feature_keys, model.label_key = ["s"], label
     folder = new_folder() / "Format-Serving"
     folder.mkdir()
-    (folder / "model.pkl").write_bytes(pickle.dumps(model))
+    (folder / file).write_bytes(pickle.dumps(model))
     return str(folder.parent)
 
 
@@ -55,6 +55,28 @@ def test_it_works_where_nothing_else_has_imported_tfx(tmp_path):
 def test_it_still_has_its_labels_checked():
     arguments = sklearn_arguments("AUC", baseline_model=sklearn_model(FLAGS, "flag"), data=spoil("flag", 2))
     assert codes(check(**arguments)) == ["label-outside-0-1", "class-ids-as-scores"]
+    assert evaluate(**arguments).crash
+
+
+@pytest.mark.parametrize(
+    ("file", "module", "saying"),
+    [
+        ("model.pkl", None, "`module_file`"),
+        ("model.joblib", None, "`module_file`"),
+        ("model.joblib", "def custom_eval_model(**_): ...", "defines `custom_eval_shared_model`"),
+        ("model.joblib", "from tfx.examples.penguin.experimental.sklearn_predict_extractor import *", "model.pkl"),
+        ("model.pkl", "import os; os.paht", "no attribute 'paht'"),
+    ],
+    ids=["forgotten", "forgotten for joblib", "a misnamed function", "its loader fails", "its import fails"],
+)
+def test_a_pickle_that_does_not_load_points_at_the_module(tmp_path, file, module, saying):
+    arguments = check_arguments(model=sklearn_model(FLAGS, "flag", file), eval_config=config("Accuracy", label="flag"))
+    if module:
+        (tmp_path / "module.py").write_text(module)
+        arguments["module_file"] = str(tmp_path / "module.py")
+    message = only_message(check(**arguments), "model-unloadable")
+    assert saying in message
+    assert "export a SavedModel" not in message
     assert evaluate(**arguments).crash
 
 

@@ -86,9 +86,9 @@ def sliced_config(slicing_spec, *, metric_config="", top_level=""):
     )
 
 
-def ndcg_config(query_key):
-    settings = metric_settings('"gain_key": "x", "top_k_list": [2]')
-    return config("NDCG", label="flag", metric_config=settings, metrics_spec=f'query_key: "{query_key}"')
+def ndcg_config(query_key, threshold="", gain_key="x"):
+    settings = metric_settings(f'"gain_key": "{gain_key}", "top_k_list": [2]')
+    return config("NDCG", label="flag", metric_config=settings + threshold, metrics_spec=f'query_key: "{query_key}"')
 
 
 def custom_metric_config(column):

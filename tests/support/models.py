@@ -47,6 +47,12 @@ def constants(**outputs):
 
 
 @once
+def segmenting():
+    """The feature `p` as a class id for each pixel."""
+    return export(serving_default=parsing(lambda p: {"classes": p, "sure": tf.ones_like(p)}, p=([4, 4], tf.int64)))
+
+
+@once
 def two_tasks():
     return export(serving_default=parsing(lambda p, s: {"kind": p, "flag": s}, p=P3, s=P1))
 

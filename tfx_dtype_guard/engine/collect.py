@@ -16,10 +16,12 @@ from tfx_dtype_guard.evaluator.config import plan_for
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
 from tfx_dtype_guard.evaluator.gate_run import GateSample, try_gate
 from tfx_dtype_guard.evaluator.model_info import describe_models
+from tfx_dtype_guard.evaluator.models import load_models
 from tfx_dtype_guard.evaluator.replay import replay
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
 from tfx_dtype_guard.evidence.gate import Signal
+from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.evidence.sample import TransformGraphInfo
 from tfx_dtype_guard.examples.read import head
@@ -107,13 +109,16 @@ class Inspection:
         return replace(self, evidence=replace(evidence, gate=gate))
 
     def trial(self, config: EvalConfig) -> Evidence:
-        """The evidence for another config, from the sample and the witnesses. The models and their export stay."""
+        """The evidence for another config, from the sample and the witnesses. Only another type reloads a model."""
         request = replace(self.extractor.request, config=config.SerializeToString())
         plan = plan_for(request)
         if not plan.usable:
             return Evidence(plan=plan)
-        extractor = make_extractor(request, plan, self.extractor.models, self.extractor.decoder.kinds_by_folder)
+        kinds = self.extractor.decoder.kinds_by_folder
         sample = self.sample.joined_by(self.result.witnesses)
+        if _model_types(plan) != _model_types(self.extractor.plan):
+            return first_look(make_extractor(request, plan, load_models(request), kinds), sample).evidence
+        extractor = make_extractor(request, plan, self.extractor.models, kinds)
         trial = _inspect(extractor, sample, self.batch_rows, self.sample_outputs.graph, self.sample_outputs)
         return replace(
             trial.with_label_candidates().evidence,
@@ -121,6 +126,10 @@ class Inspection:
             export_run=self.evidence.export_run,
             targets=self.evidence.targets,
         )
+
+
+def _model_types(plan: Plan) -> list[str]:
+    return [model.model_type for model in plan.models]
 
 
 def first_look(extractor: BatchExtractor, sample: Sample, result_of_all_files: ScanResult | None = None) -> Inspection:

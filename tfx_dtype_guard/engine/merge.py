@@ -24,12 +24,13 @@ def merge_metrics(verdicts: Sequence[Verdict]) -> list[Verdict]:
 
 
 def _merged(group: list[Verdict]) -> Verdict:
-    """The clearest case speaks for all: an error, on a metric that the user wrote, which crashes."""
+    """The clearest case speaks for all: an error, and of those the first by `_rank`."""
+    group = sorted(group, key=_rank)
     errors = [verdict for verdict in group if verdict.own_severity == "error"]
-    lead = min(errors or group, key=lambda verdict: (_inputs(verdict).metric.compiled, not _inputs(verdict).crashes))
+    lead = (errors or group)[0]
 
     notes = []
-    crash = next(filter(None, (_inputs(verdict).crash for verdict in [lead, *errors])), "")
+    crash = next(filter(None, (_inputs(verdict).crash for verdict in errors or [lead])), "")
     depends_on_batches = _inputs(lead).label_is_patchy and _inputs(lead).needs_inputs
     if crash and not lead.rule.never_crashes and not depends_on_batches:
         notes.append(f'the Evaluator would fail with "{crash}"')
@@ -39,6 +40,12 @@ def _merged(group: list[Verdict]) -> Verdict:
     if _inputs(lead).metric.compiled:
         notes.append(_COMPILED_NOTE)
     return replace(lead, problem=replace(lead.problem, notes=(*notes, *lead.problem.notes)))
+
+
+def _rank(verdict: Verdict) -> tuple[bool, ...]:
+    """First a metric that the blessing rests on, then one that the user wrote, then one that crashes."""
+    inputs = _inputs(verdict)
+    return not inputs.has_threshold, inputs.metric.compiled, not inputs.crashes
 
 
 def _inputs(verdict: Verdict) -> MetricInputs:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tfx_dtype_guard.engine.verdict import Verdict
 from tfx_dtype_guard.evidence.plan import Metric
+from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
 from tfx_dtype_guard.rules.last_resort import metric_crashes, rows_not_checked
 
 
@@ -31,7 +32,17 @@ def _supersedes(cause: Verdict, effect: Verdict) -> bool:
 
 def _names_crash(cause: Verdict, crash: Verdict) -> bool:
     inputs = crash.inputs
-    return inputs is not None and any(_run_as_one(inputs.metric, other) for other in cause.problem.explains_crashes_of)
+    if inputs is None or not cause.problem.explains_crashes_of:
+        return False
+    if any(_run_as_one(inputs.metric, other) for other in cause.problem.explains_crashes_of):
+        return True
+    return cause.problem.step == "label" and cause.inputs is not None and _trips_on_same_label(inputs, cause.inputs)
+
+
+def _trips_on_same_label(inputs: MetricInputs, other: MetricInputs) -> bool:
+    """MeanPrediction scores no label, so no rule on labels judges it. But TFMA pairs it with the label all the same."""
+    scores_no_label = inputs.metric.requirements is not None and not inputs.reads_label
+    return scores_no_label and other.crashes and inputs.metric.output_key == other.metric.output_key
 
 
 def _run_as_one(metric: Metric, other: Metric) -> bool:

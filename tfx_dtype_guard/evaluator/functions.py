@@ -41,16 +41,14 @@ class ModelFunction:
         self._model = model
         self._has_schema = has_schema
         self._shortcuts: dict[str, Shortcut] = {}  # by signature
-        builtin_name, _, feature = name.partition("@")
-        self._builtin = getattr(preprocessing_functions, builtin_name, None) if feature else None
+        self.name, _, feature = name.partition("@")  # where TFMA has no such function, it asks the model for one
+        self._builtin = getattr(preprocessing_functions, self.name, None) if feature else None
         if self._builtin:
-            self.name = builtin_name
             self.exists = True
             self._specs: InputSpecs = {feature: self._builtin.input_signature[0]}
         else:
-            self.name = name
-            self.exists = model_util.get_callable(model, name, required=False) is not None
-            self._specs = model_util.get_input_specs(model, name, required=False) or {}
+            self.exists = model_util.get_callable(model, self.name, required=False) is not None
+            self._specs = model_util.get_input_specs(model, self.name, required=False) or {}
 
     @property
     def features(self) -> set[str]:

@@ -2,17 +2,22 @@
 
 from collections.abc import Mapping
 
+import tensorflow as tf
+import tf_keras
+
 from tfx_dtype_guard import files
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evaluator.predictors.custom import CUSTOM_EXTRACTORS
+from tfx_dtype_guard.evaluator.user_module import find_ignored_error, user_function
 from tfx_dtype_guard.evidence.models import FolderContent, ModelInfo, Models, ModelType
 
 _ENDINGS = {
     FolderContent.KERAS_FILE: (".keras", ".h5"),
     FolderContent.CHECKPOINT: ("checkpoint", ".index"),
     FolderContent.LITE_MODEL: ("tflite",),
+    FolderContent.FOREIGN_MODEL: (".pkl", ".pickle", ".joblib", ".bst", ".ubj", ".pt", ".pth", ".onnx", ".safetensors"),
 }
 
 
@@ -25,11 +30,15 @@ def _describe(name: str, extractor: BatchExtractor, batch: ExtractedBatch | None
     model = extractor.models[name]
     call = extractor.predictor.describe(name, extractor.raw_features)
     missing = extractor.preprocessing.missing_functions(name) + call.missing_functions
+    has_own_loader = user_function(extractor.request, "custom_eval_shared_model") is not None
     return ModelInfo(
         path=model.path,
         type=model.type,
         load_error=model.error,
         folder_content=_folder_content(model),
+        has_own_loader=has_own_loader,
+        module_error=find_ignored_error(extractor.request) if model.error and not has_own_loader else "",
+        needs_keras_2=_needs_keras_2(model, extractor.plan.model(name).model_type),
         signatures=model.signatures,
         layers=model.layers,
         compiled_metrics=extractor.compiled[name].metrics,
@@ -39,6 +48,12 @@ def _describe(name: str, extractor: BatchExtractor, batch: ExtractedBatch | None
         uncallable_attributes=tuple(function for function in missing if hasattr(model.loaded, function)),
         unfed_inputs=call.unfed_inputs,
     )
+
+
+def _needs_keras_2(model: Model, asked_type: str) -> bool:
+    if not model.path or asked_type not in ("", ModelType.KERAS) or tf.keras.Model is tf_keras.Model:
+        return False
+    return files.exists(files.join(model.path, "keras_metadata.pb"))
 
 
 def _transformed(name: str, extractor: BatchExtractor, batch: ExtractedBatch | None) -> Mapping[str, str]:

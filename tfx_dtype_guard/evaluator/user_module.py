@@ -48,6 +48,17 @@ def import_module(request: CheckRequest) -> None:
     user_function(request, "custom_extractors")
 
 
+def find_ignored_error(request: CheckRequest) -> str:
+    """An AttributeError that the module's import raises. The Evaluator takes it for a module without the functions."""
+    if not (request.module_file or request.module_path):
+        return ""
+    try:
+        _import_function(_Module(request.module_file, request.module_path, request.token), "__name__")  # all have it
+    except UserCodeError as failed:
+        return first_line(failed.error) if isinstance(failed.error, AttributeError) else ""
+    return ""
+
+
 @functools.lru_cache(_CHECKS_AT_ONCE)
 def _find_hooks(module: _Module) -> dict[Hook, Function | None]:
     """As in the Evaluator, the first look-up imports the module, and the second one runs it again."""
@@ -78,18 +89,24 @@ def _find_extractors(module: _Module) -> Function | None:
 
 
 def _look_up(module: _Module, name: Hook) -> Function | None:
+    try:
+        return _import_function(module, name)
+    except UserCodeError as failed:
+        if isinstance(failed.error, AttributeError):
+            return None
+        raise
+
+
+def _import_function(module: _Module, name: str) -> Function:
     # Late: TFX is slow to import, and most checks have no module.
     with keeping_keras_choice():
         import tfx.components  # noqa: F401  (it gives TFMA names that modules use, such as `tfma.EvalConfig`)
         from tfx.utils import import_utils
 
     with user_code():
-        try:
-            if module.path:
-                return import_utils.import_func_from_module(module.path, name)
-            return import_utils.import_func_from_source(module.file, name)
-        except AttributeError:
-            return None
+        if module.path:
+            return import_utils.import_func_from_module(module.path, name)
+        return import_utils.import_func_from_source(module.file, name)
 
 
 def _find_earlier_import(module: _Module) -> ModuleType | None:

@@ -7,6 +7,7 @@ from tfx_dtype_guard.evidence.plan import Metric, ModelPlan, Plan
 from tfx_dtype_guard.evidence.text_enum import TextEnum
 
 SERVING = "serving_default"
+TFMA_FUNCTIONS = ("whitespace_tokenization",)  # a config calls one as `function@feature`
 
 
 class ModelType(TextEnum):
@@ -33,6 +34,7 @@ class FolderContent(TextEnum):
     KERAS_FILE = "a Keras file"
     CHECKPOINT = "a checkpoint"
     LITE_MODEL = "a TFLite model"
+    FOREIGN_MODEL = "a pickle, or a model of another library"
     NO_MODEL = "no model"
     NO_FOLDER = "no such folder"
 
@@ -50,6 +52,9 @@ class ModelInfo:
     type: str = ""
     load_error: str = ""
     folder_content: FolderContent | None = None  # where it doesn't load, and is no SavedModel
+    has_own_loader: bool = False  # the `custom_eval_shared_model` of the Evaluator's module
+    module_error: str = ""  # where it doesn't load: what the module's import raised, and the Evaluator ignores
+    needs_keras_2: bool = False  # it is a Keras 2 export, and `tf.keras` is Keras 3, so it loads as a plain SavedModel
     signatures: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # with their outputs
     layers: tuple[str, ...] = ()  # attributes of a Keras model that the Evaluator can call, such as tft_layer
     compiled_metrics: tuple[Metric, ...] = ()  # which the Evaluator adds to the config's

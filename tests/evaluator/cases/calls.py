@@ -25,6 +25,8 @@ CASES = [
         near_miss=Inputs(eval_config=config()),
         evaluator=Evaluator.CRASHES,
         crash_says="'_UserObject' object has no attribute 'metrics'",
+        suggests_config=True,
+        says=["remove model_type"],
     ),
     Case(
         code="model-unloadable",
@@ -33,6 +35,7 @@ CASES = [
         near_miss=Inputs(eval_config=config(model_spec='model_type: "tf_lite"')),
         evaluator=Evaluator.CRASHES,
         crash_says="SavedModel file does not exist",
+        suggests_config=True,
         says=["tf_lite"],
     ),
     Case(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tests.evaluator.cases.case import Case, Evaluator
-from tests.support.configs import binarize_top_k, config, ndcg_config, top_k_per_query
+from tests.support.configs import at_least, binarize_top_k, config, ndcg_config, top_k_per_query
 from tests.support.data import SCORES, spoil
 from tests.support.inputs import ONE_SIGMOID, Inputs, binary_classifier
 
@@ -15,6 +15,15 @@ CASES = [
         near_miss=Inputs(eval_config=ndcg_config(query_key="query")),
         evaluator=Evaluator.FINISHES,
         suggests_config=True,
+    ),
+    Case(
+        code="threshold-without-metric",
+        name="top_k_list in the config of NDCG",
+        bad=ONE_SIGMOID | Inputs(eval_config=ndcg_config(query_key="query", threshold=at_least(0.9), gain_key="flag")),
+        near_miss=Inputs(eval_config=ndcg_config(query_key="query")),
+        evaluator=Evaluator.REJECTS,
+        suggests_config=True,
+        says=["binarize.top_k_list"],
     ),
     Case(
         code="missing-gain",

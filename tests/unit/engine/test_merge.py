@@ -1,6 +1,6 @@
 """A cause that shows in several metrics, outputs or models is one finding."""
 
-from tests.unit.builder.pieces import compiled, metric
+from tests.unit.builder.pieces import FIRST_METRIC, compiled, metric, threshold
 from tests.unit.engine.made_up import codes, faulting_metrics, finding, problem, verdicts_of
 from tfx_dtype_guard.rules.core.rule import metric_rule
 
@@ -21,6 +21,13 @@ def test_the_metrics_of_one_output_share_a_finding_that_names_those_with_labels(
     (verdict,) = verdicts_of(FAULT, metrics=["AUC", "Recall", "AUC", "ExampleCount"])
     assert verdict.problem.headline == "AUC is wrong"
     assert verdict.problem.notes == ("this affects `AUC` and `Recall`",)
+
+
+def test_the_metric_with_the_threshold_leads():
+    metrics = ["AUC", "Recall", "Precision", "FallOut", "MissRate", "Specificity", "F1Score"]
+    (verdict,) = verdicts_of(FAULT, metrics=metrics, thresholds=[threshold(path=(*FIRST_METRIC[:-1], 6))])
+    assert verdict.problem.headline == "F1Score is wrong"
+    assert verdict.problem.notes[0].startswith("this affects `F1Score`, `AUC`")
 
 
 def test_one_metric_needs_no_note():

@@ -18,13 +18,14 @@ from tfx_dtype_guard.evidence.plan import (
 )
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.rules.core.edits import Change, Edit
+from tfx_dtype_guard.rules.core.export_advice import KERAS_2_HELP, KERAS_2_NOTE
 from tfx_dtype_guard.rules.core.facts import config_fact
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import rule
 from tfx_dtype_guard.words import names, nearest
 
 # A threshold misses its result if one of these stands in the metric's own config. `binarize` has a field for each.
-_BINARIZE_FIELDS = {"top_k": "top_k_list", "class_id": "class_ids"}
+_BINARIZE_FIELDS = {"top_k": "top_k_list", "top_k_list": "top_k_list", "class_id": "class_ids"}
 
 
 class _Remedy(NamedTuple):
@@ -38,8 +39,9 @@ class _Remedy(NamedTuple):
 def threshold_without_metric(plan: Plan, models: Models | None, replay: Replay | None) -> Iterator[Problem]:
     """A threshold matches none of the Evaluator's results, so every model fails with "Metric not found."
 
-    `MetricsSpec.thresholds` reaches only metrics that are compiled into a Keras model. A `top_k` or `class_id` in a
-    metric's own config, or a micro average of a Keras metric, gives a result that its threshold doesn't match.
+    `MetricsSpec.thresholds` reaches only metrics that are compiled into a Keras model. A `top_k`, `top_k_list` or
+    `class_id` in a metric's own config, or a micro average of a Keras metric, gives a result that its threshold
+    doesn't match.
 
     Bad: `metrics { class_name: "AUC" } thresholds { key: "auc" ... }`
     Good: `metrics { class_name: "AUC" threshold { ... } }`
@@ -48,14 +50,19 @@ def threshold_without_metric(plan: Plan, models: Models | None, replay: Replay |
     for threshold in plan.thresholds:
         if not _lacks_result(threshold, plan, compiled, replay):
             continue
+        notes: tuple[str, ...] = ()
         if threshold.by_name:
             remedy = _remedy_by_name(threshold, plan, compiled)
+            if models and models[plan.candidate.name].needs_keras_2 and plan.includes_compiled_metrics:
+                remedy = remedy._replace(help=f"{KERAS_2_HELP}; or put it in the `threshold` of a metric")
+                notes = (KERAS_2_NOTE,)
         else:
             remedy = _remedy_with_metric(threshold, plan)
         yield Problem(
             headline=f"the threshold on `{threshold.name}` matches no metric, so no model can be blessed",
             help=remedy.help,
             facts=config_fact(threshold.path),
+            notes=notes,
             step="metric",
             edits=remedy.edits,
         )
@@ -101,8 +108,7 @@ def _remedy_with_metric(threshold: Threshold, plan: Plan) -> _Remedy:
     if threshold.change:
         return _Remedy("compute the metric for both models: leave `model_names` unset")
     return _Remedy(
-        "TFMA files this result under another key, as it does for plots, "
-        "for some averages and for a `top_k_list` in a metric's own config: "
+        "TFMA files this result under another key, as it does for plots and for some averages: "
         "put the threshold on another metric"
     )
 
@@ -114,9 +120,10 @@ def _move_to_binarize(metric: Metric, argument: str, plan: Plan) -> _Remedy:
     if any(other.path != metric.path for other in _metrics_in_spec_of(metric.path, plan)):
         return _Remedy(advice)  # `binarize` would change those metrics too
     other_settings = {name: value for name, value in metric.settings.items() if name != argument}
+    moved = metric.settings[argument]
     changes = (
         Change((*metric.path, "config"), json.dumps(other_settings)),
-        Change((*spec_of(metric.path), "binarize", field, "values"), [metric.settings[argument]]),
+        Change((*spec_of(metric.path), "binarize", field, "values"), moved if isinstance(moved, list) else [moved]),
     )
     return _Remedy(advice, (Edit(says, changes),))
 

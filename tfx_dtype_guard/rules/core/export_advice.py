@@ -1,7 +1,10 @@
-"""What to tell a user whose model exports no function that returns the label."""
+"""What to tell a user whose model doesn't offer the Evaluator what the config asks for."""
 
 from tfx_dtype_guard.rules.core.edits import setting
 from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
+
+KERAS_2_HELP = "set TF_USE_LEGACY_KERAS=1 before Python starts, for the guard and for the Evaluator"
+KERAS_2_NOTE = "this is a Keras 2 export, which the Evaluator loads as Keras only with TF_USE_LEGACY_KERAS=1"
 
 EXPORT_SNIPPET = (
     "model.tft_layer = tf_transform_output.transform_features_layer()",

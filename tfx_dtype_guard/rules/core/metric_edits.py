@@ -11,7 +11,7 @@ from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
 def prediction_edits(inputs: MetricInputs) -> tuple[Edit, ...]:
     """Edits that pick another entry of a dict prediction, or else another signature."""
     if inputs.lookup.chosen:
-        path = inputs.model_plan.key_path("prediction", "")
+        path = inputs.model_plan.key_path("prediction", inputs.metric.output)
         others = set(inputs.lookup.offered) - {inputs.lookup.chosen}
     else:
         path = (*inputs.model_plan.path, "signature_name")

@@ -115,9 +115,15 @@ def top_k_covers_all(inputs: MetricInputs) -> Problem | None:
     k = min(_deciding_ks(inputs), default=None)
     if k is None or k < inputs.classes:
         return None
+    if inputs.classes == 1:
+        headline = f"{inputs.name} takes the top {k} of a single score, so that score plays no part"
+        advice = "leave out the top k; to rank the examples of a query, set `query_key`"
+    else:
+        headline = f"{inputs.name} takes the top {k} of {inputs.classes} classes, so the scores play no part"
+        advice = f"set k below {inputs.classes}"
     return Problem(
-        headline=f"{inputs.name} takes the top {k} of {inputs.classes} classes, so the scores play no part",
-        help=f"set k below {inputs.classes}",
+        headline=headline,
+        help=advice,
         step="metric",
         severity="warning" if inputs.is_incidental else "error",
     )

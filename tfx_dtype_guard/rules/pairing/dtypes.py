@@ -108,7 +108,7 @@ def exact_match_types(inputs: MetricInputs, full_scan: Scan | None) -> Problem |
         return None
     return Problem(
         headline=(
-            f"ExactMatch compares `{inputs.label_key}` ({label.dtype}) with a {prediction.dtype} prediction, "
+            f"ExactMatch compares `{inputs.label_key}` ({label.dtype}) with the prediction ({prediction.dtype}), "
             "and they never match"
         ),
         help="give it a label and a prediction of one kind",

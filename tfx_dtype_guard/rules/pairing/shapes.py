@@ -4,6 +4,7 @@ import math
 
 from tfx_dtype_guard.evidence.profile import Shape, ValueFlag
 from tfx_dtype_guard.evidence.requirements import Pairing, Scores
+from tfx_dtype_guard.evidence.sample import TransformGraphInfo
 from tfx_dtype_guard.rules.core.label_edits import label_edits, other_label_notes
 from tfx_dtype_guard.rules.core.metric_edits import prediction_edits
 from tfx_dtype_guard.rules.core.metric_inputs import LabelForm, MetricInputs
@@ -17,14 +18,14 @@ _BROADCAST_NOTE = "the Evaluator would broadcast or one-hot encode one side, and
 
 
 @metric_rule("label-shape", proved_by_sample=True)
-def label_shape(inputs: MetricInputs) -> Problem | None:
+def label_shape(inputs: MetricInputs, transform_graph: TransformGraphInfo | None) -> Problem | None:
     """The label has another width or rank than the prediction.
 
     Some metrics crash on it. Others broadcast one side over the other, and give a number that means nothing. TFMA's
     MeanSquaredError makes a Brier score of class ids and probabilities, which may be what you want: a warning.
 
     Bad: a mask stored as `[batch, 4096]`, against a prediction of `[batch, 64, 64, 3]`.
-    Good: a preprocessing function that reshapes it to `[batch, 64, 64]`.
+    Good: a schema that gives it the shape `[64, 64]`, or a preprocessing function that reshapes it.
     """
     if inputs.label_form is not LabelForm.OTHER_SHAPE and not _is_broadcast(inputs):
         return None
@@ -36,7 +37,7 @@ def label_shape(inputs: MetricInputs) -> Problem | None:
             severity="warning",
         )
     if math.prod(inputs.label.shape) == math.prod(_wanted_shape(inputs)):
-        advice = "reshape the label in a preprocessing function, and name that in `preprocessing_function_names`"
+        advice = _reshaping_advice(inputs, transform_graph)
     else:
         advice = "name the label that this output was trained on, or the output that belongs to this label"
     notes = other_label_notes(inputs)
@@ -47,6 +48,16 @@ def label_shape(inputs: MetricInputs) -> Problem | None:
         step="label",
         edits=label_edits(inputs) + prediction_edits(inputs),
     )
+
+
+def _reshaping_advice(inputs: MetricInputs, transform_graph: TransformGraphInfo | None) -> str:
+    """A tf.Example stores every feature flat, and only a schema tells the Evaluator its shape."""
+    if inputs.label_function:
+        return f"reshape the label in `{inputs.label_function}`"
+    schema = f"give the Evaluator a `schema` in which `{inputs.label_key}` has the shape {list(_wanted_shape(inputs))}"
+    if transform_graph and inputs.label_key not in transform_graph.outputs:
+        return f"{schema}, or reshape it in a preprocessing function"
+    return f"{schema}; for Transform's `transformed_examples`, that is its `post_transform_schema`"
 
 
 def _is_broadcast(inputs: MetricInputs) -> bool:

@@ -32,7 +32,7 @@ def failing(kind, detail="", **fields):
 
 def calling(function, **model):
     """Keywords for a config that names a preprocessing function which the model lacks."""
-    return {"spec": {"functions": (function,)}, "model": {"missing_functions": (function,), **model}}
+    return {"spec": {"functions": (function,)}, "model": {"missing_functions": (function.partition("@")[0],), **model}}
 
 
 def correlations(evaluated, served, rows=ROWS):
@@ -51,6 +51,14 @@ CASES = [
     Case("model-unloadable", "the folder above the models", bad=unloadable(folder_content=FolderContent.NESTED_MODELS)),
     Case("model-unloadable", "an imported bare SavedModel", bad=unloadable(folder_content=FolderContent.NO_FOLDER)),
     Case("model-unloadable", "the wrong model_type", bad=unloadable() | {"spec": {"model_type": "tf_keras"}}),
+    Case("model-unloadable", "a pickle", bad=unloadable(folder_content=FolderContent.FOREIGN_MODEL)),
+    Case("model-unloadable", "the module's loader", bad=unloadable(has_own_loader=True, load_error="KeyError")),
+    Case("model-unloadable", "the module's import", bad=unloadable(module_error="module 'os' has no attribute 'x'")),
+    Case(
+        "model-unloadable",
+        "tf_keras, under Keras 3",
+        bad=unloadable(needs_keras_2=True) | {"spec": {"model_type": "tf_keras"}},
+    ),
     Case("model-unloadable", "the baseline", bad=NO_RUN | {"baseline": unloadable()}),
     Case(
         "model-unloadable",
@@ -63,6 +71,13 @@ CASES = [
         "a misspelled function",
         bad=calling("transform_feature", signatures=WITH_TRANSFORM),
         near_misses=[{"spec": {"functions": ("transform_features",)}, "model": {"signatures": WITH_TRANSFORM}}],
+    ),
+    Case("function-not-found", "one of TFMA's, misspelled", bad=calling("whitespace_tokenisation@text")),
+    Case("function-not-found", "none of TFMA's", bad=calling("lowercase@text")),
+    Case(
+        "function-not-found",
+        "a layer, under Keras 3",
+        bad=calling("tft_layer", uncallable_attributes=("tft_layer",), needs_keras_2=True),
     ),
     Case("function-not-found", "a name like no other", bad=calling("prepare", signatures=WITH_TRANSFORM)),
     Case(

@@ -62,6 +62,16 @@ CASES = [
     Case("string-label", "digits under binarize", bad={"metrics": [metric("AUC", class_ids=(1,))], "labels": DIGITS}),
     Case(
         "string-prediction",
+        "in one of several outputs",
+        bad={
+            "metrics": [metric("SparseCategoricalAccuracy", output="kind")],
+            "predictions": NAMES,
+            "lookup": {"offered": ("names", "probs"), "chosen": "names"},
+            "prediction_key": {"kind": "names"},
+        },
+    ),
+    Case(
+        "string-prediction",
         "class names",
         bad={
             "predictions": NAMES,

@@ -86,6 +86,21 @@ CASES = [
         },
         near_misses=[{"crash": ""}],
     ),
+    Case(
+        "label-shape",
+        "a flat mask that is not Transform's",
+        bad={"labels": MASK.reshape(ROWS, 4), "predictions": GRID, "crash": CRASH, "graph_outputs": ("image_xf",)},
+    ),
+    Case(
+        "label-shape",
+        "a flat mask from a function",
+        bad={
+            "labels": MASK.reshape(ROWS, 4),
+            "predictions": GRID,
+            "crash": CRASH,
+            "model": {"transformed": {"label": "transform_features"}},
+        },
+    ),
     Case("label-shape", "another width", bad=ACCURACY | {"labels": np.eye(4)[IDS], "crash": CRASH}),
     Case(
         "label-shape",

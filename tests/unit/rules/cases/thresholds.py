@@ -91,6 +91,11 @@ CASES = [
     ),
     Case(
         "threshold-without-metric",
+        "by name, under Keras 3",
+        bad=NO_RESULT | {"thresholds": [threshold_by_name("accuracy")], "model": {"needs_keras_2": True}},
+    ),
+    Case(
+        "threshold-without-metric",
         "by name, with the compiled metrics switched off",
         bad={
             "thresholds": [threshold_by_name("loss", bounds={"upper_bound": 0.5})],
