@@ -59,7 +59,7 @@ _ERRORS = """MeanAbsoluteError MeanAbsolutePercentageError MeanSquaredError Mean
 _FAMILIES = {
     _SHARES_RIGHT: Scale(0, 1, _HIGHER),
     _SHARES_WRONG: Scale(0, 1, _LOWER),
-    "Prevalence PredictedPositiveRate": Scale(0, 1),
+    "Prevalence PredictedPositiveRate ThresholdAtRecall": Scale(0, 1),
     _CORRELATIONS: Scale(-1, 1, _HIGHER),
     _COUNTS_RIGHT: Scale(0, math.inf, _HIGHER, is_count=True),
     _COUNTS_WRONG: Scale(0, math.inf, _LOWER, is_count=True),
@@ -69,6 +69,9 @@ _FAMILIES = {
     "Poisson KLDivergence": Scale(direction=_LOWER),  # Keras's formulas can give less than 0
     "R2Score": Scale(-math.inf, 1, _HIGHER),
     "MinLabelPosition": Scale(1, math.inf, _LOWER),
+    # The short names that Keras's `compile` takes.
+    "acc": Scale(0, 1, _HIGHER),
+    "mae mape mse msle bce ce crossentropy": Scale(0, math.inf, _LOWER),
 }
 _SCALES = MappingProxyType({name.lower(): scale for family, scale in _FAMILIES.items() for name in family.split()})
 

@@ -1,6 +1,7 @@
 """A threshold, read on the scale of its metric."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from tfx_dtype_guard.rules.core.problem import Problem
 
 PERCENT = 100
 
+_KERAS_AFFIXES = re.compile(r"^weighted_|_\d+$")  # it adds them to tell metrics of one class apart
 _DIGITS = 12  # what arithmetic on a bound adds past these is noise
 
 
@@ -74,7 +76,7 @@ def list_limits(plan: Plan, models: Models | None) -> list[Limit]:
         scale = _find_scale(threshold, metrics)
         doubt = ""
         if scale is None and models is None:
-            scale = scale_of(threshold.name)
+            scale = scale_of(_KERAS_AFFIXES.sub("", threshold.name))
             doubt = "" if scale == UNKNOWN_SCALE else f"that is, if the model's `{threshold.name}` is Keras's own"
         scale = scale or UNKNOWN_SCALE
         if threshold in plan.dormant_thresholds:

@@ -82,6 +82,13 @@ CASES = [
         severity="warning",
     ),
     before_training(
+        "threshold-impossible",
+        "by a name that Keras shortens and numbers",
+        by_name("weighted_acc_1", bounds={"lower_bound": 50}),
+        by_name("weighted_hits_1", bounds={"lower_bound": 50}),
+        severity="warning",
+    ),
+    before_training(
         "threshold-wrong-direction",
         "on an error",
         REGRESSION | change(HIGHER, absolute=-1e-10),
