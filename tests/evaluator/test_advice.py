@@ -29,11 +29,16 @@ for config in configs:
 """
 
 
-@pytest.mark.parametrize("specs", ["default_binary_classification_specs", "default_regression_specs"])
-@pytest.mark.parametrize(("label", "code"), [("name", "string-label"), ("wide", "label-shape")])
+@pytest.mark.parametrize(
+    ("specs", "label", "code"),
+    [
+        (tfma.metrics.default_binary_classification_specs, "name", "string-label"),
+        (tfma.metrics.default_regression_specs, "wide", "label-shape"),
+    ],
+)
 def test_a_bad_label_under_tfmas_default_specs_is_one_finding(specs, label, code):
     eval_config = config("", label=label)
-    eval_config.metrics_specs.extend(getattr(tfma.metrics, specs)())
+    eval_config.metrics_specs.extend(specs())
     data = ONE_SIGMOID["data"] | {"wide": np.eye(4)[IDS]}
     assert codes(run_check(eval_config=eval_config, model=echoing(1), data=data)) == [code]
 

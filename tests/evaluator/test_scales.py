@@ -1,5 +1,7 @@
 """Each metric's range and better direction, and the thresholds that are judged by them."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -82,7 +84,7 @@ def test_a_percentage_is_mended_wherever_it_stands(eval_config):
     report = run_check(eval_config=eval_config, model=models.keras)
     assert "checked on" in only_message(report, "threshold-impossible")
     assert parse_config(report.suggested_eval_config) == parse_config(
-        str(eval_config).replace("value: 50", "value: 0.5")
+        re.sub(r"value: 50(\.0)?", "value: 0.5", str(eval_config))
     )
 
 

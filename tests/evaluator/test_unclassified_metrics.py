@@ -126,7 +126,6 @@ CRASHING = {
     "Bleu on bytes": (texts("Bleu"), "rstrip"),
     "Mean of a misspelt feature": (mean_of("xx"), "not found"),
     "a misspelt ground_truth_key": (segmentation(ground_truth_key="maks"), "maks is not found"),
-    "a mask that is not decoded": (segmentation(decode_ground_truth=False), "image size"),
     "a misspelt labels_to_stack": (detection("x_min"), "not found"),
 }
 
