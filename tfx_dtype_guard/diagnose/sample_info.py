@@ -1,14 +1,16 @@
 """How the sample's labels relate to its predictions, and where they come from."""
 
+from tfx_dtype_guard.diagnose.other_columns import other_columns
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.diagnose.served import compare_with_served
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
-from tfx_dtype_guard.evaluator.output_columns import output_columns
+from tfx_dtype_guard.evaluator.output_columns import OutputColumns, output_columns
 from tfx_dtype_guard.evidence.models import ModelInfo, UnnamedFunction
-from tfx_dtype_guard.evidence.plan import ModelPlan
-from tfx_dtype_guard.evidence.sample import LabelOrigin, SampleInfo
+from tfx_dtype_guard.evidence.plan import ModelPlan, OutputKey
+from tfx_dtype_guard.evidence.sample import LabelOrigin, Mask, Padding, SampleInfo
 from tfx_dtype_guard.profiling.class_names import name_classes
+from tfx_dtype_guard.profiling.padding import find_padding
 from tfx_dtype_guard.profiling.pairing import correlation
 from tfx_dtype_guard.profiling.profile import profile
 
@@ -33,7 +35,19 @@ def describe_sample(
         correlations={key: correlation(output.label, output.prediction) for key, output in columns.items()},
         label_origins=_label_origins(sample, model_plan, model),
         served=served,
+        paddings=_paddings(sample, columns, model.predicts_with),
     )
+
+
+def _paddings(
+    sample: SampleOutputs, columns: dict[OutputKey, OutputColumns], predicts_with: str
+) -> dict[OutputKey, Padding]:
+    paddings = {}
+    for key, output in columns.items():
+        masks = ((Mask(named.key, named.function), named.column) for named in other_columns(sample, predicts_with))
+        if padding := find_padding(output.label, output.prediction, output.weight, masks):
+            paddings[key] = padding
+    return paddings
 
 
 def _label_origins(sample: SampleOutputs, model_plan: ModelPlan, model: ModelInfo) -> dict[str, LabelOrigin]:

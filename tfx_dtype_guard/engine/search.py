@@ -8,11 +8,13 @@ from tfx_dtype_guard.engine.config_edits import edited
 from tfx_dtype_guard.engine.verdict import Verdict
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.rules.core.edits import Edit
+from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs, inputs_of_metrics
 
 if TYPE_CHECKING:
     from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 
 MAX_TRIALS = 24  # each runs the models and the metrics on the sample
+_COPY_CORRELATION = 0.99  # a prediction that follows its own input this closely is a copy of it
 
 
 class Judged(NamedTuple):
@@ -45,6 +47,10 @@ class Fix:
     @property
     def says(self) -> str:
         return ", and ".join(edit.says for edit in self.edits)
+
+    @property
+    def is_far_guess(self) -> bool:
+        return any(edit.guess and edit.far for edit in self.edits)
 
     @property
     def cost(self) -> Cost:
@@ -98,13 +104,25 @@ def _faults_left(verdicts: Sequence[Verdict], mended: Verdict) -> list[Verdict]:
 
 
 def _fix(config: "EvalConfig", edits: tuple[Edit, ...], evidence: Evidence) -> Fix | None:
-    """None where the trial saw no rows, and so showed nothing."""
+    """None where the trial saw no rows, and so showed nothing; or where a guess lets the model see the answer."""
     scan, sample = evidence.scan, evidence.sample
     if scan is None or sample is None or not scan.rows:
+        return None
+    guesses = any(edit.guess for edit in edits)
+    if guesses and any(map(_leaks_label, inputs_of_metrics(evidence))):
         return None
     candidate = evidence.plan.candidate.name
     # An output with no label, or no numbers, has the correlation 0.
     measured = [value for key, value in sample.correlations.items() if key.model == candidate and value]
     correlation = min(measured, default=0)
-    convinces = sample.beats_chance(correlation) or not any(edit.guess for edit in edits)
+    convinces = sample.beats_chance(correlation) or not guesses
     return Fix(config=config, edits=edits, correlation=correlation, convinces=convinces, rows=scan.rows)
+
+
+def _leaks_label(inputs: MetricInputs) -> bool:
+    """Whether the prediction is made from the label. A function may make labels of the input, as for a forecast."""
+    return any(
+        label.feeds_prediction and (not label.function or label.correlation > _COPY_CORRELATION)
+        for label in inputs.label_candidates
+        if (label.key, label.function) == (inputs.label_key, inputs.label_function)
+    )

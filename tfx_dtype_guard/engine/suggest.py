@@ -11,8 +11,6 @@ from tfx_dtype_guard.words import count
 if TYPE_CHECKING:
     from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 
-_TIE = 0.02  # correlations closer than this can't tell two labels apart
-
 
 class Advice(NamedTuple):
     """The verdicts with the help that trials bore out, and the mended config if one is clearly the best."""
@@ -40,6 +38,8 @@ def _search_for_fix(config: "EvalConfig", verdicts: list[Verdict], trial: Trial)
     passing = find_fixes(config, first, trial)
     if not passing:
         return Advice(verdicts)
+    # That the model does badly on the label which the user meant is no reason to offer a stranger.
+    passing = [fix for fix in passing if not fix.is_far_guess] or passing
     fixes = [fix for fix in passing if fix.convinces]
     if not fixes:
         doubt = f"to {passing[0].says} would pass, but the predictions don't follow those labels, so it is not offered"
@@ -56,9 +56,9 @@ def _trials_can_see(faults: Sequence[Verdict], config: "EvalConfig", trial: Tria
 
 
 def _best(fixes: Sequence[Fix]) -> list[Fix]:
-    """The first fix, with those that tie with it."""
+    """The first fix, with those that tie with it. The model's score breaks no tie: it would pick what flatters."""
     first = fixes[0]
-    tied = [fix for fix in fixes if fix.cost == first.cost and fix.correlation > first.correlation - _TIE]
+    tied = [fix for fix in fixes if fix.cost == first.cost]
     close = [fix for fix in tied if not any(edit.far for edit in fix.edits)]
     return close or tied
 

@@ -31,6 +31,24 @@ class ServedPredictions:
     served: float
 
 
+@dataclass(frozen=True)
+class Mask:
+    """A raw feature, or an output of a function, that is 0 on a label's padding and 1 on its other steps."""
+
+    key: str
+    function: str = ""
+    is_inverted: bool = False  # it is 1 on the padding
+
+
+@dataclass(frozen=True, kw_only=True)
+class Padding:
+    """The steps that only fill a sequence of labels up to its length."""
+
+    filler: float  # the label that they hold
+    share: float  # of the steps whose weight is not 0
+    masks: tuple[Mask, ...] = ()  # that mark all of it
+
+
 @dataclass(frozen=True, kw_only=True)
 class SampleInfo:
     """How labels and predictions relate, on the sample's rows that the models accept."""
@@ -39,6 +57,7 @@ class SampleInfo:
     correlations: Mapping[OutputKey, float] = field(default_factory=dict)  # of each output with its label
     label_origins: Mapping[str, LabelOrigin] = field(default_factory=dict)  # the candidate model's, by label key
     served: ServedPredictions | None = None
+    paddings: Mapping[OutputKey, Padding] = field(default_factory=dict)  # of the labels that have some
 
     def beats_chance(self, correlation: float) -> bool:
         by_chance = _STANDARD_ERRORS / math.sqrt(max(self.rows, 1))
@@ -61,7 +80,9 @@ class LabelCandidate:
     profile: Profile
     correlation: float  # with the output's predictions
     sources: frozenset[str] = frozenset()  # the raw features that it is made from
-    is_input: bool = False  # the prediction is made from all of them too
+    is_input: bool = False  # some output of the model is made from all of them too
+    feeds_prediction: bool = False  # so is the very output that the metrics score
+    flatters: bool = False  # as the label, it could make the model look better than it is
     in_graph_only: bool = False  # the TransformGraph makes it, and no function of the model
 
 

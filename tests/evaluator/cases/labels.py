@@ -70,6 +70,7 @@ CASES = [
         near_miss=Inputs(eval_config=config("CategoricalAccuracy", model_spec=WEIGHTED)),
         evaluator=Evaluator.FINISHES,
         rows=ROWS,
+        suggests_config=True,
     ),
     Case(
         code="one-based-labels",

@@ -136,9 +136,16 @@ def test_fewer_guesses_beat_fewer_edits():
     assert switches(suggest(GIVEN, [fault(switch("a", guess=True), switch("b"))], trial).config) == "b_c"
 
 
-def test_a_clearly_better_correlation_wins():
-    trial = FakeTrial(a=outcome(correlation=0.87), b=outcome(correlation=0.9))
-    assert switches(suggest(GIVEN, [fault(switch("a"), switch("b"))], trial).config) == "b"
+def test_the_guess_on_which_the_model_scores_best_does_not_win():
+    trial = FakeTrial(a=outcome(correlation=0.5), b=outcome(correlation=0.9))
+    assert suggest(GIVEN, [fault(switch("a", guess=True), switch("b", guess=True))], trial).config is None
+
+
+@pytest.mark.parametrize(("correlation", "suggested"), [(0.5, "a"), (0.1, None)])
+def test_a_far_guess_never_replaces_a_close_one_that_passes(correlation, suggested):
+    trial = FakeTrial(a=outcome(correlation=correlation), b=outcome(correlation=0.9))
+    advice = suggest(GIVEN, [fault(switch("a", guess=True), switch("b", guess=True, far=True))], trial)
+    assert (advice.config and switches(advice.config)) == suggested
 
 
 def test_a_tie_offers_both_and_suggests_no_config():

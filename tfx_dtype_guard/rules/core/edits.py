@@ -39,3 +39,9 @@ def setting(path: Path, value: Any, *, guess: bool = False) -> Edit:
     change = Change(path, value)
     field = spelled(within_spec(path) if change.in_model_spec else path)
     return Edit(f"set {field}={json.dumps(value, ensure_ascii=False)}", (change,), guess)
+
+
+def joined(*settings: Edit) -> Edit:
+    """One edit that sets several fields."""
+    says = "set " + " and ".join(edit.says.removeprefix("set ") for edit in settings)
+    return Edit(says, tuple(change for edit in settings for change in edit.changes))

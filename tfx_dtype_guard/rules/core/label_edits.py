@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.evidence.sample import LabelCandidate
-from tfx_dtype_guard.rules.core.edits import MAX_EDITS, Change, Edit, setting
+from tfx_dtype_guard.rules.core.edits import MAX_EDITS, Change, Edit, joined, setting
 from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
 from tfx_dtype_guard.words import batch_shape, nearest
 
@@ -22,6 +22,8 @@ def _could_be_label(inputs: MetricInputs, candidate: LabelCandidate) -> bool:
     if (is_current and inputs.label) or candidate.profile.is_string:
         return False
     if candidate.is_input and not _comes_from_label(inputs, candidate):
+        return False
+    if candidate.flatters and not belongs_to_an_output(inputs, candidate):
         return False
     if _is_related(inputs, candidate):
         return True
@@ -86,17 +88,9 @@ def label_edits(inputs: MetricInputs) -> tuple[Edit, ...]:
 
 def _switch_to(inputs: MetricInputs, candidate: LabelCandidate) -> Edit:
     is_another_key = candidate.key != inputs.label_key
-    edits = []
-    if is_another_key:
-        edits.append(_set_label_key(inputs, candidate.key))
-    if candidate.function and inputs.model.transformed.get(candidate.key) != candidate.function:
-        edits.append(_call_function(inputs, candidate.function))
-    return Edit(
-        says="set " + " and ".join(edit.says.removeprefix("set ") for edit in edits),
-        changes=tuple(change for edit in edits for change in edit.changes),
-        guess=is_another_key,
-        far=not _is_related(inputs, candidate),
-    )
+    key_edits = [_set_label_key(inputs, candidate.key)] if is_another_key else []
+    edit = joined(*key_edits, *call_function(inputs, candidate.function, candidate.key))
+    return replace(edit, guess=is_another_key, far=not _is_related(inputs, candidate))
 
 
 def _set_label_key(inputs: MetricInputs, key: str) -> Edit:
@@ -110,11 +104,13 @@ def _set_label_key(inputs: MetricInputs, key: str) -> Edit:
     return replace(edit, changes=(*edit.changes, Change(path)))
 
 
-def _call_function(inputs: MetricInputs, function: str) -> Edit:
-    """Adds a preprocessing function, in place of those whose outputs it also returns."""
+def call_function(inputs: MetricInputs, function: str, key: str) -> tuple[Edit, ...]:
+    """Adds the function that makes `key`, if need be, in place of those whose outputs it also returns."""
     transformed = inputs.model.transformed
+    if not function or transformed.get(key) == function:
+        return ()
     new_outputs = inputs.model.signatures.get(function, ())
     still_needed = {origin for key, origin in transformed.items() if key not in new_outputs}
     called = inputs.model_plan.functions or dict.fromkeys(transformed.values())
     kept = [name for name in called if name in still_needed]
-    return setting((*inputs.model_plan.path, "preprocessing_function_names"), [*kept, function])
+    return (setting((*inputs.model_plan.path, "preprocessing_function_names"), [*kept, function]),)

@@ -13,7 +13,7 @@ from tfx_dtype_guard.evidence.plan import Metric, ModelPlan
 from tfx_dtype_guard.evidence.profile import Profile, Shape, ValueFlag
 from tfx_dtype_guard.evidence.replay import CrashCause
 from tfx_dtype_guard.evidence.requirements import MetricRequirements, Pairing
-from tfx_dtype_guard.evidence.sample import LabelCandidate, LabelOrigin
+from tfx_dtype_guard.evidence.sample import LabelCandidate, LabelOrigin, Padding
 from tfx_dtype_guard.report import Severity
 
 RARE_SHARE = 0.01  # so few rows hardly move a metric
@@ -48,6 +48,7 @@ class MetricInputs:
     gives_non_finite: bool  # its result in that run
     label_origin: LabelOrigin
     label_candidates: tuple[LabelCandidate, ...]
+    padding: Padding | None  # of the label, as the sample shows it
 
     @property
     def name(self) -> str:
@@ -242,4 +243,5 @@ def _inputs_of(metric: Metric, outputs: tuple[str, ...], evidence: Evidence) -> 
         gives_non_finite=replay is not None and metric in replay.not_finite,
         label_origin=origins.get(model_plan.key("label", metric.output), LabelOrigin()),
         label_candidates=(evidence.label_candidates or {}).get(metric.output_key, ()),
+        padding=evidence.sample.paddings.get(metric.output_key) if evidence.sample else None,
     )

@@ -1,5 +1,7 @@
 """Label values"""
 
+import math
+
 from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.evidence.requirements import Pairing
@@ -7,6 +9,7 @@ from tfx_dtype_guard.rules.core.facts import share
 from tfx_dtype_guard.rules.core.label_edits import label_edits, other_label_notes
 from tfx_dtype_guard.rules.core.label_faults import ids_without_class, non_binary_labels
 from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
+from tfx_dtype_guard.rules.core.padding_advice import with_padding_advice
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import metric_rule
 
@@ -27,13 +30,15 @@ def label_not_finite(inputs: MetricInputs) -> Problem | None:
     not_finite = label[ValueFlag.NOT_FINITE]
     if not (inputs.reads_label and not_finite):
         return None
-    return Problem(
+    problem = Problem(
         headline=f"`{inputs.label_key}` is NaN or infinite in {share(not_finite, inputs.rows_checked)}",
         help="leave those examples out, or mend their labels",
         rows=not_finite.rows,
         samples=not_finite.samples,
         step="label",
     )
+    is_padded_with_nan = inputs.padding is not None and not math.isfinite(inputs.padding.filler)
+    return with_padding_advice(problem, inputs) if is_padded_with_nan else problem
 
 
 @metric_rule("unknown-label")
@@ -49,7 +54,7 @@ def unknown_label(inputs: MetricInputs) -> Problem | None:
     unknown = _unknown_labels(inputs)
     if not unknown:
         return None
-    return Problem(
+    problem = Problem(
         headline=f"`{inputs.label_key}` is none of the model's classes in {share(unknown, inputs.rows_checked)}",
         help="add the missing classes to the label's vocabulary, or leave those examples out",
         rows=unknown.rows,
@@ -57,6 +62,7 @@ def unknown_label(inputs: MetricInputs) -> Problem | None:
         step="label",
         severity=inputs.error_if(not inputs.is_rare(unknown) and not _is_negative_class(inputs)),
     )
+    return with_padding_advice(problem, inputs, None if inputs.pairing is Pairing.ONE_HOT else unknown)
 
 
 def _is_negative_class(inputs: MetricInputs) -> bool:
@@ -123,7 +129,7 @@ def class_id_out_of_range(inputs: MetricInputs) -> Problem | None:
     strays = ids_without_class(inputs)
     if not strays or _is_one_based(inputs) or _unknown_labels(inputs):
         return None
-    return Problem(
+    problem = Problem(
         headline=f"`{inputs.label_key}` is outside 0 to {inputs.classes - 1} in {share(strays, inputs.rows_checked)}",
         help="mend those labels, or give the model a score for every class",
         notes=other_label_notes(inputs),
@@ -132,6 +138,7 @@ def class_id_out_of_range(inputs: MetricInputs) -> Problem | None:
         step="label",
         edits=label_edits(inputs),
     )
+    return with_padding_advice(problem, inputs, strays)
 
 
 @metric_rule("fractional-class-id")
@@ -172,7 +179,7 @@ def label_outside_0_1(inputs: MetricInputs) -> Problem | None:
     strays = non_binary_labels(inputs)
     if not strays or _unknown_labels(inputs):
         return None
-    return Problem(
+    problem = Problem(
         headline=(
             f"`{inputs.label_key}` is outside 0 to 1 in {share(strays, inputs.rows_checked)}, "
             f"but {inputs.name} needs a binary label"
@@ -185,3 +192,4 @@ def label_outside_0_1(inputs: MetricInputs) -> Problem | None:
         severity="warning" if inputs.is_incidental else "error",
         edits=label_edits(inputs),
     )
+    return with_padding_advice(problem, inputs, strays)

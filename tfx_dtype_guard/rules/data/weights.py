@@ -12,7 +12,8 @@ from tfx_dtype_guard.rules.core.edits import TYPO_CUTOFF, setting
 from tfx_dtype_guard.rules.core.facts import config_fact, dtype_and_shape, key_fact, share
 from tfx_dtype_guard.rules.core.features import known_features, unknown_key_help
 from tfx_dtype_guard.rules.core.metric_edits import preprocessing_edits
-from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
+from tfx_dtype_guard.rules.core.metric_inputs import RARE_SHARE, MetricInputs
+from tfx_dtype_guard.rules.core.padding_advice import with_padding_advice
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import metric_rule
 from tfx_dtype_guard.words import names, nearest
@@ -147,6 +148,30 @@ def zero_weights(inputs: MetricInputs) -> Problem | None:
         help="look at how the weight is made",
         facts=_weight_facts(inputs),
     )
+
+
+@metric_rule("unmasked-padding", "warning", never_crashes=True, doubts_label=True)
+def unmasked_padding(inputs: MetricInputs) -> Problem | None:
+    """The label is a padded sequence, and the metric scores the padding too.
+
+    Padding is easy to predict, so the model looks better than it is. It is known by a mask among the features or the
+    outputs of a function, or by a filler that is no label, such as -100.
+
+    Bad: tags that are padded with 0, and an `attention_mask` that the config doesn't name.
+    Good: `example_weight_key: "attention_mask"`
+    """
+    padding = inputs.padding
+    if padding is None or padding.share < RARE_SHARE or not inputs.shapes_fit or inputs.is_incidental:
+        return None
+    if padding.filler == inputs.metric.settings.get("ignore_class") or math.isnan(padding.filler):
+        return None  # `label-not-finite` judges NaN
+    problem = Problem(
+        headline=f"`{inputs.label_key}` is padded, and {inputs.name} scores the padding too",
+        help="give the padding a weight of 0",
+        step="label",
+        explains=("label-scale", "label-order"),
+    )
+    return with_padding_advice(problem, inputs)
 
 
 @metric_rule("weight-shape")
