@@ -78,6 +78,13 @@ def test_a_vocabulary_file_converts_for_tflite_but_cannot_be_run():
     assert report.passed
 
 
+def test_a_signature_with_no_inputs_is_unverified():
+    constant = tf.function(lambda: {"out": tf.ones([1, 3])}, input_signature=[])
+    report = run_check(model=export(serving_default=models.scores(), constant=constant), targets={"tflite": "constant"})
+    assert codes(report) == ["target-unverified"]
+    assert "no inputs" in report.findings[0].message
+
+
 def test_inputs_come_through_the_transform_graph(penguins):
     loaded = tf_keras.models.load_model(f"{penguins.model}/Format-Serving")
     specs = [tf.TensorSpec([None, 1], tf.float32, name) for name in loaded.input_names]

@@ -33,7 +33,7 @@ class FeatureLineage:
 
     def __init__(self, sample: Rows, batch_rows: int) -> None:
         examples = _spread_examples(sample)
-        self._features = sorted(examples[0].features.feature.keys() | examples[-1].features.feature.keys())
+        self._features = sorted({name for example in examples for name in example.features.feature})
         self._rows_per_base = 1 + len(self._features)
 
         bases_that_fit = min(batch_rows, _MAX_ROWS) // self._rows_per_base

@@ -37,9 +37,9 @@ def run(target: str, signature: str, sample: SampleOutputs, transformed: Mapping
         return result(TargetOutcome.UNCONVERTIBLE, f"the model has no such signature, only {names(model.signatures)}")
 
     function = model.loaded.signatures[signature]
+    _, input_specs = function.structured_input_signature  # a signature has keyword arguments only
     try:
-        _, input_specs = function.structured_input_signature  # a signature has keyword arguments only
-        feeds = make_feeds(input_specs, sample, transformed)
+        feeds = make_feeds(input_specs, sample, transformed) if input_specs else []
         expected = [_call_tensorflow(function, feed) for feed in feeds]
     except (KeyError, ValueError, TypeError, tf.errors.OpError) as error:
         raise_if_no_verdict(error, sees_features=True)
@@ -50,7 +50,7 @@ def run(target: str, signature: str, sample: SampleOutputs, transformed: Mapping
         return result(TargetOutcome.UNCONVERTIBLE, reply.error, reply.ops)
     if not feeds:
         detail = "its inputs cannot be made from the examples or the TransformGraph's outputs"
-        return result(TargetOutcome.UNVERIFIED, detail)
+        return result(TargetOutcome.UNVERIFIED, detail if input_specs else "it has no inputs to give examples to")
     if reply.outputs is None:
         return result(TargetOutcome.UNVERIFIED, reply.error)
 
