@@ -11,6 +11,8 @@ _ABSOLUTE_TOLERANCE = 1e-5  # for values near zero, as a share of the tensor's u
 _CLASS_TIE = 1e-5  # relative: two classes whose scores are this close may come in either order
 _ROW_TIE = 1e-6  # absolute, beside the relative tolerance: likewise for two rows whose scores are near zero
 _MAX_RANKED_COLUMNS = 16  # each costs a sort
+_MUCH_OF_A_SPREAD = 0.1  # a model hardly notices when its inputs move by less
+_MANY_STRINGS = 0.01  # a share
 
 
 def difference(ours: np.ndarray, expected: np.ndarray) -> str:
@@ -40,6 +42,19 @@ def _match_cells(ours: np.ndarray, expected: np.ndarray) -> np.ndarray:
 def _as_bytes(texts: np.ndarray) -> np.ndarray:
     """Some runtimes return str where TensorFlow returns bytes."""
     return np.array([text.encode() if isinstance(text, str) else text for text in texts.flat], object)
+
+
+def differs_much(one: np.ndarray, other: np.ndarray) -> bool:
+    """Whether a model could tell two flat versions of a feature apart. A cast is no difference."""
+    if one.size != other.size or (one.dtype == object) != (other.dtype == object):
+        return True
+    if one.dtype == object:
+        return bool((one != other).sum() > _MANY_STRINGS * one.size)
+    finite = np.isfinite(one) & np.isfinite(other)
+    one, other = one[finite].astype(np.float64), other[finite].astype(np.float64)
+    if np.allclose(one, other, rtol=_RELATIVE_TOLERANCE, atol=0):
+        return False
+    return bool(np.abs(one - other).mean() > _MUCH_OF_A_SPREAD * min(one.std(), other.std()))
 
 
 def reranked(served: np.ndarray, direct: np.ndarray, classes: bool) -> float:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -96,29 +97,40 @@ def _pair_up(label: Column, scores: RowGroup, top_classes: np.ndarray, record_id
             )
 
 
-def correlation(label: Column, prediction: Column) -> float:
-    """How well the scores follow the labels: their correlation, with each class centred on its own mean.
+class LinedUp(NamedTuple):
+    """A label for each score. Both are finite floats of the shape [vectors, width]."""
 
-    It is 0 where the two can't be compared.
-    """
+    labels: np.ndarray
+    scores: np.ndarray
+
+
+def line_up(label: Column, prediction: Column) -> LinedUp | None:
+    """None where the two can't be compared."""
     labels, scores = label.dense, prediction.dense
     if labels is None or scores is None or label.is_string or prediction.is_string:
-        return 0
+        return None
     width = scores.shape[-1]
     scores = scores.reshape(-1, width).astype(np.float64)
     if width > 1 and labels.size == len(scores):  # class ids become one-hot
         labels = labels.reshape(-1, 1) == np.arange(width)
     if labels.size != scores.size:
-        return 0
+        return None
     labels = labels.reshape(scores.shape).astype(np.float64)
-
     finite = np.isfinite(labels + scores).all(axis=1)
-    if not finite.any():
-        return 0
-    labels = _centre(labels[finite])
-    scores = _centre(scores[finite])
-    scale = math.sqrt((labels * labels).sum() * (scores * scores).sum())
-    return float((labels * scores).sum() / scale) if scale else 0
+    return LinedUp(labels[finite], scores[finite]) if finite.any() else None
+
+
+def correlation(label: Column, prediction: Column) -> float:
+    """How well the scores follow the labels. It is 0 where the two can't be compared."""
+    lined_up = line_up(label, prediction)
+    return correlate(*lined_up) if lined_up else 0
+
+
+def correlate(one: np.ndarray, other: np.ndarray) -> float:
+    """Their correlation, with each column centred on its own mean."""
+    one, other = _centre(one), _centre(other)
+    scale = math.sqrt((one * one).sum() * (other * other).sum())
+    return float((one * other).sum() / scale) if scale else 0
 
 
 def _centre(columns: np.ndarray) -> np.ndarray:
