@@ -1,9 +1,11 @@
 """Calls any function of the candidate model, or the TransformGraph, on the sample."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tfx_dtype_guard.diagnose.lineage import FeatureLineage
@@ -62,6 +64,15 @@ class SampleOutputs:
                 self._outputs[function] = {}
         return self._outputs[function]
 
+    def outputs_of_signature(self, signature: Any) -> Mapping[str, Any]:
+        """The same for a signature that the model doesn't have. It is called each time."""
+        model = SimpleNamespace(signatures={SERVING: signature})
+        called = ModelFunction(self.name, model, SERVING, has_schema=self._request.schema is not None)
+        try:
+            return called(self._decoder(self.rows, called.features), self.rows)
+        except (RowError, Uneven):
+            return {}
+
     def sources(self, function: str) -> dict[str, frozenset[str]]:
         """The raw features that each output of a function is made from."""
         if self._lineage is None:
@@ -90,6 +101,15 @@ class SampleOutputs:
     def raw_column(self, feature: str) -> Column:
         """One raw feature, without building the others."""
         return self.column(self._decoder(self.rows, [feature]).get(feature))
+
+    def raw_values(self, names: Collection[str]) -> dict[str, np.ndarray]:
+        """The values of some raw features, end to end. One that no row has is left out."""
+        try:
+            features = self._decoder(self.rows, names) if names else {}
+        except (RowError, Uneven):
+            return {}
+        values = {name: self.column(features.get(name)).values.ravel() for name in names}
+        return {name: cells for name, cells in values.items() if cells.size}
 
     def column(self, value: Any) -> Column:
         return to_column(value, len(self.rows))

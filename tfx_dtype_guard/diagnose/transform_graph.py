@@ -1,7 +1,7 @@
 """Applies a TransformGraph to examples. It explains faults and finds skew; it never supplies a label."""
 
 import contextlib
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -39,26 +39,41 @@ class TransformGraph:
             inputs = artifact.raw_feature_spec()
         return cls(saved_model=artifact.transform_savedmodel_dir, inputs=inputs, outputs=outputs)
 
-    def __call__(self, rows: Rows) -> dict[str, Any]:
-        """The transformed features. Raises RowError if the graph can't be loaded or applied."""
+    def __call__(self, rows: Rows, features: Collection[str] | None = None) -> dict[str, Any]:
+        """The transformed features: all, or those that `features` suffice for.
+
+        Raises RowError if the graph can't be loaded or applied.
+        """
+        inputs = self.inputs if features is None else {name: self.inputs[name] for name in features}
         try:
             with user_code():
-                apply = self._apply
+                apply = self._loader.apply_transform_model
             # TensorFlow prints every input into an error that it drops.
             with printing_short_arrays(), user_code(sees_features=True):
-                return dict(apply(tf.io.parse_example(rows.records, self.inputs)))
+                return dict(apply(tf.io.parse_example(rows.records, inputs)))
         except UserCodeError as failed:
             cause = RowFailure(
                 FailureKind.RAISES, type(failed.error).__name__, function=UnnamedFunction.TRANSFORM_GRAPH
             )
             raise RowError(cause) from None
 
+    def may_lack(self, feature: str) -> bool:
+        """Whether an example parses without this raw feature."""
+        spec = self.inputs[feature]
+        return not isinstance(spec, tf.io.FixedLenFeature) or spec.default_value is not None
+
+    def traced_outputs(self) -> Mapping[str, Any]:
+        """Its outputs as tensors with no values; nothing if it can't be loaded."""
+        with contextlib.suppress(UserCodeError), user_code():
+            return dict(self._loader.structured_outputs)
+        return {}
+
     @cached_property
-    def _apply(self) -> Callable[[Mapping[str, Any]], Mapping[str, Any]]:
+    def _loader(self) -> Any:
         from tensorflow_transform.saved import saved_transform_io_v2
 
         try:
-            return saved_transform_io_v2.SavedModelLoader(self.saved_model).apply_transform_model
+            return saved_transform_io_v2.SavedModelLoader(self.saved_model)
         except Exception:
             files.read_through(self.saved_model)  # TensorFlow words some storage errors as damage
             raise

@@ -60,3 +60,12 @@ def dense(tensor: Any) -> np.ndarray:
     if tensor.dtype in _SHARED_DTYPES and tensor.shape.num_elements():
         return np.asarray(memoryview(tensor))
     return np.asarray(tensor)
+
+
+def flat_values(tensor: Any) -> np.ndarray:
+    """The values that an output holds, end to end, with no padding."""
+    if isinstance(tensor, tf.SparseTensor):
+        tensor = tensor.values
+    elif isinstance(tensor, tf.RaggedTensor):
+        tensor = tensor.flat_values
+    return dense(tensor).ravel()
