@@ -7,6 +7,7 @@
 #    eval_config: str
 #    example_splits: list
 #    examples: system.Artifact
+#    examples_stage: str [Default: '']
 #    expects_blessing: bool [Default: False]
 #    model: system.Artifact
 #    module_file: str [Default: '']
@@ -46,6 +47,10 @@ components:
         example_splits:
           isOptional: true
           parameterType: LIST
+        examples_stage:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
         expects_blessing:
           defaultValue: false
           isOptional: true
@@ -119,12 +124,12 @@ deploymentSpec:
           \ str = \"\",\n    baseline_model: str = \"\",\n    schema: str = \"\",\n\
           \    example_splits: Optional[list] = None,\n    payload_format: str = \"\
           tf.Example\",\n    module_file: str = \"\",\n    module_path: str = \"\"\
-          ,\n    expects_blessing: bool = False,\n    severities: Optional[dict] =\
-          \ None,\n    targets: Optional[dict] = None,\n    beam_pipeline_args: Optional[list]\
-          \ = None,\n    # end generated parameters\n) -> None:\n    \"\"\"Checks\
-          \ labels against predictions, and succeeds whatever the verdict. eval_config\
-          \ is text format or JSON.\"\"\"\n    import shutil\n    import tempfile\n\
-          \n    import tfx_dtype_guard\n\n    with tempfile.NamedTemporaryFile(\"\
+          ,\n    expects_blessing: bool = False,\n    examples_stage: str = \"\",\n\
+          \    severities: Optional[dict] = None,\n    targets: Optional[dict] = None,\n\
+          \    beam_pipeline_args: Optional[list] = None,\n    # end generated parameters\n\
+          ) -> None:\n    \"\"\"Checks labels against predictions, and succeeds whatever\
+          \ the verdict. eval_config is text format or JSON.\"\"\"\n    import shutil\n\
+          \    import tempfile\n\n    import tfx_dtype_guard\n\n    with tempfile.NamedTemporaryFile(\"\
           w\", encoding=\"utf-8\", suffix=\".eval_config\") as config:\n        config.write(eval_config)\n\
           \        config.flush()\n        report = tfx_dtype_guard.check(\n     \
           \       examples=examples.path,\n            eval_config=config.name,\n\
@@ -134,9 +139,9 @@ deploymentSpec:
           \     schema=schema or None,\n            example_splits=example_splits,\n\
           \            payload_format=payload_format,\n            module_file=module_file\
           \ or None,\n            module_path=module_path or None,\n            expects_blessing=expects_blessing,\n\
-          \            severities=severities,\n            targets=targets,\n    \
-          \        beam_pipeline_args=beam_pipeline_args,\n            # end generated\
-          \ arguments\n        )\n    shutil.copy(f\"{validation_result.path}/report.html\"\
+          \            examples_stage=examples_stage or None,\n            severities=severities,\n\
+          \            targets=targets,\n            beam_pipeline_args=beam_pipeline_args,\n\
+          \            # end generated arguments\n        )\n    shutil.copy(f\"{validation_result.path}/report.html\"\
           , html_report.path)\n    shutil.copy(f\"{validation_result.path}/report.md\"\
           , markdown_report.path)\n    validation_result.metadata.update(passed=int(report.passed),\
           \ examples_checked=report.examples_checked)\n\n"
@@ -180,6 +185,8 @@ root:
               componentInputParameter: eval_config
             example_splits:
               componentInputParameter: example_splits
+            examples_stage:
+              componentInputParameter: examples_stage
             expects_blessing:
               componentInputParameter: expects_blessing
             module_file:
@@ -221,6 +228,10 @@ root:
       example_splits:
         isOptional: true
         parameterType: LIST
+      examples_stage:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
       expects_blessing:
         defaultValue: false
         isOptional: true

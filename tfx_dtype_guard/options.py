@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, TypeGuard, get_args
 
 from tfx_dtype_guard.errors import UsageError
+from tfx_dtype_guard.evidence.text_enum import TextEnum
 from tfx_dtype_guard.words import did_you_mean, names
 
 if TYPE_CHECKING:
@@ -35,6 +36,13 @@ class FrontEnd(enum.Flag):
 
     ALL = API | CLI | KFP | TFX | GUARDED
     ALL_BUT_GUARDED = API | CLI | KFP | TFX  # for an option that guarded() learns from the pipeline
+
+
+class ExamplesStage(TextEnum):
+    """The values of `examples_stage`."""
+
+    RAW = "raw"
+    TRANSFORMED = "transformed"
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,11 @@ def _verify_severities(name: str, severities: Mapping[str, str]) -> None:
 
     _verify_mapping(name, severities)
     rules.verify_severities(severities)
+
+
+def _verify_stage(name: str, stage: str) -> None:
+    if stage not in list(ExamplesStage):
+        raise UsageError(f"{name}: expected `raw` or `transformed`, not {stage!r}")
 
 
 def _verify_targets(name: str, targets: Mapping[str, str]) -> None:
@@ -193,6 +206,15 @@ class Settings:
             plain_type=bool,
         ),
     ] = False
+    examples_stage: Annotated[
+        str | None,
+        Option(
+            "Whether the examples are Transform's input (`raw`) or its output (`transformed`).",
+            details="`DtypeGuard` reads it from the pipeline's wiring. Where it is not known, the data decides.",
+            verify=_verify_stage,
+            metavar="STAGE",
+        ),
+    ] = None
     severities: Annotated[
         Mapping[str, str] | None,
         Option(

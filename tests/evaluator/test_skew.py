@@ -45,7 +45,7 @@ def test_a_softmax_an_unscaling_or_randomness_in_the_signature_is_no_fault(finis
 def test_where_the_export_allows_no_comparison_that_is_listed():
     report = run_check(data=RAW_COLUMNS, transform_graph=transform_graph())
     assert report.passed
-    assert [line.partition(":")[0] for line in report.not_checked] == ["skew in preprocessing", "skew in serving"]
+    assert [line.partition(":")[0] for line in report.not_checked] == ["skew in preprocessing"]
 
 
 def test_a_serving_signature_that_needs_the_label_is_a_warning():

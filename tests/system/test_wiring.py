@@ -149,3 +149,30 @@ def test_wrong_calls_say_why(parts):
     parts.pipeline(parts.nodes)
     with pytest.raises(UsageError, match="already belongs to a Pipeline"):
         guarded(parts.nodes)
+
+
+def test_the_guard_learns_from_the_wiring_whether_its_examples_are_transformed(parts):
+    schema = parts.latest(TYPES.Schema, "schema")
+
+    def transform(examples):
+        return tfx.components.Transform(examples=examples, schema=schema, preprocessing_fn="my.fn").outputs
+
+    def resolved(examples):
+        strategy = tfx.dsl.experimental.LatestArtifactStrategy
+        return tfx.dsl.Resolver(strategy_class=strategy, found=examples).outputs["found"]
+
+    first = transform(parts.examples)
+    second = transform(first["transformed_examples"])
+
+    def stage(examples, transformed):
+        trainer = tfx.components.Trainer(
+            examples=transformed["transformed_examples"], transform_graph=transformed["transform_graph"], run_fn="my.fn"
+        )
+        evaluator = tfx.components.Evaluator(examples=examples, model=trainer.outputs["model"], eval_config=GOOD)
+        return guarded([evaluator])[0].exec_properties.get("examples_stage")
+
+    assert stage(parts.examples, first) == "raw"
+    assert stage(first["transformed_examples"], first) == "transformed"
+    assert stage(resolved(first["transformed_examples"]), first) == "transformed"
+    assert stage(first["transformed_examples"], second) == "raw"
+    assert stage(parts.latest(TYPES.Examples), first) is None

@@ -93,6 +93,7 @@ def test_a_wrong_keyword_is_a_type_error(keywords, saying):
         ({"severities": {"string-label": "off"}}, "not 'off'"),
         ({"targets": {"tflight": "x"}}, "did you mean `tflite`"),
         ({"severities": ["string-label"]}, "severities: expected a dict, not list"),
+        ({"examples_stage": "scaled"}, "examples_stage: expected `raw` or `transformed`"),
         ({"targets": ["tflite"]}, "targets: expected a dict, not list"),
     ],
 )

@@ -1,5 +1,6 @@
 """What was seen inside the candidate model's saved files, beside the TransformGraph, and on export targets."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -75,6 +76,34 @@ class Skew:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RawFeed:
+    """A signature that gives the model raw features, where it wants transformed ones."""
+
+    function: str
+    transformed: Mapping[str, str]  # for each raw feature, the one that belongs in its place
+    correlations: tuple[float, float] | None = None  # of labels and scores, now and mended; if the labels can tell
+
+
+class TransformedSign(Enum):
+    """What shows that the examples are Transform's output."""
+
+    WIRING = auto()  # the pipeline's, or the caller's word
+    FEATURES = auto()  # they have one that only Transform writes
+    SCALE = auto()  # one is on its scaler's scale already
+    FIT = auto()  # the model follows the labels only without Transform
+
+
+@dataclass(frozen=True, kw_only=True)
+class SecondTransform:
+    """A function that the Evaluator calls, and that applies Transform to Transform's own output."""
+
+    function: str
+    features: tuple[str, ...]  # those that it spoils
+    sign: TransformedSign
+    correlations: tuple[float, float] | None = None  # as in RawFeed
+
+
+@dataclass(frozen=True, kw_only=True)
 class ExportRun:
     """What the export does on the sample, beside the TransformGraph."""
 
@@ -82,6 +111,8 @@ class ExportRun:
     narrowings: tuple[Narrowing, ...] = ()
     skews: tuple[Skew, ...] = ()
     reranked: float = 0  # the share of rows that serving_default ranks otherwise than the model
+    raw_feed: RawFeed | None = None
+    second_transform: SecondTransform | None = None
     labels_needed_to_serve: tuple[str, ...] = ()
     not_checked: tuple[str, ...] = ()  # for the report: comparisons that this export doesn't allow
 

@@ -1,12 +1,13 @@
 """Where a pipeline's models come from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from tfx import v1 as tfx
 from tfx.dsl.components.base.base_node import BaseNode
 from tfx.types import BaseChannel
 
+from tfx_dtype_guard.options import ExamplesStage
 from tfx_dtype_guard.pipeline import tfx_private
 
 Origin: TypeAlias = BaseNode | str  # the node that made a model, or the path that it was imported from
@@ -70,6 +71,37 @@ def _find_graph_behind(model: BaseChannel) -> BaseChannel | None:
         return graphs[0] if len(graphs) == 1 else None
     earlier_models = _list_model_inputs(producer)
     return _find_graph_behind(earlier_models[0]) if len(earlier_models) == 1 else None
+
+
+def find_examples_stage(inputs: Mapping[str, BaseChannel | None]) -> ExamplesStage | None:
+    """Whether a guard's examples are the input or the output of its model's Transform, if that is certain."""
+    examples, model, graph = inputs.get("examples"), inputs.get("model"), inputs.get("transform_graph")
+    if graph is None and model is not None:
+        graph = _find_graph_behind(model)
+    if examples is None or graph is None:
+        return None
+    transform, *others = tfx_private.producers(graph)
+    if others or not isinstance(transform, tfx.components.Transform):
+        return None
+
+    sources = _list_sources(examples)
+    for stage, channel in [
+        (ExamplesStage.TRANSFORMED, transform.outputs.get("transformed_examples")),
+        (ExamplesStage.RAW, transform.inputs["examples"]),
+    ]:
+        known = [] if channel is None else _list_sources(channel)
+        if all(any(source is other for other in known) for source in sources):
+            return stage
+    return None
+
+
+def _list_sources(examples: BaseChannel) -> list[BaseChannel]:
+    """The channel itself, or those that a Resolver picks its examples from."""
+    producer, *others = tfx_private.producers(examples)
+    if others or not isinstance(producer, tfx.dsl.Resolver):
+        return [examples]
+    given = [channel for channel in tfx_private.resolver_inputs(producer) if channel.type_name == examples.type_name]
+    return [source for channel in given for source in _list_sources(channel)] or [examples]
 
 
 def _list_model_inputs(node: BaseNode) -> list[BaseChannel]:

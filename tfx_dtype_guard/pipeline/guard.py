@@ -14,7 +14,7 @@ from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from tfx_dtype_guard.keywords import takes_options
 from tfx_dtype_guard.options import FrontEnd, Option
-from tfx_dtype_guard.pipeline import parameters, tfx_private
+from tfx_dtype_guard.pipeline import ancestry, parameters, tfx_private
 from tfx_dtype_guard.pipeline.artifact import ValidationResult
 from tfx_dtype_guard.pipeline.executor import Executor
 from tfx_dtype_guard.version import __version__
@@ -65,6 +65,8 @@ class DtypeGuard(base_beam_component.BaseBeamComponent):
         parameters.verify_known_values(options)
         defaults = {option.name: option.default for option in parameters.PROPERTY_OPTIONS}
         channels = {option.name: options.get(option.name) for option in parameters.INPUT_OPTIONS}
+        if options.get("examples_stage") is None and (stage := ancestry.find_examples_stage(channels)):
+            options["examples_stage"] = stage.value
         properties = parameters.encode_properties(defaults | options)
         spec = DtypeGuardSpec(
             **channels,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tfx.components.util import examples_utils, udf_utils
 from tfx.dsl.components.base.base_component import BaseComponent
 from tfx.dsl.components.base.base_node import BaseNode
+from tfx.dsl.components.common import resolver
 from tfx.dsl.context_managers import dsl_context_registry
 from tfx.dsl.experimental.conditionals.conditional import CondContext
 from tfx.dsl.placeholder.placeholder import Placeholder
@@ -68,6 +69,11 @@ def producers(source: BaseChannel) -> list[BaseNode | None]:
     if isinstance(source, channel.UnionChannel):
         return [node for part in source.channels for node in producers(part)]
     return [getattr(source, "producer_component", None)]
+
+
+def resolver_inputs(node: resolver.Resolver) -> list[BaseChannel]:
+    """The channels that it was given. Its `inputs` are wrappers of those."""
+    return list(node.raw_inputs.values())
 
 
 def beam_arguments(component: BaseComponent) -> list[str | Placeholder]:

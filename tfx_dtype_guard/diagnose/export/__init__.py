@@ -10,7 +10,9 @@ from tfx_dtype_guard.diagnose.export import keras_reload, latent_faults
 from tfx_dtype_guard.diagnose.export.candidate import Candidate, describe_candidate
 from tfx_dtype_guard.diagnose.export.load_faults import find_load_faults
 from tfx_dtype_guard.diagnose.export.narrowing import find_narrowings
+from tfx_dtype_guard.diagnose.export.raw_feeds import find_raw_feed
 from tfx_dtype_guard.diagnose.export.saved_graph import read_meta_graph
+from tfx_dtype_guard.diagnose.export.second_transform import find_second_transform
 from tfx_dtype_guard.diagnose.export.serving import find_labels_needed, measure_reranking
 from tfx_dtype_guard.diagnose.export.skew import find_skews
 from tfx_dtype_guard.diagnose.export.stale_assets import find_stale_assets
@@ -97,6 +99,8 @@ def _run_export(request: CheckRequest, candidate: Candidate) -> ExportRun:
         narrowings=narrowings,
         skews=skews.skews or find_stale_assets(request, candidate),
         reranked=reranking.share,
+        raw_feed=find_raw_feed(candidate),
+        second_transform=find_second_transform(candidate),
         labels_needed_to_serve=find_labels_needed(candidate),
         not_checked=skews.not_checked + reranking.not_checked,
     )

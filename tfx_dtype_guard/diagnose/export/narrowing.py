@@ -5,6 +5,7 @@ import numpy as np
 from tfx_dtype_guard.diagnose.export.candidate import Candidate, Tensors
 from tfx_dtype_guard.diagnose.export.casts import Cast, find_graph_casts, find_keras_casts
 from tfx_dtype_guard.evidence.export import Narrowing
+from tfx_dtype_guard.evidence.models import UnnamedFunction
 from tfx_dtype_guard.profiling.column import Column
 
 
@@ -26,7 +27,8 @@ def _find_input_features(candidate: Candidate) -> Tensors:
     if transformed or candidate.keras is None:
         return transformed
     # With no Transform in between, or with its output as the examples, their features are the model's inputs.
-    if not hasattr(candidate.keras, "tft_layer") or candidate.examples_are_transformed:
+    is_called_directly = candidate.info.predicts_with == UnnamedFunction.KERAS_MODEL
+    if not hasattr(candidate.keras, "tft_layer") or candidate.stage.sign or is_called_directly:
         return candidate.sample.features
     return {}
 

@@ -35,13 +35,15 @@ def measure_reranking(candidate: Candidate) -> Reranking:
     for direct in _call_keras(candidate):
         # A signature names its outputs as it likes, so the closest of those with the same size stands for this one.
         alike = [served.reshape(direct.shape) for served in served_outputs if served.size == direct.size]
-        if alike:
-            shares.append(min(reranked(served, direct, candidate.scores_classes) for served in alike))
+        if not alike:
+            continue
+        closest = min(alike, key=lambda served: reranked(served, direct, candidate.scores_classes))
+        share = reranked(closest, direct, candidate.scores_classes)
+        # A model with its own preprocessing may want a raw feature, although Transform writes one of that name.
+        if share and not candidate.compare_fit({SERVING: closest}, {SERVING: direct}).is_worse:
+            shares.append(share)
 
     if not shares:
-        line = "skew in serving: it takes a Keras 2 export whose inputs are the graph's outputs"
-        return Reranking(not_checked=(line,))
-    if max(shares) == 0:
         return Reranking()
     random = find_random_outputs(candidate.sample, SERVING)
     if random.keys:

@@ -39,7 +39,7 @@ class RandomOutputs:
 
 def find_skews(candidate: Candidate) -> Skews:
     """Compares each of the model's preprocessing functions with the TransformGraph, on the sample."""
-    if not candidate.sample.graph:
+    if not candidate.sample.graph or candidate.stage.sign:  # the Evaluator has no use for it on Transform's own output
         return Skews()
     if not candidate.graph_outputs:
         return Skews(not_checked=("skew: the TransformGraph cannot be applied to these examples",))

@@ -2,14 +2,23 @@
 
 from collections.abc import Iterator
 
-from tfx_dtype_guard.evidence.export import ExportRun
-from tfx_dtype_guard.evidence.models import SERVING
+from tfx_dtype_guard.evidence.export import ExportRun, TransformedSign
+from tfx_dtype_guard.evidence.models import SERVING, Models
+from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import rule
 from tfx_dtype_guard.words import names
 
 _MAX_SKEW_NOTES = 4  # differences after the headline's; they all have one cause
 _MAX_RERANKED = 0.05  # a share of the rows; rounding alone can swap a few near ties
+_MIN_SHOWN_GAIN = 0.01  # in a correlation, which is shown with two decimals
+_EFFECTS_OF_WRONG_INPUTS = ("label-order", "label-scale", "prediction-not-finite", "gate-tests-nothing")
+_SIGNS = {
+    TransformedSign.WIRING: "the pipeline's wiring, or `examples_stage`, says that Transform wrote them",
+    TransformedSign.FEATURES: "they have a feature that only Transform writes",
+    TransformedSign.SCALE: "a feature is on the scale that Transform gives it, and a second pass takes it off",
+    TransformedSign.FIT: "the model fits the labels only where Transform is left out",
+}
 
 
 @rule("narrowed-input", "warning")
@@ -59,17 +68,54 @@ def transform_skew(export_run: ExportRun) -> Iterator[Problem]:
     )
 
 
-@rule("serving-skew", "warning")
-def serving_skew(export_run: ExportRun) -> Iterator[Problem]:
-    """`serving_default` ranks classes or rows in another order than the model does on the TransformGraph's outputs.
+@rule("transformed-twice")
+def transformed_twice(export_run: ExportRun) -> Iterator[Problem]:
+    """The examples are Transform's output, and a function that the Evaluator calls applies Transform again.
 
-    The signature most likely skips the preprocessing. One that only adds a softmax, or scales the prediction back to
-    the label's units, keeps the order and is no fault.
+    Nothing crashes where Transform keeps the raw names, or the raw features are optional. The metrics then describe
+    inputs that the model never gets in service.
+
+    Bad: `Evaluator(examples=transform.outputs["transformed_examples"])`, with a signature for raw examples.
+    Good: `Evaluator(examples=example_gen.outputs["examples"])`
+    """
+    twice = export_run.second_transform
+    if twice is None:
+        return
+    features = names(twice.features)
+    yield Problem(
+        headline=f"the examples are transformed already, and `{twice.function}` transforms {features} again",
+        help="evaluate the raw examples, or call only functions that take transformed ones",
+        facts={"sign": _SIGNS[twice.sign], **_describe_fit(twice.correlations, "without the second pass")},
+        notes=() if twice.sign is TransformedSign.WIRING else ('if they are raw, pass `examples_stage="raw"`',),
+        model="candidate",
+        step="prediction",
+        explains=("serving-skew", *_EFFECTS_OF_WRONG_INPUTS),
+    )
+
+
+@rule("serving-skew", "warning")
+def serving_skew(export_run: ExportRun, models: Models, plan: Plan) -> Iterator[Problem]:
+    """A serving signature doesn't give the model the transformed features that it was trained on.
+
+    It feeds the model a raw feature, and the model fits the labels better with the transformed one. Or, in a Keras 2
+    export, it ranks classes or rows in another order than the model does on the TransformGraph's outputs. A model that
+    was trained on a raw feature is no fault, nor is a signature that adds a softmax or un-scales the prediction.
 
     Bad: `model(parsed_features)`
     Good: `model(tft_layer(parsed_features))`
     """
-    if export_run.reranked > _MAX_RERANKED:
+    if feed := export_run.raw_feed:
+        is_evaluated = feed.function == models[plan.candidate.name].predicts_with
+        raw, transformed = names(feed.transformed), names(feed.transformed.values())
+        yield Problem(
+            headline=f"`{feed.function}` feeds the model the raw {raw} in place of Transform's {transformed}",
+            help="take these features from the Transform layer's output in the signature",
+            facts=_describe_fit(feed.correlations, "with the transformed features"),
+            model="candidate",
+            step="prediction",
+            explains=_EFFECTS_OF_WRONG_INPUTS if is_evaluated else (),
+        )
+    elif export_run.reranked > _MAX_RERANKED:
         yield Problem(
             headline=(
                 f"`{SERVING}` ranks {export_run.reranked:.0%} of {export_run.rows:,} sampled examples "
@@ -79,6 +125,14 @@ def serving_skew(export_run: ExportRun) -> Iterator[Problem]:
             model="candidate",
             step="prediction",
         )
+
+
+def _describe_fit(correlations: tuple[float, float] | None, mended: str) -> dict[str, str]:
+    """Nothing where the fault leaves the correlation as it is, and only moves the scores."""
+    if correlations is None or correlations[1] - correlations[0] < _MIN_SHOWN_GAIN:
+        return {}
+    now, then = correlations
+    return {"fit": f"the scores' correlation with the labels is {now:.2f}, and {then:.2f} {mended}"}
 
 
 @rule("serving-needs-label", "warning")

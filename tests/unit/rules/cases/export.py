@@ -3,7 +3,17 @@
 from tests.unit.builder.columns import IDS
 from tests.unit.builder.pieces import SERVING, failure, threshold_by_name
 from tests.unit.rules.case import NO_RUN, Case
-from tfx_dtype_guard.evidence.export import GraphFault, GraphFaultKind, Narrowing, ReloadFault, ReloadFaultKind, Skew
+from tfx_dtype_guard.evidence.export import (
+    GraphFault,
+    GraphFaultKind,
+    Narrowing,
+    RawFeed,
+    ReloadFault,
+    ReloadFaultKind,
+    SecondTransform,
+    Skew,
+    TransformedSign,
+)
 from tfx_dtype_guard.evidence.failure import FailureKind
 
 
@@ -17,6 +27,17 @@ def reload_fault(kind, name, detail):
 
 def narrowed(collides):
     return {"export_run": {"narrowings": (Narrowing("user_id", "int64", "float32", 120, collides),)}}
+
+
+def raw_feed(correlations=None):
+    return {
+        "export_run": {"raw_feed": RawFeed(function=SERVING, transformed={"age": "age_xf"}, correlations=correlations)}
+    }
+
+
+def transformed_twice(sign, correlations=None):
+    twice = SecondTransform(function=SERVING, features=("age", "pay"), sign=sign, correlations=correlations)
+    return {"export_run": {"second_transform": twice}}
 
 
 UNLOADABLE = NO_RUN | {"model": {"load_error": "the graph is invalid", "signatures": {}, "predicts_with": ""}}
@@ -129,6 +150,20 @@ CASES = [
         bad={"export_run": {"reranked": 0.06}},
         near_misses=[{"export_run": {"reranked": 0.05}}],
         severity="warning",
+    ),
+    Case(
+        "serving-skew",
+        "a raw feature, with its effect on the labels",
+        bad=raw_feed((0.21, 0.74)) | {"labels": (IDS + 1) % 3},
+        near_misses=[SOUND | {"labels": IDS}],
+        severity="warning",
+    ),
+    Case("serving-skew", "a raw feature, where the labels can't tell", bad=raw_feed(), severity="warning"),
+    Case("transformed-twice", "by the wiring", bad=transformed_twice(TransformedSign.WIRING), near_misses=[SOUND]),
+    Case(
+        "transformed-twice",
+        "by the data, with its effect on the labels",
+        bad=transformed_twice(TransformedSign.SCALE, (0.02, 0.81)) | {"labels": (IDS + 1) % 3},
     ),
     Case(
         "serving-needs-label",
