@@ -18,6 +18,7 @@ from tfx_dtype_guard.rules.core.signal import judges_predictions
 from tfx_dtype_guard.words import count, score
 
 _DEVIATIONS = 2.5  # of the shuffles' scores; a model that ignores its input gets further about once in forty times
+_MIN_ROWS = 30  # on fewer, a fair model looks like chance too
 _ROUNDING = 1e-6  # relative: a sum of float32s depends on their order
 _MAX_LISTED = 4  # thresholds, so that the finding stays short
 
@@ -41,8 +42,8 @@ def gate_tests_nothing(plan: Plan, models: Models | None, scan: Scan | None, gat
     judging = [threshold for threshold in judging if threshold.key in contest.own]
     if not judging or any(_beats_shuffles(contest, threshold, metrics) for threshold in judging):
         return
-    if not (contest.signal is Signal.ABSENT or _shuffles_differ(contest, judging)):
-        return  # these rows, or these metrics, could not have shown a good model either
+    if not _could_show_a_good_model(gate, contest, judging):
+        return
     comparisons = dict.fromkeys(_compare(gate, contest, threshold) for threshold in judging)
     yield Problem(
         headline=f"this model would be blessed, although its `{judging[0].name}` is no better than "
@@ -73,6 +74,13 @@ def _direction_of_bounds(threshold: Threshold) -> Direction | None:
 
 def _shuffled_scores(contest: Contest, threshold: Threshold) -> list[float]:
     return [scores.get(threshold.key, math.nan) for scores in contest.shuffled]
+
+
+def _could_show_a_good_model(gate: Gate, contest: Contest, thresholds: Sequence[Threshold]) -> bool:
+    """Where shuffling changes nothing, that may be due to the rows or the metrics, unless the counts say otherwise."""
+    if _shuffles_differ(contest, thresholds):
+        return gate.rows >= _MIN_ROWS
+    return contest.signal is Signal.ABSENT
 
 
 def _shuffles_differ(contest: Contest, thresholds: Sequence[Threshold]) -> bool:

@@ -8,10 +8,10 @@ from tfx_dtype_guard.evidence.gate import Contest, Gate, Signal
 NOISY = (0.47, 0.53, 0.5, 0.49, 0.52, 0.48, 0.51, 0.5)
 
 
-def gate(own, shuffled, constant, *, blesses_blind=True, signal=Signal.ABSENT):
+def gate(own, shuffled, constant, *, blesses_blind=True, signal=Signal.ABSENT, rows=1000):
     scores = tuple({"result": score} for score in shuffled)
     contest = Contest(own={"result": own}, shuffled=scores, blesses_blind=blesses_blind, signal=signal)
-    return {"parts": {"gate": Gate(rows=1000, constant={"result": constant}, contest=contest)}}
+    return {"parts": {"gate": Gate(rows=rows, constant={"result": constant}, contest=contest)}}
 
 
 def bounded(metric, bound):
@@ -36,6 +36,10 @@ CASES = [
         "better than the shuffles only by their noise",
         severity="warning",
         bad=bounded("AUC", 0.4) | gate(0.53, NOISY, 0.5),
-        near_misses=[gate(0.6, NOISY, 0.5), gate(0.53, NOISY, 0.5, blesses_blind=False)],
+        near_misses=[
+            gate(0.6, NOISY, 0.5),
+            gate(0.53, NOISY, 0.5, blesses_blind=False),
+            gate(0.53, NOISY, 0.5, rows=11),
+        ],
     ),
 ]
