@@ -175,3 +175,12 @@ def test_a_metric_of_the_users_that_crashes_on_a_small_slice():
     arguments = own_metric(columns, "PrecisionOfTop", '"k": 10')
     only_message(check(**arguments), "metric-crashes")
     assert "out of bounds" in evaluate(**arguments).crash
+
+
+@pytest.mark.parametrize("metric", ["Recall", "Precision"])
+def test_no_positives_at_all_under_a_threshold(metric):
+    columns = countries() | {"y": np.zeros(300, int)}
+    arguments = inputs(columns, metric, at_least(0.5), OVERALL)
+    only_message(check(**arguments), "one-class-only")
+    assert not evaluate(**arguments).blessed
+    assert codes(check(**inputs(columns, metric, "", OVERALL))) == []

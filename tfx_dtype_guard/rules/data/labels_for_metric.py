@@ -2,12 +2,14 @@
 
 from tfx_dtype_guard.evidence import Part
 from tfx_dtype_guard.evidence.profile import ValueFlag
-from tfx_dtype_guard.evidence.requirements import Pairing
+from tfx_dtype_guard.evidence.requirements import Pairing, Scores
 from tfx_dtype_guard.rules.core.facts import share
 from tfx_dtype_guard.rules.core.label_faults import ids_without_class, non_binary_labels
 from tfx_dtype_guard.rules.core.metric_inputs import LabelForm, MetricInputs
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import metric_rule
+
+_PRECISIONS = ("Precision", "PPV")  # on one class they are not NaN, but the same for every model
 
 
 @metric_rule("multi-hot-for-one-hot", "warning", never_crashes=True)
@@ -40,13 +42,13 @@ def multi_hot_for_one_hot(inputs: MetricInputs) -> Problem | None:
 def one_class_only(inputs: MetricInputs) -> Problem | None:
     """The labels have no positives or no negatives, and the metric needs both.
 
-    AUC is then 0, not NaN. For one of several classes, under `binarize` or a macro average, it is a warning unless it
-    has a threshold.
+    AUC is then 0, and Recall is NaN. For one of several classes, under `binarize` or a macro average, it is a warning
+    unless it has a threshold.
 
     Bad: an evaluated split with only negatives.
     Good: a split that has both.
     """
-    if not (inputs.requirements.both_classes and inputs.shapes_fit):
+    if not (_needs_both_classes(inputs) and inputs.shapes_fit):
         return None
     if non_binary_labels(inputs) or ids_without_class(inputs):
         return None  # the wrong labels may be the missing class
@@ -73,6 +75,17 @@ def one_class_only(inputs: MetricInputs) -> Problem | None:
             severity="error" if inputs.has_threshold else "warning",
         )
     return None
+
+
+def _needs_both_classes(inputs: MetricInputs) -> bool:
+    """A curve always does. A ratio of counts matters only under a threshold, since default specs hold many."""
+    if inputs.requirements.both_classes:
+        return True
+    if not inputs.has_threshold or inputs.requirements.scores is not Scores.THRESHOLDED:
+        return False
+    label = inputs.scored.label
+    is_constant = label.low == label.high and inputs.label_form is LabelForm.SAME_SHAPE
+    return is_constant and (inputs.gives_non_finite or inputs.name in _PRECISIONS)
 
 
 def _one_sided_classes(inputs: MetricInputs) -> list[int]:
