@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.configs import config, sliced_config
 from tests.support.evaluator import RELABEL
-from tests.support.inputs import check_arguments, run_check
+from tests.support.inputs import ONE_WORKER, check_arguments, run_check
 from tests.support.reports import codes
 from tests.support.shards import sharded_arguments
 from tfx_dtype_guard import check
@@ -33,7 +33,7 @@ def test_a_job_that_loses_a_file_is_a_failed_run(tmp_path, monkeypatch):
 
     monkeypatch.setattr(beam_job, "scan_unit", lose_the_first)
     with pytest.raises(RuntimeError, match="5 of 6 files"):
-        check(**arguments)
+        check(**arguments, beam_pipeline_args=ONE_WORKER)
 
 
 def fail(*arguments, **keywords):
@@ -59,7 +59,7 @@ def fail(*arguments, **keywords):
 )
 def test_an_exception_in_any_phase_is_a_stored_guard_bug(place, tmp_path, monkeypatch):
     monkeypatch.setattr(f"tfx_dtype_guard.{place}", fail)
-    report = run_check(output=tmp_path)
+    report = run_check(output=tmp_path, beam_pipeline_args=ONE_WORKER)
     assert codes(report) == ["guard-bug"]
     assert not report.passed
     assert "KeyError at " in report.findings[0].headline
@@ -82,7 +82,7 @@ def test_a_bug_around_custom_extractors_is_not_blamed_on_them(tmp_path, monkeypa
 def test_a_bug_in_the_shuffle_is_no_failed_job(monkeypatch):
     monkeypatch.setattr("tfx_dtype_guard.profiling.groups.GroupTable.split", fail)
     arguments = check_arguments(eval_config=sliced_config('feature_keys: "city"', top_level=MIN_SLICE_SIZE))
-    assert codes(check(**arguments)) == ["guard-bug"]
+    assert codes(check(**arguments, beam_pipeline_args=ONE_WORKER)) == ["guard-bug"]
 
 
 def test_a_bug_on_a_worker_is_known_by_its_text_alone(monkeypatch):
@@ -91,11 +91,12 @@ def test_a_bug_on_a_worker_is_known_by_its_text_alone(monkeypatch):
     assert codes(run_check(beam_pipeline_args=["--direct_running_mode=multi_threading"])) == ["guard-bug"]
 
 
+@pytest.mark.parametrize("beam_pipeline_args", [[], ONE_WORKER], ids=["no job", "a job"])
 @pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt])
-def test_what_the_progress_callback_raises_reaches_the_caller(error, tmp_path):
+def test_what_the_progress_callback_raises_reaches_the_caller(error, beam_pipeline_args, tmp_path):
     def progress(rows):
         raise error
 
     with pytest.raises(error):
-        check(**check_arguments(), progress=progress, output=tmp_path)
+        check(**check_arguments(), progress=progress, output=tmp_path, beam_pipeline_args=beam_pipeline_args)
     assert not (tmp_path / RESULT).exists()

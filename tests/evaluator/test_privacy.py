@@ -17,7 +17,7 @@ from tests.support.configs import CALLS_TRANSFORM, at_least, config, metric_sett
 from tests.support.data import COLUMNS, SIGMOID
 from tests.support.examples import write_examples
 from tests.support.exporting import echo, export, parsing
-from tests.support.inputs import check_arguments, run_check
+from tests.support.inputs import ONE_WORKER, check_arguments, run_check
 from tests.support.reports import codes
 from tests.support.schemas import fixed, write_schema
 from tests.support.secrets import extractors_module, find_secrets, private_columns
@@ -214,7 +214,7 @@ def test_a_run_that_is_killed_leaves_no_readable_record(tmp_path, monkeypatch, r
     arguments = check_arguments(data=private_columns(seed=1))
     everything_written = request.getfixturevalue("everything_written")
     monkeypatch.setattr(files, "remove", lambda path: None)  # a killed process removes nothing
-    check(**arguments, output=tmp_path / "result", beam_pipeline_args=["--direct_num_workers=1"])
+    check(**arguments, output=tmp_path / "result", beam_pipeline_args=ONE_WORKER)
     assert list(tmp_path.glob("result/dtype-guard-*"))
     assert find_secrets(everything_written()) == []
 
@@ -228,9 +228,10 @@ def test_a_killed_conversion_leaves_no_readable_record(tmp_path, monkeypatch, re
     assert find_secrets(everything_written()) == []
 
 
-def test_a_bug_in_the_scan_job_quotes_no_record(tmp_path, monkeypatch, request):
+@pytest.mark.parametrize("beam_pipeline_args", [[], ONE_WORKER], ids=["no job", "a job"])
+def test_a_bug_in_the_scan_quotes_no_record(tmp_path, monkeypatch, request, beam_pipeline_args):
     columns = private_columns(seed=7)
-    arguments = check_arguments(data=columns)
+    arguments = check_arguments(data=columns, beam_pipeline_args=beam_pipeline_args)
     everything_written = request.getfixturevalue("everything_written")
     monkeypatch.setattr(beam_job, "scan_unit", lambda *_: float(columns["note"][0]))
     assert codes(check(**arguments, output=tmp_path / "result")) == ["guard-bug"]

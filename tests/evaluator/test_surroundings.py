@@ -18,7 +18,7 @@ from tests.support.configs import config
 from tests.support.data import ROWS
 from tests.support.evaluator import RELABEL
 from tests.support.exporting import export, parsing
-from tests.support.inputs import check_arguments, run_check
+from tests.support.inputs import ONE_WORKER, check_arguments, run_check
 from tests.support.reports import codes
 from tests.support.transformed import behind_transform, check_behind_transform
 from tfx_dtype_guard import check, files
@@ -49,7 +49,7 @@ def fail_once(monkeypatch, owner, name, error):
     ids=["reading", "loading", "on a worker"],
 )
 def test_one_storage_error_raises_and_leaves_no_result(owner, name, error, tmp_path, monkeypatch):
-    arguments = check_arguments(output=tmp_path)
+    arguments = check_arguments(output=tmp_path, beam_pipeline_args=ONE_WORKER)
     fail_once(monkeypatch, owner, name, error)
     with pytest.raises(type(error)):
         check(**arguments)
@@ -116,10 +116,11 @@ def test_a_model_whose_own_op_misses_a_file_is_a_finding(tmp_path):
     assert codes(run_check(model=model, data={"path": paths})) == ["model-raises"]
 
 
-def test_ctrl_c_in_the_scan_is_a_keyboard_interrupt(monkeypatch):
+@pytest.mark.parametrize("beam_pipeline_args", [[], ONE_WORKER], ids=["no job", "a job"])
+def test_ctrl_c_in_the_scan_is_a_keyboard_interrupt(monkeypatch, beam_pipeline_args):
     fail_once(monkeypatch, beam_job, "scan_unit", KeyboardInterrupt())
     with pytest.raises(KeyboardInterrupt):
-        run_check()
+        run_check(beam_pipeline_args=beam_pipeline_args)
 
 
 @pytest.mark.parametrize(("statement", "error"), [("KeyboardInterrupt", KeyboardInterrupt), ("TimeoutError", OSError)])

@@ -7,8 +7,9 @@ import pytest
 from benchmarks.building import records, write
 from tests.support.configs import at_least, config
 from tests.support.data import COLUMNS, RECORDS, ROWS, spoil
-from tests.support.inputs import run_check
+from tests.support.inputs import ONE_WORKER, run_check
 from tests.support.reports import codes
+from tfx_dtype_guard.evaluator import beam_runner
 from tfx_dtype_guard.examples import units
 from tfx_dtype_guard.examples.units import pack, read_unit
 from tfx_dtype_guard.request import CheckRequest
@@ -74,7 +75,7 @@ def test_packed_files_get_the_findings_that_they_get_apart(tmp_path, monkeypatch
     assert packed.examples_checked == apart.examples_checked == 12 * ROWS
 
 
-def test_packed_files_are_counted_once_where_the_slices_need_a_shuffle(tmp_path, monkeypatch):
+def test_the_shuffle_counts_the_slices_of_packed_files_as_a_scan_without_a_job_does(tmp_path, monkeypatch):
     for shard in range(4):
         write(tmp_path / f"{shard}.gz", records(COLUMNS | {"shop": [min(shard, 2)] * ROWS}))
     slicing = f'slicing_specs {{ feature_keys: "shop" }} options {{ min_slice_size {{ value: {ROWS + 1} }} }}'
@@ -82,9 +83,11 @@ def test_packed_files_are_counted_once_where_the_slices_need_a_shuffle(tmp_path,
         "examples": tmp_path,
         "eval_config": config("ExampleCount", metric_config=at_least(1), top_level=slicing),
     }
-    apart = run_check(**arguments)
+    with monkeypatch.context() as patch:
+        patch.delattr(beam_runner, "run")  # so few rows need no job
+        apart = run_check(**arguments)
     monkeypatch.setattr(units, "_MIN_UNITS", 2)
-    packed = run_check(**arguments)
+    packed = run_check(**arguments, beam_pipeline_args=ONE_WORKER)
     assert codes(packed) == ["small-slice"]
     assert packed.findings == apart.findings
     assert packed.examples_checked == 4 * ROWS

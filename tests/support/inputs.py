@@ -11,6 +11,8 @@ from tests.support.examples import write_examples
 from tests.support.exporting import echo
 from tfx_dtype_guard import check
 
+ONE_WORKER = ["--direct_num_workers=1"]  # with no Beam arguments, few rows would get no job
+
 
 class Inputs(TypedDict, total=False):
     """What a test changes. `a | b` takes each whole value from `b` where it has one.

@@ -36,6 +36,7 @@ class SampleOutputs:
         self._request = extractor.request
         self._decoder = extractor.decoder
         self._batch_rows = batch_rows
+        self._decoded: dict[frozenset[str], dict[str, Any]] = {}  # the sample's features, by those that were wanted
         self._outputs: dict[str, Mapping[str, Any]] = {}
         self._sources: dict[str, dict[str, frozenset[str]]] = {}
 
@@ -46,8 +47,17 @@ class SampleOutputs:
         else:
             name = "" if function == UnnamedFunction.KERAS_MODEL else function
             called = ModelFunction(self.name, self.model.loaded, name, has_schema=self._request.schema is not None)
-            outputs = called(self._decoder(rows, called.features), rows)
+            outputs = called(self._decode(rows, called.features), rows)
         return {key: tensor for key, tensor in outputs.items() if not _is_too_large(tensor)}
+
+    def _decode(self, rows: Rows, wanted: Collection[str]) -> dict[str, Any]:
+        """Decoding verifies every feature, however few are wanted, so it is done once for the sample."""
+        if rows is not self.rows:
+            return self._decoder(rows, wanted)
+        key = frozenset(wanted)
+        if key not in self._decoded:
+            self._decoded[key] = self._decoder(rows, wanted)
+        return self._decoded[key]
 
     def serve(self, rows: Rows) -> None:
         """Calls serving_default as a server would: no schema stands between a request and the model."""
@@ -69,7 +79,7 @@ class SampleOutputs:
         model = SimpleNamespace(signatures={SERVING: signature})
         called = ModelFunction(self.name, model, SERVING, has_schema=self._request.schema is not None)
         try:
-            return called(self._decoder(self.rows, called.features), self.rows)
+            return called(self._decode(self.rows, called.features), self.rows)
         except (RowError, Uneven):
             return {}
 
@@ -100,12 +110,12 @@ class SampleOutputs:
 
     def raw_column(self, feature: str) -> Column:
         """One raw feature, without building the others."""
-        return self.column(self._decoder(self.rows, [feature]).get(feature))
+        return self.column(self._decode(self.rows, [feature]).get(feature))
 
     def raw_values(self, names: Collection[str]) -> dict[str, np.ndarray]:
         """The values of some raw features, end to end. One that no row has is left out."""
         try:
-            features = self._decoder(self.rows, names) if names else {}
+            features = self._decode(self.rows, names) if names else {}
         except (RowError, Uneven):
             return {}
         values = {name: self.column(features.get(name)).values.ravel() for name in names}

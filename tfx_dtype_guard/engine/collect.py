@@ -29,7 +29,7 @@ from tfx_dtype_guard.examples.rows import Rows
 from tfx_dtype_guard.rules.core.metric_inputs import inputs_of_metrics
 from tfx_dtype_guard.rules.core.signal import gate_signal
 from tfx_dtype_guard.scan.alone import name_missing_features, with_failures_alone
-from tfx_dtype_guard.scan.beam_job import scan_all_files
+from tfx_dtype_guard.scan.beam_job import scan_all_files, scan_few_rows
 from tfx_dtype_guard.scan.result import ScanResult
 
 _ORDINARY_ROWS = 4  # of the sample, which join the witnesses so that the metrics see some rows with no peculiarity
@@ -54,7 +54,8 @@ class Inspection:
     def with_full_scan(self) -> "Inspection":
         """Replaces the sample's counts with those of every row."""
         extractor = self.extractor
-        result = self.result_of_all_files or scan_all_files(extractor, self.batch_rows)
+        scan = scan_few_rows if self.sample.is_everything else scan_all_files
+        result = self.result_of_all_files or scan(extractor, self.batch_rows)
         result = result.with_failures_of(self.result)  # the sample had batches of one row, and the job has none
         evidence = self.evidence
         if not self.sample.is_everything:

@@ -74,6 +74,17 @@ def _load(spec: ScanSpec) -> _Loaded:
     return _Loaded(replace(extractor, takes_shortcuts=spec.takes_shortcuts))
 
 
+def scan_few_rows(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
+    """Gives what the job gives. Unless the user has set Beam up, it starts none: that takes longer than the scan."""
+    request = extractor.request
+    if request.beam_pipeline_args:
+        return scan_all_files(extractor, batch_rows)
+    total = ScanResult()
+    for unit in pack(request, measure_file_bytes(request)):
+        total = sum(scan_unit(extractor, unit, batch_rows, request.progress), total)
+    return total.with_groups_counted()
+
+
 def scan_all_files(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
     """Runs the job. Workers in this process use `extractor`, and each other process loads the models once."""
     request = extractor.request
