@@ -18,7 +18,7 @@ MIN_SLICE_SIZE = "options { min_slice_size { value: 2 } }"
 
 
 def test_an_exception_in_a_rule_blocks_and_cannot_be_waived(monkeypatch):
-    monkeypatch.setattr(meaning, "_renumbering", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(meaning, "describe_renumbering", lambda *arguments: 1 / 0)
     report = run_check(severities={"guard-bug": "ignore", "label-order": "ignore"})
     assert codes(report) == ["guard-bug"]
     assert not report.passed
