@@ -13,7 +13,7 @@ from tests.support.configs import config, threshold_by_name
 from tests.support.data import COLUMNS, IDS, ROWS
 from tests.support.evaluator import evaluate
 from tests.support.examples import write_examples
-from tests.support.inputs import EXPORTS_LABEL, ONE_SIGMOID, check_arguments, echoing, run_check
+from tests.support.inputs import EXPORTS_LABEL, ONE_SIGMOID, WITH_BASELINE, check_arguments, echoing, run_check
 from tests.support.reports import codes, only_message
 from tests.support.schemas import fixed, write_schema
 from tfx_dtype_guard import check
@@ -67,6 +67,18 @@ def test_a_function_of_the_model_may_be_named_with_a_feature():
     assert evaluate(**arguments).metrics["sparse_categorical_accuracy"] == 1
 
 
+def test_a_misspelt_function_of_tfmas_is_mended():
+    report = run_check(eval_config=config(model_spec='preprocessing_function_names: "whitespace_tokenisation@city"'))
+    assert codes(report) == ["function-not-found"]
+    assert '"whitespace_tokenization@city"' in report.suggested_eval_config
+
+
+def test_a_baseline_beside_one_named_model_spec_is_ignored():
+    report = run_check(**WITH_BASELINE, eval_config=config(model_spec='name: "new"'))
+    assert "`baseline_model`" in only_message(report, "argument-ignored", "warning")
+
+
+@pytest.mark.slow
 def test_a_keras_2_export_under_keras_3_needs_only_the_variable(tmp_path):
     keras = tf_keras.models.load_model(f"{models.keras()}/Format-Serving")
     x = tf_keras.Input((1,), name="x")

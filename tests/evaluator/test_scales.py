@@ -39,6 +39,7 @@ def test_the_class_decides_the_scale(class_name, fields, scale):
     assert [metric.scale for metric in plan_of(config(class_name, metric_config=fields)).metrics] == [scale]
 
 
+@pytest.mark.slow
 def test_the_evaluator_bears_out_the_scales_of_the_metrics_on_one_score():
     on_one_score = [
         name

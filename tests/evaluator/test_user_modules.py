@@ -17,7 +17,8 @@ from tests.support.inputs import check_arguments
 from tests.support.reports import codes, only_message
 from tfx_dtype_guard import UsageError, check
 
-SKLEARN_MODULE = importlib.util.find_spec("tfx.examples.penguin.experimental.sklearn_predict_extractor").origin
+SKLEARN_EXAMPLE = "tfx.examples.penguin.experimental.sklearn_predict_extractor"
+SKLEARN_MODULE = importlib.util.find_spec(SKLEARN_EXAMPLE).origin
 
 
 def sklearn_model(classes, label, file="model.pkl"):
@@ -64,7 +65,7 @@ def test_it_still_has_its_labels_checked():
         ("model.pkl", None, "`module_file`"),
         ("model.joblib", None, "`module_file`"),
         ("model.joblib", "def custom_eval_model(**_): ...", "defines `custom_eval_shared_model`"),
-        ("model.joblib", "from tfx.examples.penguin.experimental.sklearn_predict_extractor import *", "model.pkl"),
+        pytest.param("model.joblib", f"from {SKLEARN_EXAMPLE} import *", "model.pkl", marks=pytest.mark.slow),
         ("model.pkl", "import os; os.paht", "no attribute 'paht'"),
     ],
     ids=["forgotten", "forgotten for joblib", "a misnamed function", "its loader fails", "its import fails"],

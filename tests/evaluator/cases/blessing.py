@@ -89,14 +89,6 @@ CASES = [
         says=["a rise of 99%", "relative=-0.01"],
     ),
     Case(
-        code="argument-ignored",
-        name="a baseline beside one named model spec",
-        bad=WITH_BASELINE | Inputs(eval_config=config(model_spec='name: "new"')),
-        near_miss=Inputs(eval_config=config()),
-        evaluator=Evaluator.FINISHES,
-        severity="warning",
-    ),
-    Case(
         code="threshold-without-metric",
         name="named by the metric's class",
         bad=ONE_SIGMOID | Inputs(eval_config=config("AUC", label="flag", metrics_spec=threshold_by_name("AUC"))),

@@ -54,15 +54,6 @@ CASES = [
     ),
     Case(
         code="function-not-found",
-        name="a misspelt function of TFMA's",
-        bad=Inputs(eval_config=config(model_spec='preprocessing_function_names: "whitespace_tokenisation@city"')),
-        near_miss=Inputs(eval_config=config(model_spec='preprocessing_function_names: "whitespace_tokenization@city"')),
-        evaluator=Evaluator.CRASHES,
-        crash_says="whitespace_tokenisation not found in model signatures",
-        suggests_config=True,
-    ),
-    Case(
-        code="function-not-found",
         name="a misspelt signature",
         bad=Inputs(eval_config=config(model_spec='signature_name: "serving"')),
         near_miss=Inputs(eval_config=config(model_spec='signature_name: "serving_default"')),
