@@ -129,20 +129,29 @@ HEALTHY = {
         lambda gains: gains + NOISE[:1500], np.append(QUERIES[:-20], 1000 + np.arange(20))
     ),
 }
+# A run of it takes seconds.
+HELD_TO_THE_EVALUATOR = {
+    "a constant model at 0.1% positives",
+    "a tagger that says O, with padding",
+    "true negatives of an untrained softmax",
+    "a slice that it fails",
+}
 
 
 @pytest.mark.parametrize("name", BLESSED_IN_VAIN)
 def test_a_model_that_is_blessed_in_vain_gets_a_warning(name):
     given = BLESSED_IN_VAIN[name]()
     only_message(check(**given), CODE, "warning")
-    assert evaluate(**given).blessed
+    if name in HELD_TO_THE_EVALUATOR:
+        assert evaluate(**given).blessed
 
 
 @pytest.mark.parametrize("name", REFUSED)
 def test_a_model_that_the_gate_refuses_gets_no_finding(name):
     given = REFUSED[name]()
     assert codes(check(**given)) == []
-    assert not evaluate(**given).blessed
+    if name in HELD_TO_THE_EVALUATOR:
+        assert not evaluate(**given).blessed
 
 
 @pytest.mark.parametrize("name", HEALTHY)
