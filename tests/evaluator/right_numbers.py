@@ -35,6 +35,7 @@ class Classes(NamedTuple):
     truth: np.ndarray
     probabilities: np.ndarray
     has_one_score: bool
+    are_tags: bool  # each class has a label of its own, and a sigmoid
 
     @property
     def is_binary(self):
@@ -92,7 +93,8 @@ def _read_classes(cell):
     truth = None if labels is None else _as_truth(labels, probabilities.shape)
     if truth is None:
         return None
-    return Classes(truth.reshape(-1, width), probabilities.reshape(-1, width), has_one_score)
+    are_tags = cell.prediction == "sigmoids" and labels.shape == scores.shape
+    return Classes(truth.reshape(-1, width), probabilities.reshape(-1, width), has_one_score, are_tags)
 
 
 def _as_truth(labels, shape):
@@ -146,7 +148,7 @@ def _of_positives(measure, classes, *, cut=False):
 
 
 def _accuracy(classes):
-    if classes.is_multi_label or classes.is_binary:
+    if classes.is_multi_label or classes.are_tags or classes.is_binary:
         return _of_positives(metrics.accuracy_score, classes, cut=True)
     return _top_class_accuracy(classes)
 

@@ -9,12 +9,17 @@ from tfx_dtype_guard import check
 
 ODD_BUT_RIGHT = [
     Cell("ids", "softmax", "MeanSquaredError"),
+    Cell("ids", "softmax", "SquaredPearsonCorrelation"),
     Cell("signs", "two-way softmax", "AUC of class 1"),
     Cell("binary", "a NaN", "MeanLabel"),
 ]
+QUIETLY_WRONG = [
+    Cell("signs", "sigmoid", "MeanSquaredError"),
+    Cell("multi-hot", "softmax", "MultiClassConfusionMatrixPlot"),
+]
 
 
-@pytest.mark.parametrize("case", matrix.cases(60) + variations.cases(15), ids=" / ".join)
+@pytest.mark.parametrize("case", QUIETLY_WRONG + matrix.cases(60) + variations.cases(15), ids=" / ".join)
 def test_the_guard_agrees_with_the_evaluator(case):
     assert differential.compare(case).faults == []
 

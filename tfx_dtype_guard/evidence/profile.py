@@ -119,6 +119,11 @@ class Profile:
         return not self[ValueFlag.OUTSIDE_0_1]
 
     @property
+    def holds_signs(self) -> bool:
+        """Whether a label is -1 in some rows, and 1 in all others."""
+        return (self.low, self.high) == (-1, 1) and not (self[ValueFlag.ZERO] or self[ValueFlag.FRACTIONAL])
+
+    @property
     def sums_to_1(self) -> bool:
         return not (self[ValueFlag.SUM_BELOW_1] or self[ValueFlag.SUM_ABOVE_1])
 

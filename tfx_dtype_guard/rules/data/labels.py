@@ -67,9 +67,7 @@ def unknown_label(inputs: MetricInputs) -> Problem | None:
 
 def _is_negative_class(inputs: MetricInputs) -> bool:
     """Whether the labels are -1 and 1, and the metric only asks of each whether it is 1."""
-    label = inputs.scored.label
-    are_signs = (label.low, label.high) == (-1, 1) and not label[ValueFlag.ZERO]
-    return are_signs and inputs.metric.class_ids == (1,)
+    return inputs.scored.label.holds_signs and inputs.metric.class_ids == (1,)
 
 
 def _unknown_labels(inputs: MetricInputs) -> RowCount:

@@ -16,12 +16,13 @@ _PRECISIONS = ("Precision", "PPV")  # on one class they are not NaN, but the sam
 def multi_hot_for_one_hot(inputs: MetricInputs) -> Problem | None:
     """Some rows have several classes, and the metric expects one.
 
-    CategoricalAccuracy counts only the first of them as right.
+    CategoricalAccuracy counts only the first of them as right, and so does a multi-class confusion matrix.
 
     Bad: multi-label tags under CategoricalAccuracy.
     Good: BinaryAccuracy, or AUC with `aggregate`.
     """
-    if inputs.pairing is not Pairing.ONE_HOT or not inputs.shapes_fit:
+    expects_one_class = inputs.pairing is Pairing.ONE_HOT or inputs.name.startswith("MultiClassConfusionMatrix")
+    if not (expects_one_class and inputs.shapes_fit and inputs.label_form is LabelForm.SAME_SHAPE):
         return None
     multi_hot = inputs.scored.label[ValueFlag.SUM_ABOVE_1]
     if not multi_hot or non_binary_labels(inputs):

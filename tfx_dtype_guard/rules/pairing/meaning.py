@@ -77,6 +77,8 @@ def _find_other_scale(scored: OutputProfile) -> Moments | None:
     whole = scored.moments
     if not _can_judge(whole) or whole.pairs < MIN_ROWS * len(scored.column_moments):
         return None
+    if scored.label.holds_signs and scored.prediction.is_probabilities:
+        return whole
     if not _scales_agree(whole) or _predicts_logarithms(whole, scored.log_moments):
         return whole
     # Among many columns one may be badly learned, or nearly all padding. So it counts only if it follows its label.

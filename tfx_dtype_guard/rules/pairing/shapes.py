@@ -13,7 +13,8 @@ from tfx_dtype_guard.rules.core.rule import metric_rule
 from tfx_dtype_guard.words import batch_shape
 
 _MAX_LISTED_SHAPES = 4  # as many as fit on a line
-_ONE_HOT_ENCODING = ("MeanSquaredError", "MeanAbsoluteError")  # TFMA's classes do that to a class id; Keras's don't
+# TFMA's classes of these names one-hot encode a class id. Keras's don't.
+_ONE_HOT_ENCODING = ("MeanSquaredError", "MeanAbsoluteError", "SquaredPearsonCorrelation")
 _BROADCAST_NOTE = "the Evaluator would broadcast or one-hot encode one side, and report a meaningless number"
 
 
@@ -32,7 +33,7 @@ def label_shape(inputs: MetricInputs, transform_graph: TransformGraphInfo | None
     if _is_distance_from_one_hot(inputs):
         return Problem(
             headline=f"{inputs.name} takes `{inputs.label_key}` for a class id, and scores its one-hot vector",
-            help="if you want that distance, one-hot encode the label; if not, use a metric for classes",
+            help="if you want that, one-hot encode the label; if not, use a metric for classes",
             step="metric",
             severity="warning",
         )

@@ -132,6 +132,13 @@ CASES = [
     ),
     Case(
         "multi-hot-for-one-hot",
+        "in a confusion matrix",
+        bad={"metrics": ["MultiClassConfusionMatrixPlot"], "labels": starting_with([[1, 1, 0]], ONE_HOT)},
+        near_misses=[{"labels": IDS}, {"metrics": ["MultiLabelConfusionMatrixPlot"]}],
+        severity="warning",
+    ),
+    Case(
+        "multi-hot-for-one-hot",
         "two classes in a row",
         bad={"metrics": ["CategoricalAccuracy"], "labels": starting_with([[1, 1, 0]], ONE_HOT)},
         near_misses=[{"labels": starting_with([[0.5, 0.5, 0]], ONE_HOT)}, {"metrics": ["BinaryAccuracy"]}],

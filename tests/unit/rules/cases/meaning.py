@@ -91,6 +91,13 @@ CASES = [
     ),
     Case(
         "label-scale",
+        "-1 and 1 against probabilities",
+        bad=REGRESSION | {"labels": 2 * BITS - 1, "predictions": 0.1 + 0.8 * BITS},
+        near_misses=[{"labels": BITS}, {"predictions": 1.6 * BITS - 0.8}],
+        severity="warning",
+    ),
+    Case(
+        "label-scale",
         "the predictions are shifted",
         bad=REGRESSION | shifted_by(1.6),
         near_misses=[shifted_by(1.4), {"metrics": ["SquaredPearsonCorrelation"]}, {"labels": ONES * 5}],
