@@ -76,7 +76,7 @@ def test_a_model_whose_weights_were_trained_on_the_raw_feature_wants_it():
 
 
 def test_a_feature_that_transform_passes_through_may_go_round_it():
-    graph = keeping_names(scales_age=False)
+    graph = keeping_names(analyzes=False)
     assert codes_of(serve(graph, lambda raw, done: predict((raw["age"] - 40) / 10, done["pay"])), graph) == []
 
 
@@ -84,3 +84,8 @@ def test_a_model_may_take_transformed_examples():
     model = export(serving_default=parsing(predict, age=NUMBER, pay=NUMBER))
     examples = incomes.transformed_examples(keeping_names())
     assert codes_of(model, keeping_names(), examples=examples) == []
+
+
+def test_where_the_labels_cannot_tell_a_raw_feature_that_meets_weights_counts():
+    model = serve(renaming(), lambda raw, done: predict(done["age_xf"], raw["pay"]))
+    assert "the raw `pay`" in skew_of(model, renaming(), label="in_town")

@@ -2,10 +2,12 @@
 
 import functools
 
+import numpy as np
 import pytest
 import tensorflow as tf
 import tf_keras
 
+from tests.support.configs import CALLS_TRANSFORM, config
 from tests.support.evaluator import evaluate
 from tests.support.examples import write_examples
 from tests.support.incomes import (
@@ -20,6 +22,8 @@ from tests.support.incomes import (
 )
 from tests.support.reports import codes, only_message
 from tfx_dtype_guard import check
+
+TRANSFORMED_PAY = {"pay": np.arcsinh(RAW["pay"]) - 8}
 
 
 @functools.cache
@@ -70,15 +74,31 @@ def test_raw_features_that_are_kept_beside_the_transformed_ones_are_no_fault():
 
 
 def test_with_no_scaler_the_labels_tell():
-    graph = keeping_names(scales_age=False)
+    graph = keeping_names(analyzes=False)
     model = serve(graph, lambda raw, done: predict((done["age"] - 40) / 10, done["pay"]))
-    assert "only where Transform is left out" in message_of(model, numbers_only(graph), graph)
+    examples = write_examples(RAW | TRANSFORMED_PAY)
+    assert "only where Transform is left out" in message_of(model, examples, graph)
     assert codes(check(**arguments(model), transform_graph=graph)) == []
+    assert "transforms `pay` again" in message_of(model, examples, None)  # its own signature stands in for the graph
 
 
-def test_the_models_own_signature_stands_in_for_a_missing_transform_graph():
-    examples = write_examples(RAW | {"age": (RAW["age"] - 40) / 10})
-    assert "`age`" in message_of(sound_model(), examples, None)
+def test_a_string_that_transform_numbers_in_place_shows_raw_examples():
+    model = serve(keeping_names(), lambda raw, done: tf.cast(done["answer"], tf.float32), reads=["answer"])
+    report = check(**arguments(model, label="in_town"), transform_graph=keeping_names())
+    assert report.passed
+
+
+@pytest.mark.parametrize(("model_spec", "is_twice"), [(CALLS_TRANSFORM, True), ("", False)])
+def test_a_preprocessing_function_can_transform_the_label_again(model_spec, is_twice):
+    graph = keeping_names(analyzes=False)
+    report = check(
+        model=serve(graph, lambda raw, done: (raw["age"] - 40) / 10, reads=["age"]),
+        examples=write_examples(RAW | TRANSFORMED_PAY),
+        eval_config=config("MeanSquaredError", label="pay", model_spec=model_spec),
+        transform_graph=graph,
+        examples_stage="transformed",
+    )
+    assert codes(report) == ["transformed-twice"] * is_twice
 
 
 def test_the_wiring_has_the_last_word():

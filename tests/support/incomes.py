@@ -56,15 +56,15 @@ def renaming():
 
 
 @functools.cache
-def keeping_names(scales_age=True):
-    """A TransformGraph's folder. It passes `city` and `rich` through, and numbers `answer`."""
+def keeping_names(analyzes=True):
+    """A TransformGraph's folder. It changes `pay`. If it analyzes, it also scales `age` and numbers `answer`."""
 
     def preprocessing_fn(inputs):
         outputs = {name: inputs[name] for name in ("age", "city", "rich")}
         outputs["pay"] = tf.math.asinh(inputs["pay"]) - 8
-        if scales_age:
+        if analyzes:
             outputs["age"] = tft.scale_to_z_score(inputs["age"])
-        outputs["answer"] = tft.compute_and_apply_vocabulary(inputs["answer"])
+            outputs["answer"] = tft.compute_and_apply_vocabulary(inputs["answer"])
         return outputs
 
     return _analyzed(preprocessing_fn, _SPEC)

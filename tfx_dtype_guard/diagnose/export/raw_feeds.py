@@ -17,7 +17,7 @@ from tfx_dtype_guard.diagnose.export.transformation import Transformation
 from tfx_dtype_guard.evaluator.tensors import flat_values
 from tfx_dtype_guard.evidence.export import RawFeed
 from tfx_dtype_guard.evidence.models import SERVING
-from tfx_dtype_guard.profiling.compare import differs_much
+from tfx_dtype_guard.profiling.compare import difference, differs_much
 from tfx_dtype_guard.profiling.fit import FitChange
 
 # The ops of layers with weights. A model that preprocesses a feature itself reads it with others first.
@@ -128,7 +128,7 @@ class _Trial:
             return RawFeed(function=self._function, transformed=best, correlations=change.correlations)
 
         sure = self._choose(name for name in bare if not self._suspects[name].may_be_wanted)
-        if sure and not self._change(sure).followed_labels_before and self._rewired.score(self._values(sure)):
+        if sure and not self._change(sure).followed_labels_before and self._moves_the_scores(sure):
             return RawFeed(function=self._function, transformed=sure)
         return None
 
@@ -155,6 +155,11 @@ class _Trial:
         values = self._values(choice)
         shuffled = {name: np.random.default_rng(0).permutation(cells) for name, cells in values.items()}
         return self._candidate.compare_fit(self._rewired.score(shuffled), self._rewired.score(values)).is_better
+
+    def _moves_the_scores(self, choice: _Choice) -> bool:
+        """It doesn't where Transform only fills in missing values, as the signature does too."""
+        scores = self._rewired.score(self._values(choice))
+        return any(key not in self._served or difference(scores[key], self._served[key]) for key in scores)
 
     def _gain(self, choice: _Choice) -> float:
         return self._change(choice).gain

@@ -16,7 +16,8 @@ from tfx_dtype_guard.diagnose.export.saved_graph import producer
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.evaluator.tensors import dense
 
-_NO_VALUES = b""
+# The copy runs only a few times, so optimizing it would cost more than it saves.
+_UNOPTIMIZED = tf.compat.v1.ConfigProto(graph_options={"rewrite_options": {"disable_meta_optimizer": True}})
 
 
 class RewiredSignature:
@@ -25,7 +26,7 @@ class RewiredSignature:
     def __init__(self, signature: FlatSignature, uses: Mapping[str, Sequence[Use]], sample: SampleOutputs) -> None:
         self._signature = signature
         self._sample = sample
-        self._features = list(uses)
+        self._carriers = {feature: _carrier(places[0].dtype) for feature, places in uses.items()}
         self._overlays = _trace_overlays({use.dtype for places in uses.values() for use in places})
         copy = _build_copy(signature, list(uses.values()), self._overlays)
         self._name = copy.signature.name
@@ -34,7 +35,10 @@ class RewiredSignature:
 
     def score(self, replacements: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         """The features that are not named keep their values. It returns nothing if the model fails."""
-        values = [_serialize(replacements.get(feature)) for feature in self._features]
+        values = [
+            tf.constant(np.asarray(replacements.get(feature, ()), carrier.as_numpy_dtype), carrier)
+            for feature, carrier in self._carriers.items()
+        ]
         outputs = self._sample.outputs_of_signature(_Call(self._signature, self._name, values))
         return {key: dense(tensor) for key, tensor in outputs.items()}
 
@@ -45,7 +49,7 @@ class _Call:
 
     signature: FlatSignature
     name: str
-    values: Sequence[bytes]
+    values: Sequence[tf.Tensor]
 
     @property
     def structured_input_signature(self) -> Any:
@@ -56,27 +60,25 @@ class _Call:
         arguments = [*given, *self.signature.function.captured_inputs, *self.values]
         scores = self.signature.scores
         dtypes = [edge.dtype for edge in scores.values()]
-        results = tf.raw_ops.StatefulPartitionedCall(args=arguments, Tout=dtypes, f=self.name)
+        config = _UNOPTIMIZED.SerializeToString()
+        results = tf.raw_ops.StatefulPartitionedCall(args=arguments, Tout=dtypes, f=self.name, config_proto=config)
         return dict(zip(scores, results, strict=True))
 
 
-def _serialize(values: np.ndarray | None) -> bytes:
-    """So that one dtype of argument carries numbers and strings alike."""
-    if values is None:
-        return _NO_VALUES
-    cells = values if values.dtype == object else values.astype(np.float64)
-    return bytes(tf.io.serialize_tensor(cells).numpy())
+def _carrier(dtype: int) -> tf.DType:
+    """The dtype in which values reach the copy. A float64 holds any number."""
+    return tf.string if dtype == tf.string else tf.float64
 
 
-def _overlay(tensor: tf.Tensor, serialized: tf.Tensor) -> tf.Tensor:
-    """The values, in the tensor's shape and dtype. Where there are none, or they don't fit, it is the tensor."""
+def _overlay(tensor: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+    """The values, in the tensor's shape and dtype. Where there are none, or they don't fit, it is the tensor.
 
-    def replace() -> tf.Tensor:
-        values = tf.io.parse_tensor(serialized, tf.string if tensor.dtype == tf.string else tf.float64)
-        fits = tf.equal(tf.size(values), tf.size(tensor))
-        return tf.cond(fits, lambda: tf.reshape(tf.cast(values, tensor.dtype), tf.shape(tensor)), lambda: tensor)
-
-    return tf.cond(tf.equal(serialized, _NO_VALUES), lambda: tensor, replace)
+    It has no `tf.cond`, since hundreds of those take seconds to set up.
+    """
+    cells = tf.concat([tf.reshape(tensor, [-1]), tf.cast(values, tensor.dtype)], axis=0)
+    size = tf.size(tensor)
+    start = tf.where(tf.equal(tf.size(values), size), size, 0)
+    return tf.reshape(tf.slice(cells, [start], [size]), tf.shape(tensor))
 
 
 def _build_copy(
@@ -94,7 +96,8 @@ def _build_copy(
 
     nodes = dict(signature.nodes)
     for position, uses in enumerate(uses_by_feature):
-        values = function.signature.input_arg.add(name=f"rewired_values_{position}", type=tf.string.as_datatype_enum)
+        carrier = _carrier(uses[0].dtype).as_datatype_enum
+        values = function.signature.input_arg.add(name=f"rewired_values_{position}", type=carrier)
         for use in uses:
             _insert_overlay(nodes, use, overlays[use.dtype].function_def, values.name)
     _add_needed_nodes(function, nodes)
@@ -103,8 +106,10 @@ def _build_copy(
 
 def _trace_overlays(dtypes: set[int]) -> dict[int, Any]:
     overlay = tf.function(_overlay, autograph=False)
-    serialized = tf.TensorSpec([], tf.string)
-    return {dtype: overlay.get_concrete_function(tf.TensorSpec(None, dtype), serialized) for dtype in dtypes}
+    return {
+        dtype: overlay.get_concrete_function(tf.TensorSpec(None, dtype), tf.TensorSpec([None], _carrier(dtype)))
+        for dtype in dtypes
+    }
 
 
 def _insert_overlay(nodes: dict[str, Node], use: Use, overlay: FunctionDef, values: str) -> None:

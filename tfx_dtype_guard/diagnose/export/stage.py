@@ -38,10 +38,18 @@ def find_stage(
     if given == ExamplesStage.RAW:
         return Stage()
     sign = TransformedSign.WIRING if given == ExamplesStage.TRANSFORMED else None
-    if transformation is None:
-        return Stage(sign=sign)
+    return _read_values(sign, sample, features, transformation) if transformation else Stage(sign=sign)
 
-    before = sample.raw_values([name for name in transformation.positions if name in features])
+
+def _read_values(
+    sign: TransformedSign | None, sample: SampleOutputs, features: Collection[str], transformation: Transformation
+) -> Stage:
+    """Compares the features that are named like Transform's outputs with what Transform would write."""
+    shared = sample.raw_values([name for name in transformation.positions if name in features])
+    before = {name: values for name, values in shared.items() if _is_of(values, transformation.dtype_of(name))}
+    if not sign and any(_can_read(transformation, name, shared[name]) for name in shared.keys() - before.keys()):
+        return Stage()  # a feature still has the type that Transform changes
+
     outputs = _transform(sample, transformation) if before else {}
     after = {name: flat_values(outputs[name]) for name in before if name in outputs}
     changed = {name: before[name] for name in after if differs_much(before[name], after[name])}
@@ -52,7 +60,7 @@ def find_stage(
     votes_for_scaled = sum(misfit.looks_scaled - misfit.looks_raw for misfit in misfits)
     if votes_for_scaled < 0:
         return Stage()
-    if any(_is_only_an_output(transformation, name, values) for name, values in before.items()):
+    if transformation.inputs and not all(_can_read(transformation, name, before[name]) for name in before):
         sign = TransformedSign.FEATURES
     elif votes_for_scaled > 0:
         sign = TransformedSign.SCALE
@@ -65,7 +73,7 @@ def _transform(sample: SampleOutputs, transformation: Transformation) -> Mapping
     if outputs or transformation.function != GRAPH or sample.graph is None:
         return outputs
     values = sample.raw_values(transformation.inputs)
-    readable = [name for name, dtype in transformation.inputs.items() if name in values and _is_of(values[name], dtype)]
+    readable = [name for name in values if _can_read(transformation, name, values[name])]
     absent = [name for name in transformation.inputs if name not in values and sample.graph.may_lack(name)]
     try:
         return sample.graph(sample.rows, readable + absent) if readable or absent else {}
@@ -73,11 +81,9 @@ def _transform(sample: SampleOutputs, transformation: Transformation) -> Mapping
         return {}
 
 
-def _is_only_an_output(transformation: Transformation, name: str, values: np.ndarray) -> bool:
-    """Whether Transform writes a feature of this name and type, and reads none."""
-    written = tf.as_dtype(transformation.dtypes[transformation.positions[name]])
-    read = transformation.inputs.get(name)
-    return bool(transformation.inputs) and _is_of(values, written) and (read is None or not _is_of(values, read))
+def _can_read(transformation: Transformation, name: str, values: np.ndarray) -> bool:
+    """Whether Transform reads a feature of this name and type."""
+    return name in transformation.inputs and _is_of(values, transformation.inputs[name])
 
 
 def _is_of(values: np.ndarray, dtype: tf.DType) -> bool:

@@ -48,6 +48,9 @@ class Transformation:
     dtypes: tuple[int, ...]  # of those tensors. The call is known by them.
     body: FunctionDef | None  # a graph of TensorFlow 1 has none
 
+    def dtype_of(self, key: str) -> tf.DType:
+        return tf.as_dtype(self.dtypes[self.positions[key]])
+
     def find_uses(self, signature: FlatSignature, key: str) -> list[Use]:
         """Where the model reads one of the outputs."""
         position = self.positions[key]
