@@ -12,7 +12,11 @@ from tfx_dtype_guard.pipeline import executor, parameters
 
 EXAMPLES = tfx.dsl.Channel(type=tfx.types.standard_artifacts.Examples)
 VALUES_BY_TYPE = {str: "text", int: 7, list: ["a", "b"]}
-VALUES_BY_NAME = {"severities": {"label-order": "error"}, "targets": {"tflite": "serving_default"}}
+VALUES_BY_NAME = {
+    "examples_stage": "raw",
+    "severities": {"label-order": "error"},
+    "targets": {"tflite": "serving_default"},
+}
 
 
 def choose_value(option):
