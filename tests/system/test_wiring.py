@@ -134,6 +134,17 @@ def test_a_pusher_in_a_cond_on_the_blessing_needs_a_threshold(parts):
         guarded(parts.nodes)
 
 
+def test_a_pusher_of_the_latest_blessed_model_needs_a_threshold(parts):
+    resolver = tfx.dsl.Resolver(
+        strategy_class=tfx.dsl.experimental.LatestBlessedModelStrategy,
+        model=parts.model,
+        model_blessing=parts.evaluator(config()).outputs["blessing"],
+    )
+    parts.pusher(model=parts.add(resolver).outputs["model"])
+    with pytest.raises(UsageError, match="no-threshold"):
+        guarded(parts.nodes)
+
+
 def test_severities_and_modules_that_exist_only_at_run_time_do_not_raise(parts):
     parts.pusher(parts.evaluator(config(), "A"), "PushA")
     parts.pusher(parts.evaluator(config("Mine", metric_config='module: "in_the_image" ' + at_least(0)), "B"), "PushB")

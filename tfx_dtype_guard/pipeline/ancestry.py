@@ -45,7 +45,7 @@ def _lead_to(sources: Iterable[BaseChannel], channel: BaseChannel) -> bool:
         if source is channel:
             return True
         for producer in tfx_private.producers(source):
-            if isinstance(producer, tfx.dsl.Resolver) and _lead_to(producer.inputs.values(), channel):
+            if isinstance(producer, tfx.dsl.Resolver) and _lead_to(tfx_private.resolver_inputs(producer), channel):
                 return True
     return False
 
