@@ -32,8 +32,9 @@ def difference(ours: np.ndarray, expected: np.ndarray) -> str:
 def _match_cells(ours: np.ndarray, expected: np.ndarray) -> np.ndarray:
     if dtype_name(ours) == "string":
         return _as_bytes(ours) == _as_bytes(expected)
-    if ours.dtype.kind != "f":
-        return ours == expected
+    equal = ours == expected
+    if ours.dtype.kind != "f" or equal.all():  # the usual case, and far quicker to see than closeness
+        return equal
     finite = expected[np.isfinite(expected)]
     magnitude = max(1, np.abs(finite).mean()) if finite.size else 1
     return np.isclose(ours, expected, rtol=_RELATIVE_TOLERANCE, atol=_ABSOLUTE_TOLERANCE * magnitude, equal_nan=True)

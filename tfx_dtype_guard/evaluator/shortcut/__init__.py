@@ -39,18 +39,24 @@ class Shortcut:
 
     def __init__(self, signature: Signature) -> None:
         self._signature = signature  # which also keeps alive the functions that the copy calls
-        self._lock = threading.Lock()
+        self._first_call = threading.Lock()
+        self._was_called = False
 
     def __call__(self, records: tf.Tensor, parsed: ParsedFeatures) -> dict[str, Any] | None:
         """What the signature returns for these records, or None if it must be asked itself."""
         if len(records) < _MIN_ROWS:
             return None
+        with self._first_call:  # TensorFlow optimizes the copy then, and would do so again for a second thread
+            if not self._was_called:
+                self._was_called = True
+                return self._try(records, parsed)
+        return self._try(records, parsed)
+
+    def _try(self, records: tf.Tensor, parsed: ParsedFeatures) -> dict[str, Any] | None:
         try:
-            with self._lock:
-                copy = self._copy
-            if copy is None or not copy.parse_op.is_met_by(parsed):
+            if self._copy is None or not self._copy.parse_op.is_met_by(parsed):
                 return None
-            return self._call(copy, records, parsed)
+            return self._call(self._copy, records, parsed)
         except Exception:  # if the model raised it, the real signature will too, and in its own words
             return None
 
