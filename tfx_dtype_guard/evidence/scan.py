@@ -20,6 +20,7 @@ class Scan:
 
     rows: int = 0  # checked, the failing ones included
     skipped: int = 0  # in failing batches, after enough bad rows had been located
+    filtered: int = 0  # of `rows`, those that custom extractors keep from the metrics
     files: tuple[int, ...] = ()  # those that were read to their end, or to their damage
     failures: Mapping[RowFailure, RowCount] = field(default_factory=dict)
     outputs: Mapping[OutputKey, OutputProfile] = field(default_factory=dict)
@@ -34,6 +35,7 @@ class Scan:
         return Scan(
             rows=self.rows + other.rows,
             skipped=self.skipped + other.skipped,
+            filtered=self.filtered + other.filtered,
             files=tuple(sorted(self.files + other.files)),
             failures=_few_of_each_kind(merged(self.failures, other.failures)),
             outputs=merged(self.outputs, other.outputs),

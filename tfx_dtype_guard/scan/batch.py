@@ -73,7 +73,8 @@ def scan_batch(extractor: BatchExtractor, rows: Rows, limits: Limits) -> BatchOu
     except RowError as error:
         return _locate(extractor, rows, limits, error)
     scan, tables = _count(extractor, batch)
-    scan = replace(scan, rows=len(rows), features=batch.feature_counts)  # with any that an extractor filtered out
+    filtered = max(len(rows) - len(batch.rows), 0)
+    scan = replace(scan, rows=len(rows), filtered=filtered, features=batch.feature_counts)
     return BatchOutcome(replace(ScanResult.of(scan, rows), tables=tables))
 
 

@@ -2,54 +2,39 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
-import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 import tensorflow_model_analysis as tfma
-from apache_beam.utils.shared import Shared
 from tensorflow_model_analysis import constants
-from tensorflow_model_analysis.extractors import slice_key_extractor, unbatch_extractor
 from tensorflow_model_analysis.extractors.extractor import Extractor
 from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 from tfx_bsl.tfxio import record_based_tfxio, tensor_adapter
 
-from tfx_dtype_guard import tfma_private
-from tfx_dtype_guard.evaluator import beam_runner, layouts
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.known_names import list_known_names
-from tfx_dtype_guard.evaluator.layouts import Extracts
 from tfx_dtype_guard.evaluator.models import Model
-from tfx_dtype_guard.evaluator.predictors.all_rows import ROW_NUMBERS, ResultsByRow, groups_rows, read_all
 from tfx_dtype_guard.evaluator.predictors.base import Predictor
+from tfx_dtype_guard.evaluator.predictors.extractor_results import ResultsByRow, as_batch
+from tfx_dtype_guard.evaluator.predictors.extractor_steps import Steps
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.decode import Decoder
-from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
-from tfx_dtype_guard.profiling.counting import packed
+from tfx_dtype_guard.examples.read import read
+from tfx_dtype_guard.examples.rows import ReadError, RowError, Rows
 from tfx_dtype_guard.redact import without_data
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.trouble import UserCodeError, user_code
 
 CUSTOM_EXTRACTORS = "custom_extractors"  # stands for a function's name in findings
-_UNBATCH = unbatch_extractor.UNBATCH_EXTRACTOR_STAGE_NAME
-_SLICING = (_UNBATCH, slice_key_extractor.SLICE_KEY_EXTRACTOR_STAGE_NAME)
-_SCORED = (constants.LABELS_KEY, constants.PREDICTIONS_KEY)
-_SLICED = (constants.FEATURES_KEY, constants.TRANSFORMED_FEATURES_KEY)
-_UNWANTED = (constants.SLICE_KEY_TYPES_KEY, constants.ARROW_RECORD_BATCH_KEY)
-
-
-class _Steps(NamedTuple):
-    """The user's extractors, without the last ones that only unbatch and slice."""
-
-    extractors: list[Extractor]
-    give_batches: bool
-    group_rows: bool
+_EVALUATOR_BATCH_ROWS = 1000  # its largest
 
 
 class CustomExtractorsPredictor(Predictor):
-    """Extractors are Beam transforms, so each batch gets a small pipeline in this process."""
+    """Extractors are Beam transforms, so each batch gets a small pipeline in this process.
+
+    Those that bring rows together would give a batch other results than in the Evaluator. They run once, on all rows.
+    """
 
     replaces_all_steps = True
 
@@ -67,42 +52,52 @@ class CustomExtractorsPredictor(Predictor):
         self._shared_models = [model.shared for model in models.values() if model.shared]
         self._decoder = decoder
         self._known_names = list_known_names(config, models.values(), decoder)
-        self._results = Shared()
         self._lock = threading.Lock()  # the user's code need not be safe in threads
-        self._steps: _Steps | None = None  # made once, as the Evaluator does, but from a batch's schema
-        self._of_all_rows: ResultsByRow | UserCodeError | None = None  # where the steps group rows
+        self._steps: Steps | None = None  # made once, as the Evaluator does, but from a batch's schema
+        self._of_all_rows: ResultsByRow | RowFailure | None = None
 
     def predict(self, batch: ExtractedBatch) -> ExtractedBatch:
         rows = batch.rows
         record_batch = self._decode(rows)
         try:
             with self._lock:
-                if self._steps is None:
-                    self._steps = self._make(record_batch.schema)
-                if self._steps.group_rows:
-                    return _as_rows(rows, self._run_on_all_rows(self._steps).of_batch(rows), self._config)
-                results = self._run(self._steps.extractors, [_start(record_batch, np.arange(len(rows)))])
-            return _as_batch(rows, results, self._steps.give_batches, self._config)
+                steps = self._steps = self._steps or self._make_steps(record_batch.schema)
+                if steps.need_all_rows:
+                    return self._look_up(rows, steps)
+                results = steps.run([record_batch])
+            return as_batch(rows, results, self._config, give_batches=steps.give_batches)
         except UserCodeError as failed:
-            words = without_data(failed.error, self._known_names)
-            kind = FailureKind.RAISES_ON_GROUPS if failed is self._of_all_rows else FailureKind.RAISES
-            raise RowError(RowFailure(kind, words, function=CUSTOM_EXTRACTORS)) from None
+            raise RowError(self._describe(failed, FailureKind.RAISES)) from None
 
-    def _run_on_all_rows(self, steps: _Steps) -> ResultsByRow:
-        """Only once. An error is every row's, since no smaller run can locate it."""
-        if self._of_all_rows is None:
-            starts = []
-            for rows in read_all(self._request):
-                with contextlib.suppress(RowError):  # the scan reports it
-                    starts.append(_start(self._decode(rows), packed(rows.record_ids)))
-            try:
-                results = _unbatched(self._run(steps.extractors, starts), steps.give_batches)
-                self._of_all_rows = ResultsByRow.of(results, np.hstack([start[ROW_NUMBERS] for start in starts]))
-            except UserCodeError as failed:
-                self._of_all_rows = failed
-        if isinstance(self._of_all_rows, UserCodeError):
-            raise self._of_all_rows.with_traceback(None)
-        return self._of_all_rows
+    def _look_up(self, rows: Rows, steps: Steps) -> ExtractedBatch:
+        self._of_all_rows = self._of_all_rows or self._run_on_all_rows(steps)
+        if isinstance(self._of_all_rows, RowFailure):
+            raise RowError(self._of_all_rows)
+        return self._of_all_rows.as_batch(rows, self._config)
+
+    def _run_on_all_rows(self, steps: Steps) -> ResultsByRow | RowFailure:
+        record_ids, batches = zip(*self._decode_all_rows(), strict=True)
+        try:
+            return ResultsByRow.of(np.concatenate(record_ids), steps.run(batches), give_batches=steps.give_batches)
+        except UserCodeError as failed:
+            return self._describe(failed, FailureKind.RAISES_ON_GROUPS)
+
+    def _describe(self, failed: UserCodeError, kind: FailureKind) -> RowFailure:
+        return RowFailure(kind, without_data(failed.error, self._known_names), function=CUSTOM_EXTRACTORS)
+
+    def _decode_all_rows(self) -> Iterator[tuple[np.ndarray, pa.RecordBatch]]:
+        """Each batch with its record ids. The scan reports what can't be read or decoded."""
+        for index in range(len(self._request.files)):
+            with contextlib.suppress(ReadError):
+                for rows in read(self._request, index, _EVALUATOR_BATCH_ROWS):
+                    yield from self._decode_sound_rows(rows)
+
+    def _decode_sound_rows(self, rows: Rows) -> Iterator[tuple[np.ndarray, pa.RecordBatch]]:
+        try:
+            yield rows.record_ids, self._decode(rows)
+        except RowError:
+            for half in rows.split(2) if len(rows) > 1 else ():
+                yield from self._decode_sound_rows(half)
 
     def _decode(self, rows: Rows) -> pa.RecordBatch:
         record_batch = self._decoder.arrow(rows)
@@ -111,7 +106,7 @@ class CustomExtractorsPredictor(Predictor):
         records = rows.records.numpy().tolist()
         return record_based_tfxio.AppendRawRecordColumn(record_batch, constants.ARROW_INPUT_COLUMN, records)
 
-    def _make(self, schema: pa.Schema) -> _Steps:
+    def _make_steps(self, schema: pa.Schema) -> Steps:
         representations = self._decoder.representations
         adapter_config = tensor_adapter.TensorAdapterConfig(schema, representations) if representations else None
         models = self._shared_models
@@ -122,97 +117,4 @@ class CustomExtractorsPredictor(Predictor):
         }
         with user_code():
             # TFMA takes its own where it is given none.
-            extractors = list(self._make_extractors(**arguments) or tfma.default_extractors(**arguments))
-            names = [extractor.stage_name for extractor in extractors]
-        kept = len(names)
-        while kept and names[kept - 1] in _SLICING:  # we count slices ourselves, on whole batches
-            kept -= 1
-        with user_code(sees_features=True):
-            group_rows = groups_rows(self._build(extractors[:kept], [{}]))
-        return _Steps(extractors[:kept], give_batches=_UNBATCH in names[kept:], group_rows=group_rows)
-
-    def _build(self, extractors: list[Extractor], starts: list[Extracts]) -> beam.Pipeline:
-        pipeline = beam_runner.pipeline(())
-        extracts = pipeline | beam.Create(starts, reshuffle=False)
-        for extractor in extractors:
-            extracts |= extractor.stage_name >> extractor.ptransform
-        _ = extracts | beam.Map(_keep, self._results)
-        return pipeline
-
-    def _run(self, extractors: list[Extractor], starts: list[Extracts]) -> list[Extracts]:
-        results = self._results.acquire(_Results)
-        try:
-            with user_code(sees_features=True):
-                self._build(extractors, starts).run().wait_until_finish()
-            return list(results)
-        finally:
-            results.clear()
-
-
-def _start(record_batch: pa.RecordBatch, numbers: np.ndarray) -> Extracts:
-    return {constants.ARROW_RECORD_BATCH_KEY: record_batch, ROW_NUMBERS: numbers}
-
-
-class _Results(list[Extracts]):
-    """Beam copies what a transform refers to, unless it is behind a shared handle. A plain list can't be."""
-
-
-def _keep(extracts: Extracts, results: Shared) -> None:
-    wanted = {key: value for key, value in extracts.items() if key not in _UNWANTED}
-    results.acquire(_Results).append(wanted)
-
-
-def _as_batch(rows: Rows, results: list[Extracts], give_batches: bool, config: EvalConfig) -> ExtractedBatch:
-    if len(results) == 1 and _are_batches(results, give_batches):
-        extracts = dict(results[0])
-        kept = np.ravel(extracts.pop(ROW_NUMBERS, np.arange(len(rows))))
-        if layouts.is_batch_of_arrays(extracts, len(kept)):
-            return ExtractedBatch(rows.take(kept), extracts)
-    return _as_rows(rows, _unbatched(results, give_batches), config)
-
-
-def _are_batches(results: list[Extracts], give_batches: bool) -> bool:
-    """They are where TFMA's step to unbatch them would follow, and as a rule otherwise rows."""
-    return give_batches or any(np.size(result.get(ROW_NUMBERS, 0)) > 1 for result in results)
-
-
-def _unbatched(results: list[Extracts], give_batches: bool) -> list[Extracts]:
-    if not _are_batches(results, give_batches):
-        return results
-    with user_code(sees_features=True):  # the Evaluator fails here too, on a layout that it doesn't take
-        return [row for result in results for row in tfma_private.unbatch(result)]
-
-
-def _as_rows(rows: Rows, results: list[Extracts], config: EvalConfig) -> ExtractedBatch:
-    if results:
-        _try_slicing(results[0], config)
-    return _stack_rows(rows, results)
-
-
-def _try_slicing(row: Extracts, config: EvalConfig) -> None:
-    """Stacking makes an array of a bare value, by which TFMA's slicer may refuse to slice."""
-    if layouts.has_bare_values({key: row.get(key) for key in _SLICED}):
-        with user_code(sees_features=True):
-            specs = [tfma.slicer.SingleSliceSpec(spec=spec) for spec in config.slicing_specs]
-            slice_key_extractor.ExtractSliceKeysFn(config, materialize=False).process(row, specs)
-
-
-def _stack_rows(rows: Rows, results: list[Extracts]) -> ExtractedBatch:
-    if not results:
-        return ExtractedBatch(rows.take([]))
-    # Where an extractor dropped the numbers, the order is all that is known.
-    numbers = [result.pop(ROW_NUMBERS, min(position, len(rows) - 1)) for position, result in enumerate(results)]
-    kept = np.hstack(numbers)
-    _require_even_shapes(rows, results, kept)
-    return ExtractedBatch(rows.take(kept), layouts.stack(results))
-
-
-def _require_even_shapes(rows: Rows, results: list[Extracts], kept: np.ndarray) -> None:
-    """Raises Uneven where labels or predictions are matrices of several shapes, as for sequences of several lengths."""
-    groups: dict[Hashable, int] = {}
-    group_of_row = np.zeros(len(rows), np.int64)
-    for number, result in zip(kept, results, strict=True):
-        shapes = layouts.matrix_shapes({key: result.get(key) for key in _SCORED})
-        group_of_row[number] = groups.setdefault(shapes, len(groups))
-    if group_of_row.min() != group_of_row.max():
-        raise Uneven(group_of_row)
+            return Steps.of(list(self._make_extractors(**arguments) or tfma.default_extractors(**arguments)))

@@ -17,7 +17,7 @@ _MAX_FEATURES = 16  # each becomes a finding
 
 @rule("no-examples", proved_by_sample=True, waivable=False)
 def no_examples(examples: ExamplesInfo, full_scan: Scan | None) -> Iterator[Problem]:
-    """There are no examples to check, or a split is missing.
+    """There are no examples to check, a split is missing, or custom extractors drop every example.
 
     The Evaluator reads the split `eval` unless `example_splits` names others. Each artifact must have a file in the
     folder of each such split, as in `Split-eval`.
@@ -42,6 +42,12 @@ def no_examples(examples: ExamplesInfo, full_scan: Scan | None) -> Iterator[Prob
             headline="there are no examples to check",
             help="give the evaluated splits some examples",
             facts={"examples": examples.description},
+        )
+    if full_scan is not None and 0 < full_scan.rows == full_scan.filtered:
+        yield Problem(
+            headline="`custom_extractors` let no example reach the metrics",
+            help="look at their filters, and keep TFMA's SliceKeyExtractor among them: the metrics get its output",
+            step="function",
         )
 
 

@@ -16,6 +16,12 @@ CASES = [
     ),
     Case(
         "no-examples",
+        "an extractor drops them all",
+        bad=NO_RUN | {"scan": {"rows": 5, "filtered": 5}},
+        near_misses=[{"scan": {"rows": 5, "filtered": 4}}, {"complete": False}],
+    ),
+    Case(
+        "no-examples",
         "no such split",
         bad=NO_RUN
         | {"scan": {"rows": 0, "files": ()}, "examples": {"files": (), "absent_splits": {"eval": ("test", "train")}}},
