@@ -79,7 +79,7 @@ def test_a_baseline_that_lacks_a_new_class_is_fairly_beaten():
 def test_one_run_without_the_baseline_blesses_the_next_one(body):
     arguments = inputs(body, limits=NO_DROP) | {"expects_blessing": True}
     (finding,) = check(**arguments).findings
-    assert finding.help.startswith("add a `value_threshold`, and run once without")
+    assert finding.help.startswith("add a `value_threshold`")
 
     arguments["eval_config"] = config("AUC", metric_config=f"threshold {{ {FLOOR} {NO_DROP} }}")
     for baseline_model in (None, arguments["model"]):
@@ -110,3 +110,11 @@ def test_a_candidate_of_stored_predictions_beside_an_ordinary_baseline():
     """)
     assert codes(check(**arguments)) == []
     assert evaluate(**arguments).blessed
+
+
+def test_no_suggestion_for_the_baseline_changes_how_the_candidate_is_judged():
+    """Only the baseline gives logits. With `from_logits`, the candidate's loss would be wrong."""
+    limits = "value_threshold { upper_bound { value: 2 } } change_threshold { direction: LOWER_IS_BETTER absolute {} }"
+    report = check(**inputs(lambda perfect: {"outputs": perfect * 10 - 5}, "BinaryCrossentropy", limits))
+    assert "help: run once without" in only_message(report, "meaningless-baseline")
+    assert report.suggested_eval_config is None

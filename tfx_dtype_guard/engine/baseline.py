@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from tfx_dtype_guard.engine.merge import BASELINE_NOTE
 from tfx_dtype_guard.engine.verdict import Verdict, weigh
-from tfx_dtype_guard.evidence.plan import Plan
+from tfx_dtype_guard.evidence.plan import Plan, Threshold
 from tfx_dtype_guard.rules import Severities
+from tfx_dtype_guard.rules.core.edits import Edit
 from tfx_dtype_guard.rules.core.metric_inputs import RARE_SHARE, MetricInputs
 from tfx_dtype_guard.rules.core.rule import Hit
+from tfx_dtype_guard.rules.core.signal import judges_predictions
 from tfx_dtype_guard.rules.data.labels import class_id_out_of_range, unknown_label
 from tfx_dtype_guard.rules.model.baseline import meaningless_baseline
 
@@ -19,17 +21,21 @@ _MAY_SPOIL_NOTE = "a change threshold compares the model with this baseline's re
 
 def under_one_code(verdicts: Sequence[Verdict], severities: Severities) -> list[Verdict]:
     """Makes `meaningless-baseline` of what spoils the baseline's result alone. A crash keeps its own code."""
-    spoiled = {_subject(verdict) for verdict in verdicts if _spoils_baseline(verdict)}
-    of_candidate = {_subject(verdict) for verdict in verdicts if verdict.problem.model == "candidate"}
-    kept = []
-    for verdict in verdicts:
-        if not _spoils_baseline(verdict):
-            is_shared = verdict.problem.model == "candidate" and _subject(verdict) in spoiled
-            outlasts_the_fix = is_shared and verdict.problem.step == "prediction"
-            kept.append(verdict.with_notes(BASELINE_NOTE) if outlasts_the_fix else verdict)
-        elif _subject(verdict) not in of_candidate and verdict.rule not in _LACKS_A_CLASS:
-            kept.append(_as_meaningless(verdict, severities))
-    return kept
+    spoiling = [verdict for verdict in verdicts if _spoils_baseline(verdict)]
+    others = [verdict for verdict in verdicts if not _spoils_baseline(verdict)]
+    of_candidate = {_subject(verdict) for verdict in others if verdict.problem.model == "candidate"}
+    of_both = of_candidate & set(map(_subject, spoiling))
+    alone = [verdict for verdict in spoiling if _subject(verdict) not in of_both and verdict.rule not in _LACKS_A_CLASS]
+    return [
+        *(_noting_baseline(verdict) if _subject(verdict) in of_both else verdict for verdict in others),
+        *(_as_meaningless(verdict, severities) for verdict in alone),
+    ]
+
+
+def _noting_baseline(verdict: Verdict) -> Verdict:
+    """Mending the labels or the config mends both models, but a new export leaves the baseline as it is."""
+    is_about_export = verdict.problem.model == "candidate" and verdict.problem.step == "prediction"
+    return verdict.with_notes(BASELINE_NOTE) if is_about_export else verdict
 
 
 def _subject(verdict: Verdict) -> tuple[str, str | None]:
@@ -62,19 +68,35 @@ def _hardly_moves_the_result(rows: int | None, inputs: MetricInputs) -> bool:
 
 
 def with_way_out(verdict: Verdict, plan: Plan) -> Verdict:
-    """A rule's own help may call for a new export, which a baseline can't have."""
+    """A rule's own help may call for a new export, which a baseline can't have.
+
+    Its edits stay if they change only the baseline's own ModelSpec. Any other would judge the candidate differently.
+    """
     problem = verdict.problem
     if problem.model != "baseline":
         return verdict
+    edits = tuple(edit for edit in problem.edits if changes_only_baseline(edit, plan))
+    verdict = replace(verdict, problem=replace(problem, edits=edits))
     if problem.help:
         verdict = verdict.with_notes(f"the usual help, which may take a new export: {problem.help}")
     return verdict.with_help(_way_out(plan))
+
+
+def changes_only_baseline(edit: Edit, plan: Plan) -> bool:
+    own_specs = {model.path for model in plan.models} - {plan.candidate.path}
+    return all(any(change.path[: len(spec)] == spec for spec in own_specs) for change in edit.changes)
 
 
 def _way_out(plan: Plan) -> str:
     if not any(threshold.change for threshold in plan.thresholds):
         return "remove the Evaluator's `baseline_model`, which no threshold uses"
     advice = "run once without the Evaluator's `baseline_model`, so that this model can become the baseline"
-    if all(threshold.change or not threshold.bounds for threshold in plan.thresholds):
-        return f"add a `value_threshold`, and {advice}"  # change thresholds alone bless no such run
+    if not any(_judges_a_first_model(threshold, plan) for threshold in plan.thresholds):
+        return f"add a `value_threshold` on a metric of its quality, and {advice}"
     return advice
+
+
+def _judges_a_first_model(threshold: Threshold, plan: Plan) -> bool:
+    """Change thresholds alone bless no model that has no baseline, and a bound on a count of examples blesses any."""
+    is_on_quality = all(map(judges_predictions, plan.metrics_under(threshold)))
+    return is_on_quality and bool(threshold.bounds) and not threshold.change

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from tfx_dtype_guard.engine.baseline import changes_only_baseline
 from tfx_dtype_guard.engine.config_edits import edited
 from tfx_dtype_guard.engine.verdict import Verdict
 from tfx_dtype_guard.evidence import Evidence
@@ -59,7 +60,8 @@ class Fix:
 
 def find_fixes(config: "EvalConfig", fault: Verdict, trial: Trial) -> list[Fix]:
     """The configs that mend `fault` and pass, the best first."""
-    return sorted(_Search(trial).mend(config, fault, ()), key=lambda fix: (fix.cost, -fix.correlation))
+    fixes = [fix for fix in _Search(trial).mend(config, fault, ()) if fix.config != config]  # edits can undo each other
+    return sorted(fixes, key=lambda fix: (fix.cost, -fix.correlation))
 
 
 def first_with_edits(faults: Sequence[Verdict]) -> Verdict | None:
@@ -111,9 +113,11 @@ def _fix(config: "EvalConfig", edits: tuple[Edit, ...], evidence: Evidence) -> F
     guesses = any(edit.guess for edit in edits)
     if guesses and any(map(_leaks_label, inputs_of_metrics(evidence))):
         return None
-    candidate = evidence.plan.candidate.name
+    plan = evidence.plan
+    guesses_at_baseline = any(edit.guess and changes_only_baseline(edit, plan) for edit in edits)
+    judged = [model.name for model in plan.models if model.role == "candidate" or guesses_at_baseline]
     # An output with no label, or no numbers, has the correlation 0.
-    measured = [value for key, value in sample.correlations.items() if key.model == candidate and value]
+    measured = [value for key, value in sample.correlations.items() if key.model in judged and value]
     correlation = min(measured, default=0)
     convinces = sample.beats_chance(correlation) or not guesses
     return Fix(config=config, edits=edits, correlation=correlation, convinces=convinces, rows=scan.rows)

@@ -276,6 +276,10 @@ class Plan:
         changes = [threshold for threshold in self.thresholds if threshold.change and threshold.output == metric.output]
         return any(threshold.path == metric.path or threshold.name == metric.name for threshold in changes)
 
+    def metrics_under(self, threshold: Threshold) -> list[Metric]:
+        """Of the config's own. A threshold on a compiled metric has none."""
+        return list(filter(threshold.applies_to, self.metrics))
+
     def slices_under(self, threshold: Threshold) -> list[Slice]:
         """The computed slices that a threshold applies to."""
         if not threshold.slices:

@@ -30,9 +30,9 @@ def verdicts_of(*rules, severities=None, **keywords):
 
 def verdict(code="fault", *, severity="error", asked=None, **fields):
     """One verdict on a problem with these fields. `asked` is the user's severity for it."""
-    (only,) = verdicts_of(
-        finding(code, problem(**fields), severity=severity), severities={code: asked} if asked else {}
-    )
+    only_rule = finding(code, problem(**fields), severity=severity)
+    baseline = {} if fields.get("model") == "baseline" else None
+    (only,) = verdicts_of(only_rule, severities={code: asked} if asked else {}, baseline=baseline)
     return only
 
 
