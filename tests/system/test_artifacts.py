@@ -165,10 +165,6 @@ SOUND = {
         "model": [model("Format-Serving", "Format-Serving/serving_model_dir/other")],
         "examples": [with_broken_link(sound_examples()), examples({"Split-eval/a.gz": [], "eval/a.gz": NOT_EXAMPLES})],
     },
-    "a broken baseline that no model spec is for": lambda: {
-        "baseline_model": [model(*TWO_EXPORTS)],
-        "eval_config": config(model_spec='name: "candidate"'),
-    },
     "a baseline and no model": lambda: {
         "model": None,
         "baseline_model": [model()],
@@ -200,3 +196,10 @@ def test_what_the_evaluator_takes_has_no_finding(name):
     assert crash is None
     assert report.findings == ()
     assert report.examples_checked == len(RECORDS)
+
+
+def test_a_broken_baseline_that_no_model_spec_is_for_is_only_ignored():
+    report, crash = run_both(baseline_model=[model(*TWO_EXPORTS)], eval_config=config(model_spec='name: "candidate"'))
+    assert crash is None
+    assert report.passed
+    assert [finding.code for finding in report.findings] == ["argument-ignored"]

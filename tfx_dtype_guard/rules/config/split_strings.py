@@ -13,6 +13,7 @@ from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import rule
 
 _SHORT_WORD = 3  # fewer names could well be `f` and `g`, and as many `r`, `g` and `b`
+_MOST_AXES = 4  # single letters name the axes of a box or a colour: `x`, `y`, `w` and `h`
 _VOWELS = frozenset("aeiou")
 _FUNCTIONS = "preprocessing_function_names"
 
@@ -56,19 +57,20 @@ def split_string(
     """A list of names, such as `feature_keys` or `output_names`, was given a string, and holds its letters.
 
     Protobuf takes a string for a list of its characters. The Evaluator then drops the slices without a word, or fails
-    to find the outputs or the models.
+    to find the outputs or the models. Before training, up to four different letters are only a warning.
 
     Bad: `SlicingSpec(feature_keys="region")`
     Good: `SlicingSpec(feature_keys=["region"])`
     """
     for letters in plan.letters:
+        problem = _problem(letters) if examples else _guessed_problem(letters)
         if letters.field == "feature_keys":
             if _were_one_name(letters, _known_features(examples, models)):
-                yield replace(_problem(letters), explains=_SLICE_EFFECTS)
+                yield replace(problem, explains=_SLICE_EFFECTS)
         elif letters.field == "output_names":
             if _were_one_name(letters, _known_outputs(plan, models, scan)):
                 for model_plan in plan.models:
-                    yield replace(_problem(letters), model=model_plan.role, explains=_OUTPUT_EFFECTS)
+                    yield replace(problem, model=model_plan.role, explains=_OUTPUT_EFFECTS)
         elif letters.field != _FUNCTIONS and _were_one_name(letters, {model.name for model in plan.models}):
             yield _problem(letters)
 
@@ -100,6 +102,14 @@ def _looks_like_a_word(word: str) -> bool:
     if is_run or len(word) < _SHORT_WORD:
         return False
     return len(word) > _SHORT_WORD or not _VOWELS.isdisjoint(word.lower())
+
+
+def _guessed_problem(letters: Letters) -> Problem:
+    """Before training, where nothing shows which names exist."""
+    could_be_names = len(set(letters.names)) == len(letters.names) <= _MOST_AXES
+    if could_be_names:
+        return replace(_problem(letters), severity="warning", notes=("that is, unless each letter is a name",))
+    return _problem(letters)
 
 
 def _problem(letters: Letters) -> Problem:

@@ -57,8 +57,14 @@ CASES = [
     Case(
         "split-string",
         "a slicing key, seen before training",
-        bad=letters(SLICE_KEYS, "age") | {"config_only": True},
+        bad=letters(SLICE_KEYS, "region") | {"config_only": True},
         near_misses=[letters(SLICE_KEYS, word) for word in ("xy", "xyz", "rgb", "abcd", "012")],
+    ),
+    Case(
+        "split-string",
+        "a few letters that could be names, seen before training",
+        bad=letters(SLICE_KEYS, "rgba") | {"config_only": True},
+        severity="warning",
     ),
     Case(
         "split-string",
