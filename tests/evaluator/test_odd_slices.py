@@ -24,6 +24,7 @@ from tfx_dtype_guard import check
 OVERALL = "slicing_specs { }"
 BY_COUNTRY = 'slicing_specs { feature_keys: "country" }'
 NO_DROP = change_threshold("HIGHER_IS_BETTER", absolute=-0.01)
+MACRO = "aggregate { macro_average: true class_weights [{key: 0 value: 1}, {key: 1 value: 1}, {key: 2 value: 1}] }"
 AT_MOST = "threshold { value_threshold { upper_bound { value: 0.5 } } }"
 
 
@@ -58,7 +59,7 @@ def assert_the_suggestion_blesses(report, arguments):
     assert evaluate(**mended).blessed
 
 
-@pytest.mark.parametrize("metric", ["AUC", "Recall"])
+@pytest.mark.parametrize("metric", ["AUC", "Recall", "TruePositives", "SquaredPearsonCorrelation"])
 def test_a_country_with_no_positives_refuses_a_perfect_model(metric):
     arguments = inputs(no_positives_in_nepal(), metric, at_least(0.7))
     report = check(**arguments)
@@ -67,7 +68,7 @@ def test_a_country_with_no_positives_refuses_a_perfect_model(metric):
     assert "Nepal" not in report.model_dump_json()
     assert report.findings[0].samples[0].record == 201
     assert not evaluate(**arguments).blessed
-    assert_the_suggestion_blesses(report, arguments)
+    assert report.suggested_eval_config is None  # it could only free the other countries too
 
 
 @pytest.mark.parametrize(
@@ -75,11 +76,13 @@ def test_a_country_with_no_positives_refuses_a_perfect_model(metric):
     [
         ("BinaryAccuracy", at_least(0.7)),
         ("ExampleCount", at_least(10)),
+        ("FalseNegatives", AT_MOST),
+        ("MeanSquaredError", AT_MOST),
         ("AUC", per_slice_threshold("")),
         ("AUC", per_slice_threshold('feature_values { key: "country" value: "Chile" }')),
         ("AUC", ""),
     ],
-    ids=["accuracy", "a count", "overall only", "another country", "no threshold"],
+    ids=["accuracy", "a count", "a count of errors", "an error", "overall only", "another country", "no threshold"],
 )
 def test_thresholds_that_such_a_country_can_bear(metric, limit):
     assert codes(check(**inputs(no_positives_in_nepal(), metric, limit))) == []
@@ -94,16 +97,25 @@ def test_one_such_slice_in_many_rows_in_any_order():
     assert outcomes == outcomes[:1] * 3
 
 
-def test_a_class_that_one_country_lacks():
+@pytest.mark.parametrize(
+    ("metric", "metrics_spec"), [("AUC", binarize_class(2)), ("AUC", MACRO)], ids=["binarized", "averaged"]
+)
+def test_a_class_that_one_country_lacks(metric, metrics_spec):
     labels = np.arange(300) % 3
     columns = countries() | {"y": labels, "p": np.eye(3)[labels] * 0.7 + 0.1}
-    arguments = inputs(columns, "AUC", at_least(0.7), metrics_spec=binarize_class(2)) | {"model": echo(3)}
+    arguments = inputs(columns, metric, at_least(0.7), metrics_spec=metrics_spec) | {"model": echo(3)}
     assert codes(check(**arguments)) == []
 
     labels[200:] %= 2
     arguments["examples"] = write_examples(columns | {"y": labels, "p": np.eye(3)[labels] * 0.7 + 0.1})
     assert "no positives for class 2" in only_message(check(**arguments), "one-class-slice")
     assert not evaluate(**arguments).blessed
+
+
+def test_an_average_that_a_perfect_model_reaches_without_one_class():
+    labels = np.arange(300) % np.repeat([3, 3, 2], 100)
+    columns = countries() | {"y": labels, "p": np.eye(3)[labels] * 0.7 + 0.1}
+    assert codes(check(**inputs(columns, "AUC", at_least(0.6), metrics_spec=MACRO) | {"model": echo(3)})) == []
 
 
 def test_a_change_threshold_on_one_class_slices_blesses_a_model_that_is_always_wrong():

@@ -54,7 +54,7 @@ def test_the_largest_of_all_batches_are_kept():
     assert large_rows(values[:15], values[15:]) == list(range(21 - MAX_LARGE_VALUES, 21))
 
 
-rows = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 2), st.integers(0, 1)), min_size=2, max_size=30)
+rows = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 2), st.integers(0, 2)), min_size=2, max_size=30)
 
 
 def oddities(group):
@@ -66,6 +66,7 @@ def oddities(group):
         Oddity.TINY: len(group) <= 2,
         Oddity.NO_POSITIVES: labels == {0},
         Oddity.NO_NEGATIVES: labels == {1},
+        Oddity.ONE_LABEL: labels == {2},
         Oddity.WEIGHTLESS: weights == {0},
         Oddity.UNEVEN_WEIGHTS: len(weights) > 1,
     }
@@ -86,5 +87,6 @@ def test_groups_are_counted_exactly_however_they_are_cut_and_sharded(rows, cut, 
     groups = [[row[1:] for row in rows if row[0] == group] for group in set(hashes.tolist())]
     assert counts.groups == len(groups)
     assert counts.smallest.rows == min(map(len, groups))
+    assert counts.largest == max(map(len, groups))
     for oddity in Oddity:
         assert counts[oddity].rows == sum(oddities(group)[oddity] for group in groups)

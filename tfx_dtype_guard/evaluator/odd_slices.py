@@ -3,7 +3,7 @@
 The scan keeps no slice's rows. A stand-in is other rows, with the labels or the weights of such a slice.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,36 +15,61 @@ from tfx_dtype_guard.evaluator.metric_stage import Entry, run_together
 from tfx_dtype_guard.evaluator.metrics_specs import result_key
 from tfx_dtype_guard.evidence.groups import GroupCounts, Grouping, Oddity, groupings_of_metric, groupings_of_threshold
 from tfx_dtype_guard.evidence.plan import Plan, Threshold
-from tfx_dtype_guard.evidence.replay import OddScores
+from tfx_dtype_guard.evidence.replay import OddKind, OddScores
 
 Groups = Mapping[Grouping, GroupCounts]
 
-_UNIFORM = (Oddity.NO_POSITIVES, Oddity.NO_NEGATIVES, Oddity.WEIGHTLESS)  # one row can stand for such a slice
+_BINARY = (Oddity.NO_POSITIVES, Oddity.NO_NEGATIVES)
 
 
 def score_odd_slices(
     extractor: BatchExtractor, entries: Sequence[Entry], row: Row, groups: Groups
-) -> dict[str, dict[Oddity, OddScores]]:
+) -> dict[str, dict[OddKind, OddScores]]:
     """By the key of each threshold that applies to an odd slice."""
-    scores: dict[str, dict[Oddity, OddScores]] = {}
+    scores: dict[str, dict[OddKind, OddScores]] = {}
     for threshold in extractor.plan.thresholds:
-        counted = [groups[key] for key in groupings_of_threshold(threshold, extractor.plan) if key in groups]
         own = [entry for entry in entries if any(map(threshold.applies_to, entry.metrics))]
-        for oddity in _UNIFORM:
-            if not own or not any(counts[oddity] for counts in counted):
-                continue
-            stand_in = _made_odd(row, oddity, threshold.class_id)
-            right_score = 1 if oddity is Oddity.NO_NEGATIVES else 0
-            right = _result(extractor, own, threshold, _with(stand_in, constants.PREDICTIONS_KEY, right_score))
-            wrong = _result(extractor, own, threshold, _with(stand_in, constants.PREDICTIONS_KEY, 1 - right_score))
+        for kind in _kinds_under(threshold, extractor.plan, groups) if own else ():
+            is_average = kind.class_id != threshold.class_id
+            stand_in = _lacking_class if is_average and kind.oddity is Oddity.NO_POSITIVES else _one_row
+            right = _result(extractor, own, threshold, stand_in(row, kind, is_right=True))
+            wrong = _result(extractor, own, threshold, stand_in(row, kind, is_right=False))
             if right is not None and wrong is not None:
-                scores.setdefault(threshold.key, {})[oddity] = OddScores(right, wrong)
+                scores.setdefault(threshold.key, {})[kind] = OddScores(right, wrong)
     return scores
 
 
-def _result(extractor: BatchExtractor, entries: Sequence[Entry], threshold: Threshold, row: Row) -> float | None:
+def _kinds_under(threshold: Threshold, plan: Plan, groups: Groups) -> list[OddKind]:
+    kinds = [
+        OddKind(oddity, grouping.class_id)
+        for grouping in groupings_of_threshold(threshold, plan)
+        for oddity in (*_BINARY, Oddity.ONE_LABEL, Oddity.WEIGHTLESS)
+        if grouping in groups and groups[grouping][oddity]
+    ]
+    return list(dict.fromkeys(kinds))
+
+
+def _one_row(row: Row, kind: OddKind, *, is_right: bool) -> list[Row]:
+    """All rows of such a slice are alike to the metric."""
+    score = int(_is_positive(kind.oddity) == is_right)
+    return [_filled(_made_odd(row, kind), constants.PREDICTIONS_KEY, score)]
+
+
+def _lacking_class(row: Row, kind: OddKind, *, is_right: bool) -> list[Row]:
+    """For an average over the classes: a row of each other class. A wrong model predicts the one that is absent."""
+    row = _filled(row, constants.EXAMPLE_WEIGHTS_KEY, 1)
+    width = max(array.shape[-1] for array in _arrays(row[constants.PREDICTIONS_KEY]))
+    rows = []
+    for class_id in range(width):
+        if class_id != kind.class_id:
+            labelled = _of_class(row, constants.LABELS_KEY, class_id)
+            rows.append(_of_class(labelled, constants.PREDICTIONS_KEY, class_id if is_right else kind.class_id or 0))
+    return rows
+
+
+def _result(extractor: BatchExtractor, entries: Sequence[Entry], threshold: Threshold, rows: list[Row]) -> float | None:
     """The metric itself, also for a change threshold. None where it crashes, or is not one number."""
-    for key, value in run_together(extractor, entries, [[[row]]], beside=entries).results.items():
+    for key, value in run_together(extractor, entries, [[rows]], beside=entries).results.items():
         if threshold.key in (result_key(key), result_key(key.make_diff_key())) and _is_number(value):
             return float(value)
     return None
@@ -62,10 +87,10 @@ def stand_ins(plan: Plan, entry: Entry, rows: Sequence[Row], groups: Groups) -> 
         for grouping in groupings_of_metric(metric, plan)
         if grouping in groups
     }
-    for oddity in _UNIFORM:
+    for oddity in (*_BINARY, Oddity.WEIGHTLESS):
         is_about_weights = oddity is Oddity.WEIGHTLESS
         if any(counts[oddity] for grouping, counts in counted.items() if grouping.weighted == is_about_weights):
-            yield [_made_odd(row, oddity) for row in rows]
+            yield [_made_odd(row, OddKind(oddity)) for row in rows]
     smallest = min((counts.smallest.rows for counts in counted.values()), default=len(rows))
     if smallest < len(rows):
         yield _with_varied_labels_first(rows)[:smallest]
@@ -81,25 +106,48 @@ def _with_varied_labels_first(rows: Sequence[Row]) -> list[Row]:
     return [*first_with_label.values(), *others]
 
 
-def _made_odd(row: Row, oddity: Oddity, class_id: int | None = None) -> Row:
-    if oddity is Oddity.WEIGHTLESS:
-        return _with(row, constants.EXAMPLE_WEIGHTS_KEY, 0)
-    row = _with(row, constants.EXAMPLE_WEIGHTS_KEY, 1)
-    is_positive = oddity is Oddity.NO_NEGATIVES
-    if class_id is None:
-        return _with(row, constants.LABELS_KEY, int(is_positive))
-    other_id = 0 if class_id else 1
-    return _with(row, constants.LABELS_KEY, class_id if is_positive else other_id, in_vectors=int(is_positive))
+def _is_positive(oddity: Oddity) -> bool:
+    """Whether the stand-in's label is 1, and not 0."""
+    return oddity in (Oddity.NO_NEGATIVES, Oddity.ONE_LABEL)
 
 
-def _with(row: Row, key: str, number: int, in_vectors: int | None = None) -> Row:
-    """The row with `number` in place of every number under `key`. Arrays of several may get another."""
+def _made_odd(row: Row, kind: OddKind) -> Row:
+    if kind.oddity is Oddity.WEIGHTLESS:
+        return _filled(row, constants.EXAMPLE_WEIGHTS_KEY, 0)
+    row = _filled(row, constants.EXAMPLE_WEIGHTS_KEY, 1)
+    if kind.class_id is None:
+        return _filled(row, constants.LABELS_KEY, int(_is_positive(kind.oddity)))
+    other_id = 0 if kind.class_id else 1
+    return _of_class(row, constants.LABELS_KEY, kind.class_id if _is_positive(kind.oddity) else other_id)
 
-    def filled(value: Any) -> Any:
+
+def _filled(row: Row, key: str, number: int) -> Row:
+    return _changed(row, key, lambda array: np.full_like(array, number))
+
+
+def _of_class(row: Row, key: str, class_id: int) -> Row:
+    """A single number becomes the class id, and a vector its one-hot encoding."""
+
+    def encoded(array: np.ndarray) -> np.ndarray:
+        return np.full_like(array, class_id if array.size == 1 else np.arange(array.shape[-1]) == class_id)
+
+    return _changed(row, key, encoded)
+
+
+def _changed(row: Row, key: str, change: Callable[[np.ndarray], np.ndarray]) -> Row:
+    """Changes each array of numbers under `key`, of every model and output."""
+
+    def visit(value: Any) -> Any:
         if isinstance(value, Mapping):
-            return {name: filled(part) for name, part in value.items()}
-        if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf":
-            return value
-        return np.full_like(value, number if in_vectors is None or value.size == 1 else in_vectors)
+            return {name: visit(part) for name, part in value.items()}
+        return change(value) if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" else value
 
-    return row | {key: filled(row[key])} if key in row else row
+    return row | {key: visit(row[key])} if key in row else row
+
+
+def _arrays(value: Any) -> Iterator[np.ndarray]:
+    if isinstance(value, Mapping):
+        for part in value.values():
+            yield from _arrays(part)
+    else:
+        yield np.atleast_1d(value)

@@ -1,6 +1,6 @@
 """What the scan finds out about slices and queries as wholes. Their values are private, so a row stands for each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from tfx_dtype_guard.evidence.counts import RecordId, RowCount, merged
 from tfx_dtype_guard.evidence.plan import Metric, OutputKey, Plan, Slice, Threshold
 
 TINY_ROWS = 2  # in a slice this small, one row moves a metric by half its range
+MAX_AVERAGED_CLASSES = 32  # each costs a table of slices for every batch
 
 _ONE_WEIGHT_A_QUERY = ("NDCG", "MinLabelPosition", "QueryStatistics")
 _READ_THE_ORDER = ("NDCG", "MinLabelPosition")
@@ -31,6 +32,7 @@ class Oddity(Enum):
     TINY = auto()
     NO_POSITIVES = auto()  # among the labels that have a weight
     NO_NEGATIVES = auto()
+    ONE_LABEL = auto()  # another than 0 or 1
     WEIGHTLESS = auto()
     UNEVEN_WEIGHTS = auto()
 
@@ -48,10 +50,16 @@ class GroupCounts:
 
     groups: int
     smallest: Smallest
+    largest: int  # its rows
     odd: Mapping[Oddity, RowCount] = field(default_factory=dict)  # these count groups, each by its first row
 
     def __add__(self, other: "GroupCounts") -> "GroupCounts":
-        return GroupCounts(self.groups + other.groups, min(self.smallest, other.smallest), merged(self.odd, other.odd))
+        return GroupCounts(
+            groups=self.groups + other.groups,
+            smallest=min(self.smallest, other.smallest),
+            largest=max(self.largest, other.largest),
+            odd=merged(self.odd, other.odd),
+        )
 
     def __getitem__(self, oddity: Oddity) -> RowCount:
         return self.odd.get(oddity, RowCount())
@@ -75,12 +83,20 @@ def groupings(plan: Plan) -> list[Grouping]:
 
 
 def groupings_of_threshold(threshold: Threshold, plan: Plan) -> list[Grouping]:
-    """Its slices, but for the overall one, which the profiles describe. A count is a real number on any slice."""
-    metrics = [metric for metric in plan.metrics if threshold.applies_to(metric)]
-    if threshold.cross_slice or any(metric.query_key or metric.scale.is_count for metric in metrics):
+    """Its slices, but for the overall one, which the profiles describe."""
+    metrics = plan.metrics_under(threshold)
+    if threshold.cross_slice or any(metric.query_key or _counts_examples(metric) for metric in metrics):
         return []
+    class_ids: Sequence[int | None] = [threshold.class_id]
+    if threshold.class_id is None and metrics and metrics[0].averaged_ids:
+        class_ids = metrics[0].averaged_ids[:MAX_AVERAGED_CLASSES]
     specs = [spec for spec in plan.slices_under(threshold) if spec.features]
-    return [Grouping(spec, threshold.output_key, threshold.class_id, threshold.weighted) for spec in specs]
+    return [Grouping(spec, threshold.output_key, i, threshold.weighted) for spec in specs for i in class_ids]
+
+
+def _counts_examples(metric: Metric) -> bool:
+    """That is a real number on any slice."""
+    return metric.scale.is_count and metric.scale.direction is None
 
 
 def groupings_of_metric(metric: Metric, plan: Plan) -> Iterator[Grouping]:

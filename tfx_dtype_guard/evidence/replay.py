@@ -17,6 +17,13 @@ class CrashCause(Enum):
     UNKNOWN = auto()
 
 
+class OddKind(NamedTuple):
+    """One kind of odd slice."""
+
+    oddity: Oddity
+    class_id: int | None = None  # that it is about
+
+
 class OddScores(NamedTuple):
     """What the metric behind a threshold gives on an odd slice."""
 
@@ -33,7 +40,7 @@ class Replay:
     results: Mapping[str, float | None] = field(default_factory=dict)  # by `Threshold.key`; None: not one number
     not_finite: frozenset[Metric] = frozenset()
     undecided: frozenset[Metric] = frozenset()  # the rows at hand show neither a crash of these nor their results
-    odd_scores: Mapping[str, Mapping[Oddity, OddScores]] = field(default_factory=dict)  # by `Threshold.key`
+    odd_scores: Mapping[str, Mapping[OddKind, OddScores]] = field(default_factory=dict)  # by `Threshold.key`
 
     @property
     def is_in_doubt(self) -> bool:

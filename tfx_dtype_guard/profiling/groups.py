@@ -16,8 +16,8 @@ _ENTRY = np.dtype(
         ("first", np.int64),
         ("lightest", np.float32),
         ("heaviest", np.float32),
-        ("has_positive", np.bool_),
-        ("has_negative", np.bool_),
+        ("lowest", np.float32),  # of the labels that have a weight
+        ("highest", np.float32),
     ]
 )
 _MERGES = {
@@ -25,8 +25,8 @@ _MERGES = {
     "first": np.minimum,
     "lightest": np.minimum,
     "heaviest": np.maximum,
-    "has_positive": np.logical_or,
-    "has_negative": np.logical_or,
+    "lowest": np.minimum,
+    "highest": np.maximum,
 }
 
 
@@ -42,7 +42,7 @@ class GroupTable:
     ) -> "GroupTable":
         """Each argument has an item for each row; a row that is in several groups is there several times.
 
-        `weights` and `labels` are [rows, cells]. A label that is neither 0 nor 1 counts as both.
+        `weights` and `labels` are [rows, cells]. The labels are NaN where they can't be read.
         """
         counts = weights != 0
         if counts.shape != labels.shape:
@@ -52,8 +52,8 @@ class GroupTable:
         entries["first"] = packed(record_ids)
         entries["lightest"] = weights.min(axis=1)
         entries["heaviest"] = weights.max(axis=1)
-        entries["has_positive"] = (counts & (labels != 0)).any(axis=1)
-        entries["has_negative"] = (counts & (labels != 1)).any(axis=1)
+        entries["lowest"] = np.where(counts, labels, np.inf).min(axis=1, initial=np.inf)
+        entries["highest"] = np.where(counts, labels, -np.inf).max(axis=1, initial=-np.inf)
         return cls(_one_for_each_group(entries))
 
     @classmethod
@@ -75,17 +75,20 @@ class GroupTable:
         first_rows = unpacked(entries["first"])
         smallest = entries["rows"].argmin()
         lightest, heaviest = entries["lightest"], entries["heaviest"]
+        only_label = np.where(entries["lowest"] == entries["highest"], entries["lowest"], np.nan)
         masks = {
             Oddity.ONE_ROW: entries["rows"] == 1,
             Oddity.TINY: entries["rows"] <= TINY_ROWS,
-            Oddity.NO_POSITIVES: entries["has_negative"] & ~entries["has_positive"],
-            Oddity.NO_NEGATIVES: entries["has_positive"] & ~entries["has_negative"],
+            Oddity.NO_POSITIVES: only_label == 0,
+            Oddity.NO_NEGATIVES: only_label == 1,
+            Oddity.ONE_LABEL: np.isfinite(only_label) & ~np.isin(only_label, (0, 1)),
             Oddity.WEIGHTLESS: (lightest == 0) & (heaviest == 0),
             Oddity.UNEVEN_WEIGHTS: ~np.isclose(lightest, heaviest, equal_nan=True),  # as TFMA compares them
         }
         return GroupCounts(
             groups=len(entries),
             smallest=Smallest(int(entries["rows"][smallest]), record_id_of(first_rows, smallest)),
+            largest=int(entries["rows"].max()),
             odd={oddity: count_rows(first_rows, mask) for oddity, mask in masks.items() if mask.any()},
         )
 

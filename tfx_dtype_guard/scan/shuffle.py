@@ -11,7 +11,7 @@ from tfx_dtype_guard.evidence.groups import Grouping
 from tfx_dtype_guard.profiling.groups import GroupTable
 from tfx_dtype_guard.scan.result import ScanResult
 
-_SHARDS = 64  # a worker holds one shard at a time, at 34 bytes a group: 500 MB for a billion queries
+_SHARDS = 64  # a worker holds one shard at a time, at 40 bytes a group: 600 MB for a billion queries
 
 
 class CountGroups(beam.PTransform):

@@ -60,7 +60,9 @@ CASES = [
     Case(
         code="slice-not-utf8",
         name="a Latin-1 value",
-        bad=Inputs(eval_config=sliced_config('feature_keys: "city"'), data=spoil("city", b"K\xf6ln")),
+        bad=Inputs(
+            eval_config=config(top_level='slicing_specs { feature_keys: "city" }'), data=spoil("city", b"K\xf6ln")
+        ),
         near_miss=Inputs(data=spoil("city", "Köln")),
         evaluator=Evaluator.CRASHES,
         crash_says="Found non-UTF8 feature value",

@@ -6,7 +6,7 @@ from tests.unit.rules.case import BINARY, CRASH, Case
 from tfx_dtype_guard.evidence.counts import RecordId
 from tfx_dtype_guard.evidence.groups import GroupCounts, Grouping, Oddity, Smallest
 from tfx_dtype_guard.evidence.plan import OutputKey, Slice
-from tfx_dtype_guard.evidence.replay import OddScores
+from tfx_dtype_guard.evidence.replay import OddKind, OddScores
 from tfx_dtype_guard.evidence.scales import Direction
 
 
@@ -29,10 +29,10 @@ def computing(*specs, wanted=None, **plan):
     return {"plan": {"computed_slices": specs, "threshold_only_slices": (wanted,) if wanted else (), **plan}}
 
 
-def groups(smallest=5, **odd):
+def groups(smallest=5, largest=50, **odd):
     """Four groups. `odd` says how many have each oddity."""
     counts = {Oddity[name.upper()]: first_rows(number) for name, number in odd.items()}
-    return GroupCounts(4, Smallest(smallest, RecordId(0, 7)), counts)
+    return GroupCounts(4, Smallest(smallest, RecordId(0, 7)), largest, counts)
 
 
 def one_row_queries(number):
@@ -56,7 +56,7 @@ def smallest_slice(rows):
 def under_threshold(*, overall=True, scores=None, limit=None, **odd):
     """Keywords for a threshold on AUC over four islands. `scores` are a right and a wrong model's on the odd ones."""
     specs = (Slice(), ISLAND) if overall else (ISLAND,)
-    odd_scores = {Oddity[name.upper()]: OddScores(*scores) for name in odd if scores}
+    odd_scores = {OddKind(Oddity[name.upper()]): OddScores(*scores) for name in odd if scores}
     return BINARY | {
         "thresholds": [limit or threshold()],
         "plan": {"computed_slices": specs},
@@ -215,9 +215,12 @@ CASES = [
     Case(
         "tiny-slice",
         "three of four",
-        bad=under_threshold(tiny=3),
+        bad=under_threshold(tiny=3, largest=5),
         near_misses=[under_threshold(), {"thresholds": []}, {"metrics": ["ExampleCount"]}],
         severity="warning",
+    ),
+    Case(
+        "tiny-slice", "beside large ones, which keep their threshold", bad=under_threshold(tiny=1), severity="warning"
     ),
     Case("slice-by-vector", "one-hot", bad=with_vectors(ROWS), near_misses=[with_vectors(1)], severity="warning"),
 ]
