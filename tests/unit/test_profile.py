@@ -85,7 +85,7 @@ def test_all_rows_are_counted_and_the_first_three_are_kept():
 
 
 def test_a_sample_shows_only_the_values_concerned():
-    assert shown(profiled([[0, 5, 1, 9]])[ValueFlag.OUTSIDE_0_1]) == ["[5, 9]"]
+    assert shown(profiled([[0, 5, 1, 9]])[ValueFlag.OUTSIDE_0_1]) == ["5, 9 (2 of its 4 values)"]
 
 
 def test_a_sample_of_a_long_row_is_cut():

@@ -25,6 +25,8 @@ _MAX_OUTPUTS = 12
 _MAX_STEP_NAME = 200
 _MAX_BAR_NAME = 60
 
+_EDGE_DIGITS = range(4, 18)  # from what is easy to read, to what tells any two floats apart
+
 _MIN_ROWS_OF_A_CLASS = 5  # a string that fewer rows have may be one person's
 
 
@@ -49,7 +51,7 @@ def _output(metrics: Sequence[MetricInputs], verdicts: Sequence[Verdict]) -> Out
     label_counts = predicted_counts = None
     scores_classes = any(metric.reads_label and not metric.requirements.same_scale for metric in metrics)
     if scores_classes:
-        label_counts = None if inputs.label[ValueFlag.NO_CLASS] else inputs.profile.label_counts
+        label_counts = inputs.profile.label_counts
         predicted_counts = inputs.profile.predicted_counts
 
     return Output(
@@ -57,7 +59,7 @@ def _output(metrics: Sequence[MetricInputs], verdicts: Sequence[Verdict]) -> Out
         name=inputs.metric.output,
         label_path=_label_path(metrics, broken),
         prediction=_step("prediction", _prediction_name(inputs), broken, inputs.prediction),
-        labels=_bars(inputs.label, label_counts, class_names),
+        labels=_label_bars(inputs.label, label_counts, class_names),
         predictions=_bars(inputs.prediction, predicted_counts, class_names if inputs.classes > 1 else {}),
     )
 
@@ -113,6 +115,16 @@ def _prediction_name(inputs: MetricInputs) -> str:
     return called or inputs.model_plan.key("prediction", inputs.metric.output) or "the model"
 
 
+def _label_bars(label: Profile, class_counts: np.ndarray | None, class_names: ClassNames) -> Bars:
+    """Ids of no class are drawn by their value. A sequence has no histogram, so there they share one bar."""
+    if class_counts is None or not label[ValueFlag.NO_CLASS]:
+        return _bars(label, class_counts, class_names)
+    if by_value := _bars(label, None, class_names):
+        return by_value
+    steps = sum(math.prod(shape) * count.rows for shape, count in label.shapes.items())
+    return (*_bars(label, class_counts, class_names), ("no class", steps - int(class_counts.sum())))
+
+
 def _bars(profile: Profile, class_counts: np.ndarray | None, class_names: ClassNames) -> Bars:
     if profile.is_string:
         return _text_bars(profile.texts)
@@ -138,5 +150,14 @@ def _histogram_bars(profile: Profile, class_names: ClassNames) -> Bars:
         by_value = {index * width: rows for index, rows in sorted(counts.items())}
     else:
         bins = range(min(counts, default=0), max(counts, default=-1) + 1)
-        return tuple((f"{i * width:.4g} to {(i + 1) * width:.4g}", counts.get(i, 0)) for i in bins)
+        edges = _told_apart([i * width for i in range(bins.start, bins.stop + 1)])
+        return tuple(
+            (f"{low} to {high}", counts.get(i, 0)) for i, low, high in zip(bins, edges, edges[1:], strict=False)
+        )
     return tuple((class_names.get(int(value), f"{value:g}"), rows) for value, rows in by_value.items())
+
+
+def _told_apart(edges: Sequence[float]) -> list[str]:
+    """The edges with as few digits as leave no two alike."""
+    spellings = ([f"{edge:.{digits}g}" for edge in edges] for digits in _EDGE_DIGITS)
+    return next(spelled for spelled in spellings if len(set(spelled)) == len(set(edges)))

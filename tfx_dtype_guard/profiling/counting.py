@@ -64,14 +64,14 @@ def record_id_of(record_ids: np.ndarray, row: int | np.integer) -> RecordId:
 
 def _show_row(values: np.ndarray, cells: np.ndarray) -> str:
     """The values of the true cells, where each value has a cell of its own; otherwise the whole row."""
-    if values.shape == cells.shape:
-        values = values[cells]
-    parts = [_show_value(value) for value in values[:_SHOWN_VALUES].tolist()]
-    if len(values) == 1:
-        return parts[0]
-    if len(values) > _SHOWN_VALUES:
+    shown = values[cells] if values.shape == cells.shape else values
+    parts = [_show_value(value) for value in shown[:_SHOWN_VALUES].tolist()]
+    if len(shown) > _SHOWN_VALUES:
         parts.append("...")
-    return f"[{', '.join(parts)}]"
+    listed = ", ".join(parts)
+    if len(shown) < len(values):
+        return f"{listed} ({len(shown):,} of its {len(values):,} values)"
+    return listed if len(values) == 1 else f"[{listed}]"
 
 
 def _show_value(value: Any) -> str:

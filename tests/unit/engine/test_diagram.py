@@ -168,3 +168,15 @@ def test_numbers_are_drawn_as_ranges_that_hold_every_row():
 
 def test_a_regression_on_vectors_has_no_classes():
     assert drawn(metrics=["MeanSquaredError"], labels=SCORES).predictions == ()
+
+
+def test_the_steps_of_no_class_share_a_bar():
+    output = drawn(labels=np.tile([0, 2, -100, -100], (ROWS, 1)), predictions=np.full((ROWS, 4, 3), 1 / 3))
+    assert output.labels == (("0", ROWS), ("1", 0), ("2", ROWS), ("no class", 2 * ROWS))
+
+
+def test_narrow_ranges_get_the_digits_that_tell_them_apart():
+    bars = drawn(**BINARY | {"predictions": np.linspace(0.99997, 0.99999, ROWS)}).predictions
+    edges = [[float(edge) for edge in name.split(" to ")] for name, _ in bars]
+    assert len(edges) > 1
+    assert all(low < high for low, high in edges)
