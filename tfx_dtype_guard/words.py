@@ -3,6 +3,7 @@
 import datetime
 import difflib
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 _ELLIPSIS = "..."
@@ -43,6 +44,11 @@ def nearest(word: str, known: Iterable[str], cutoff: float = _MIN_SIMILARITY) ->
     scores = {name: difflib.SequenceMatcher(None, word.lower(), name.lower()).ratio() for name in known}
     best = max(scores.values(), default=0)
     return sorted(name for name, score in scores.items() if score == best and score >= cutoff)
+
+
+def words_in(name: str) -> set[str]:
+    """The words of a name such as `input_mask` or `inputMask`, in lower case."""
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
 
 
 def did_you_mean(word: str, known: Iterable[str], otherwise: str) -> str:

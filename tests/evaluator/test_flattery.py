@@ -122,6 +122,29 @@ def test_only_another_encoding_of_the_label_is_suggested(flattering):
     assert suggested_spec(config(label="kind"), kind=NAMES, kind_v2=flattering, kind_id=IDS).label_key == "kind_id"
 
 
+def test_a_misspelt_weight_is_not_replaced_by_the_models_hits():
+    eval_config = config(model_spec='example_weight_key: "weight"')
+    hits = (DECISIONS == IDS) * 1.0
+    assert suggested_spec(eval_config, y=IDS, weights=hits) is None
+    assert suggested_spec(eval_config, y=IDS, weights=hits, weight_2=IDS + 1.0).example_weight_key == "weight_2"
+
+
+def test_no_weight_is_offered_before_the_label_can_judge_it():
+    eval_config = config(label="lable", model_spec='example_weight_key: "weight"')
+    examples = write_examples({"p": SCORES, "label": IDS, "weights": (DECISIONS == IDS) * 1.0})
+    report = check(examples=examples, model=echo(3), eval_config=eval_config)
+    assert not any("`weights`" in finding.help for finding in report.findings)
+    assert report.suggested_eval_config is None
+    assert suggested_spec(eval_config, label=IDS, weights=IDS + 1.0).example_weight_key == "weights"
+
+
+def test_a_misspelt_mask_is_mended_though_the_model_errs_on_the_padding():
+    eval_config = config(model_spec='example_weight_key: "attention_masks"')
+    report = check(**tagging(eval_config, y=padded(1), attention_mask=MASK))
+    assert codes(report) == ["weight-not-found"]
+    assert MASKED in report.suggested_eval_config
+
+
 def test_a_misspelt_label_is_not_replaced_by_stored_decisions():
     assert suggested_spec(config(label="lable"), label=IDS, answer=DECISIONS).label_key == "label"
 

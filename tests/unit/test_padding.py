@@ -83,3 +83,41 @@ def test_no_other_column_is_read_for_one_class_a_row(labels):
     columns = iter([(MASK, Column(KEPT))])
     assert find_padding(Column(labels), Column(SCORES[:, 0]), Column.missing(ROWS), columns) is None
     assert next(columns)
+
+
+TOKENS = np.random.default_rng(0).integers(1, 900, (ROWS, STEPS))
+SALES = TOKENS * KEPT
+IS_CUSTOMER = KEPT & np.roll(KEPT, -1, axis=1)  # ends a step before KEPT does
+
+
+def masks_among(labels, scores, **columns):
+    named = [(Mask(key), Column(values)) for key, values in {"y": labels, **columns}.items()]
+    padding = find_padding(Column(labels), Column(scores), Column.missing(ROWS), named)
+    return padding and padding.mask_keys
+
+
+@pytest.mark.parametrize("key", ["attention_mask", "inputMask", "NOT_PADDING", "sample_weight"])
+def test_a_name_shows_that_a_real_label_is_a_filler(key):
+    assert masks_among(SALES, SCORES[..., 0], **{key: KEPT}) == {key}
+
+
+@pytest.mark.parametrize("tokens", [TOKENS * KEPT, (TOKENS * KEPT).astype(bytes).astype(object)], ids=["ids", "words"])
+def test_so_do_tokens_that_are_padded_alike(tokens):
+    assert masks_among(TAGS * KEPT, SCORES, real=KEPT, tokens=tokens) == {"real"}
+
+
+def test_a_filler_that_is_no_class_needs_neither():
+    assert masks_among(np.where(KEPT, TAGS, -1), SCORES, real=KEPT) == {"real"}
+
+
+@pytest.mark.parametrize(
+    ("labels", "scores", "columns"),
+    [
+        pytest.param(IS_CUSTOMER * 1, SCORES[..., 0], {"prev": KEPT, "bill": SALES}, id="customers leave"),
+        pytest.param(SALES, SCORES[..., 0], {"in_stock": KEPT, "p": SALES * 0.9}, id="the stock runs out"),
+        pytest.param(TAGS * KEPT, SCORES, {"has_ipad": KEPT, "tokens": TOKENS}, id="the tokens go on"),
+        pytest.param(np.maximum(TAGS, 1) * KEPT, SCORES, {"is_on": KEPT}, id="only the label ends alike"),
+    ],
+)
+def test_real_labels_may_end_in_a_run(labels, scores, columns):
+    assert masks_among(labels, scores, **columns) is None

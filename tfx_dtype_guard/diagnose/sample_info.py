@@ -10,6 +10,7 @@ from tfx_dtype_guard.evidence.models import ModelInfo, UnnamedFunction
 from tfx_dtype_guard.evidence.plan import ModelPlan, OutputKey
 from tfx_dtype_guard.evidence.sample import LabelOrigin, Mask, Padding, SampleInfo
 from tfx_dtype_guard.profiling.class_names import name_classes
+from tfx_dtype_guard.profiling.flattering_weights import hides_errors
 from tfx_dtype_guard.profiling.padding import find_padding
 from tfx_dtype_guard.profiling.pairing import correlation
 from tfx_dtype_guard.profiling.profile import profile
@@ -30,12 +31,19 @@ def describe_sample(
         if first := next(own, None):
             served = compare_with_served(extractor, sample, first, columns[first])
 
+    paddings = _paddings(sample, columns, model.predicts_with)
+    flattering_weights = {
+        key: _flattering_weights(sample, output, paddings.get(key), model.predicts_with)
+        for key, output in columns.items()
+        if extractor.plan.model(key.model).key("example_weight", key.output) and not output.weight.values.size
+    }
     return SampleInfo(
         rows=len(sample.rows),
         correlations={key: correlation(output.label, output.prediction) for key, output in columns.items()},
         label_origins=_label_origins(sample, model_plan, model),
         served=served,
-        paddings=_paddings(sample, columns, model.predicts_with),
+        paddings=paddings,
+        flattering_weights=flattering_weights,
     )
 
 
@@ -48,6 +56,15 @@ def _paddings(
         if padding := find_padding(output.label, output.prediction, output.weight, masks):
             paddings[key] = padding
     return paddings
+
+
+def _flattering_weights(
+    sample: SampleOutputs, output: OutputColumns, padding: Padding | None, predicts_with: str
+) -> frozenset[str]:
+    """A mask is none of them: errors on the padding should not count."""
+    columns = other_columns(sample, predicts_with)
+    keys = frozenset(named.key for named in columns if hides_errors(named.column, output.label, output.prediction))
+    return keys - padding.mask_keys if padding else keys
 
 
 def _label_origins(sample: SampleOutputs, model_plan: ModelPlan, model: ModelInfo) -> dict[str, LabelOrigin]:

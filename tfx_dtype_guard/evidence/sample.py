@@ -48,6 +48,11 @@ class Padding:
     share: float  # of the steps whose weight is not 0
     masks: tuple[Mask, ...] = ()  # that mark all of it
 
+    @property
+    def mask_keys(self) -> frozenset[str]:
+        """Those that can be the weight as they are."""
+        return frozenset(mask.key for mask in self.masks if not mask.is_inverted)
+
 
 @dataclass(frozen=True, kw_only=True)
 class SampleInfo:
@@ -58,6 +63,8 @@ class SampleInfo:
     label_origins: Mapping[str, LabelOrigin] = field(default_factory=dict)  # the candidate model's, by label key
     served: ServedPredictions | None = None
     paddings: Mapping[OutputKey, Padding] = field(default_factory=dict)  # of the labels that have some
+    # Where the configured weight is missing: the columns that would hide the model's errors in its place.
+    flattering_weights: Mapping[OutputKey, frozenset[str]] = field(default_factory=dict)
 
     def beats_chance(self, correlation: float) -> bool:
         by_chance = _STANDARD_ERRORS / math.sqrt(max(self.rows, 1))

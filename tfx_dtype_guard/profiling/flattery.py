@@ -4,14 +4,15 @@ A correlation with the predictions can't tell: a flattering label has the highes
 label that the user meant, of which a right one is only another encoding.
 """
 
-import re
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 
 from tfx_dtype_guard.profiling.column import Column, strings
 from tfx_dtype_guard.profiling.padding import counted
+from tfx_dtype_guard.words import words_in
 
 _HARMLESS_SHARE = 0.01  # so few other labels hardly move a metric
 _MAX_CASES = 50_000  # enough to see that share, and few enough to sort for each column
@@ -22,6 +23,15 @@ _MIN_CLOSE_CALLS = 5  # a real label sides with the model in about half of them
 # Where the values can't tell a label from a stored prediction, only a word in the name can.
 _PREDICTION_WORDS = frozenset({"pred", "preds", "predicted", "prediction", "predictions", "pseudo", "teacher"})
 _LABEL_WORDS = frozenset({"label", "labels", "target", "truth", "y"})
+
+
+class _Relation(Enum):
+    """What another column's values are to the label's."""
+
+    RECODED = auto()  # the same truth in another encoding
+    COARSER = auto()  # it merges classes that the model tells apart
+    DISAGREES = auto()  # another truth
+    UNKNOWN = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,18 +47,26 @@ class MeantLabel:
         values = column.dense
         if values is None or column.is_string:
             return False
-        if self._folds_a_value(values, only_a_filler=is_made_from_label):
+        relation = self._relation_to(values)
+        if relation is _Relation.COARSER or self._folds_a_value(values, only_a_filler=is_made_from_label):
             return True
+        if relation is _Relation.RECODED or is_made_from_label:
+            return False
+        return relation is _Relation.DISAGREES or self._is_a_prediction(key, values)
+
+    def _relation_to(self, values: np.ndarray) -> _Relation:
         meant, offered = self._codes, self._as_codes(values)
-        if meant is not None and offered is not None:
-            is_recoding = _share_undetermined(offered, meant) < _HARMLESS_SHARE
-            if is_recoding and _distinct(offered) <= _COARSER * min(_distinct(meant), self._width):
-                return True
-            if not is_recoding and _distinct(meant) >= _distinct(offered):
-                return not is_made_from_label  # the two disagree on what is true
-            if is_recoding and _distinct(meant) <= len(meant) / 2:  # values that never repeat determine anything
-                return False
-        return not is_made_from_label and self._is_a_prediction(key, values)
+        if meant is None or offered is None:
+            return _Relation.UNKNOWN
+        meant_classes, offered_classes = _distinct(meant), _distinct(offered)
+        follows_from_label = _share_undetermined(offered, meant) < _HARMLESS_SHARE
+        if not follows_from_label:
+            is_finer = offered_classes > meant_classes
+            return _Relation.UNKNOWN if is_finer else _Relation.DISAGREES
+        if offered_classes <= _COARSER * min(meant_classes, self._width):
+            return _Relation.COARSER
+        labels_repeat = meant_classes <= len(meant) / 2  # anything follows from values that never repeat
+        return _Relation.RECODED if labels_repeat else _Relation.UNKNOWN
 
     @property
     def _width(self) -> int:
@@ -91,7 +109,7 @@ class MeantLabel:
         return is_filler or not only_a_filler
 
     def _is_a_prediction(self, key: str, values: np.ndarray) -> bool:
-        words = set(re.split(r"[^a-z]+", key.lower()))
+        words = words_in(key)
         if words & _PREDICTION_WORDS:
             return True
         if values.size == self.scores.size and (values != np.floor(values)).any():

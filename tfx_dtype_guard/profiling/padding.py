@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tfx_dtype_guard.evidence.sample import Mask, Padding
-from tfx_dtype_guard.profiling.column import Column
+from tfx_dtype_guard.profiling.column import Column, dtype_name
+from tfx_dtype_guard.words import words_in
 
 _CONVENTIONAL_FILLER = -100  # tokenizers put it on the later parts of a word too, so it may stand anywhere
 _NO_CLASS = -1  # stands for a one-hot vector of zeros
 _MIN_PADDED_ROWS = 5  # fewer may end in a wrong label by chance
 _BY_CHANCE = 0.001  # a column that would mark only one label by luck more often than this is no mask
+_MASK_WORDS = frozenset({"attention", "mask", "masked", "masks", "pad", "padded", "padding", "weight", "weights"})
 
 
 class _Steps(NamedTuple):
@@ -20,6 +22,7 @@ class _Steps(NamedTuple):
 
     labels: np.ndarray  # [rows, steps, ...]
     is_stray: np.ndarray  # of no class; where the labels are no classes, negative or NaN
+    are_tags: bool  # each label is a class, with a vector of scores
 
     @property
     def reserved(self) -> np.ndarray | None:
@@ -74,31 +77,46 @@ def _as_steps(label: Column, prediction: Column) -> _Steps | None:
     else:
         return None
     shape = (len(labels), *(size for size in labels.shape[1:] if size > 1))
-    return _Steps(labels.reshape(shape), is_stray.reshape(shape))
+    return _Steps(labels.reshape(shape), is_stray.reshape(shape), are_tags=labels.size < scores.size)
 
 
 def _find_marks(steps: _Steps, columns: Iterable[tuple[Mask, Column]]) -> Iterator[tuple[Mask, np.ndarray]]:
     """Each column of zeros and ones that marks padding, with the steps that it marks."""
-    for mask, column in columns:
-        values = column.dense
-        if values is None or column.is_string or values.size != steps.labels.size or not np.isin(values, (0, 1)).all():
+    sequences = [
+        (mask, values.reshape(steps.labels.shape))
+        for mask, column in columns
+        if (values := column.dense) is not None and values.size == steps.labels.size
+    ]
+    for mask, values in sequences:
+        if dtype_name(values) == "string" or not np.isin(values, (0, 1)).all():
             continue
-        is_zero = values.reshape(steps.labels.shape) == 0
-        if _is_padding(steps, is_zero):
-            yield mask, is_zero
-        elif _is_padding(steps, ~is_zero):
-            yield replace(mask, is_inverted=True), ~is_zero
+        for is_inverted, marked in ((False, values == 0), (True, values == 1)):
+            if _is_padding(steps, marked, mask.key, (other for _, other in sequences)):
+                yield replace(mask, is_inverted=is_inverted), marked
+                break
 
 
-def _is_padding(steps: _Steps, marked: np.ndarray) -> bool:
-    """A filler that is also a real label must stand at the rows' ends: else the mask may just mark the hard steps."""
+def _is_padding(steps: _Steps, marked: np.ndarray, key: str, sequences: Iterable[np.ndarray]) -> bool:
+    """Whether the steps that the column `key` marks are padding."""
     fillers, others = steps.labels[marked], steps.labels[~marked]
     if not (_is_constant(fillers) and _varies(others)):
         return False
     if steps.reserved is not None and steps.is_stray[marked].all():
         return True
+
+    # The filler is also a real label. Away from the rows' ends, the column may just mark the hard steps.
     by_chance = np.mean(others == fillers[0]) ** len(fillers)
-    return _is_at_one_end(marked) and by_chance < _BY_CHANCE
+    if not _is_at_one_end(marked) or by_chance >= _BY_CHANCE:
+        return False
+    # Real labels end in a run too, as sales do once the stock is out. So it takes a second sign.
+    return bool(words_in(key) & _MASK_WORDS) or any(_are_padded_tokens(values, steps, marked) for values in sequences)
+
+
+def _are_padded_tokens(values: np.ndarray, steps: _Steps, marked: np.ndarray) -> bool:
+    """Whether they are a tagger's words or their ids, with a filler of their own on just the marked steps."""
+    if not steps.are_tags or values.dtype.kind == "f" or not np.array_equal(values == values[marked][0], marked):
+        return False
+    return len(np.unique(values)) > len(np.unique(steps.labels))  # which no copy of the label has
 
 
 def _choose_padding(steps: _Steps, marks: list[np.ndarray]) -> np.ndarray | None:

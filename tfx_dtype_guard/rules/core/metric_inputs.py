@@ -49,6 +49,7 @@ class MetricInputs:
     label_origin: LabelOrigin
     label_candidates: tuple[LabelCandidate, ...]
     padding: Padding | None  # of the label, as the sample shows it
+    flattering_weights: frozenset[str]  # the columns that must not replace a missing weight
 
     @property
     def name(self) -> str:
@@ -230,6 +231,7 @@ def _inputs_of(metric: Metric, outputs: tuple[str, ...], evidence: Evidence) -> 
     model_plan = plan.model(metric.model)
     profiles = scan.outputs if scan else {}
     origins = evidence.sample.label_origins if evidence.sample else {}
+    flattering_weights = evidence.sample.flattering_weights if evidence.sample else {}
     return MetricInputs(
         metric=metric,
         model_plan=model_plan,
@@ -244,4 +246,5 @@ def _inputs_of(metric: Metric, outputs: tuple[str, ...], evidence: Evidence) -> 
         label_origin=origins.get(model_plan.key("label", metric.output), LabelOrigin()),
         label_candidates=(evidence.label_candidates or {}).get(metric.output_key, ()),
         padding=evidence.sample.paddings.get(metric.output_key) if evidence.sample else None,
+        flattering_weights=flattering_weights.get(metric.output_key, frozenset()),
     )

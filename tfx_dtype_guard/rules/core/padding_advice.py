@@ -40,7 +40,7 @@ def with_padding_advice(problem: Problem, inputs: MetricInputs, strays: RowCount
 def _how_to_mask(inputs: MetricInputs, padding: Padding) -> str:
     if inputs.model_plan.key("example_weight", inputs.metric.output) and not inputs.metric.weighted:
         return "give the padding a weight of 0, and let this metric be weighted"
-    if inputs.weight_key:
+    if inputs.weight_key and not inputs.weight.is_always_missing:
         return f"make the weight `{inputs.weight_key}` 0 on all the padding, in a preprocessing function"
     if not padding.masks:
         return "make a weight that is 0 on the padding in a preprocessing function, and name it in `example_weight_key`"

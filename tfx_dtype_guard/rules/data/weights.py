@@ -10,13 +10,13 @@ from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.rules.core.edits import TYPO_CUTOFF, setting
 from tfx_dtype_guard.rules.core.facts import config_fact, dtype_and_shape, key_fact, share
-from tfx_dtype_guard.rules.core.features import known_features, unknown_key_help
+from tfx_dtype_guard.rules.core.features import known_features
 from tfx_dtype_guard.rules.core.metric_edits import preprocessing_edits
 from tfx_dtype_guard.rules.core.metric_inputs import RARE_SHARE, MetricInputs
 from tfx_dtype_guard.rules.core.padding_advice import with_padding_advice
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import metric_rule
-from tfx_dtype_guard.words import names, nearest
+from tfx_dtype_guard.words import did_you_mean, names, nearest
 
 _FAULT_WORDS = {ValueFlag.MISSING: "missing", ValueFlag.NOT_FINITE: "NaN or infinite", ValueFlag.NEGATIVE: "negative"}
 _NO_WEIGHT_CRASH = "example_weight is a dict"  # in TFMA's error, where it finds no weight for an output
@@ -27,6 +27,14 @@ def _weight_facts(inputs: MetricInputs) -> dict[str, str]:
     if inputs.weight:
         facts["weight"] = dtype_and_shape(inputs.weight)
     return facts
+
+
+def _harmless_weights(inputs: MetricInputs, examples: ExamplesInfo) -> set[str]:
+    """The features that may be offered in a missing weight's place."""
+    if inputs.label_key and inputs.label.is_always_missing:
+        return set()  # it takes the label to tell which would hide the model's errors
+    unfit = {inputs.weight_key, inputs.label_key, inputs.prediction_key, *inputs.flattering_weights}
+    return known_features(inputs, examples) - unfit
 
 
 @metric_rule("weight-not-found", proved_by_sample=True, never_crashes=True)
@@ -41,20 +49,25 @@ def weight_not_found(inputs: MetricInputs, examples: ExamplesInfo) -> Problem | 
     key = inputs.weight_key
     if not (key and inputs.weight.is_always_missing) or inputs.model.missing_functions:
         return None
+    explains: tuple[str, ...] = ("metric-crashes",) if len(inputs.model_plan.all_keys("example_weight")) > 1 else ()
     if signatures := inputs.model.signatures_returning(key):
+        meant = [key]
         edits = preprocessing_edits(inputs, signatures)
         advice = edits[0].says
     else:
-        features = known_features(inputs, examples) - {key}
+        features = _harmless_weights(inputs, examples)
+        meant = nearest(key, features, TYPO_CUTOFF)
         path = inputs.model_plan.key_path("example_weight", inputs.metric.output)
-        edits = tuple(setting(path, name) for name in nearest(key, features, TYPO_CUTOFF))
-        advice = unknown_key_help(key, features)
-    has_several_weights = len(inputs.model_plan.all_keys("example_weight")) > 1
+        edits = tuple(setting(path, name) for name in meant)
+        # No list of all features: a weight that is picked for its score flatters the model.
+        advice = did_you_mean(key, features, "name the feature that holds the weights, or remove the key")
+    if inputs.padding and inputs.padding.mask_keys.intersection(meant):
+        explains += ("unmasked-padding",)
     return Problem(
         headline=f"the weight `{key}` is in none of the examples, so every row would weigh 1",
         help=advice,
         facts=_weight_facts(inputs),
-        explains=("metric-crashes",) if has_several_weights else (),
+        explains=explains,
         edits=edits,
     )
 
@@ -185,6 +198,8 @@ def weight_shape(inputs: MetricInputs) -> Problem | None:
     """
     if not (inputs.weight_key and inputs.crashes):
         return None
+    if inputs.reads_label and not inputs.has_both_sides:
+        return None  # it crashes for want of one, whatever the weight
     weighed = inputs.label if inputs.metric.keras else inputs.prediction
     usable_sizes = {1, math.prod(weighed.shape)}
     if all(math.prod(shape) in usable_sizes for shape in inputs.weight.shapes):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.unit.builder.columns import IDS, ROWS
+from tests.unit.builder.columns import IDS, MISSING, ROWS
 from tests.unit.builder.pieces import compiled, metric, other_label
 from tests.unit.rules.case import CRASH, Case, signatures
 from tfx_dtype_guard.evidence.plan import OutputKey
@@ -27,6 +27,7 @@ def padded_with_0(name, *masks, **keywords):
 
 
 CROSS_ENTROPY = {"metrics": ["SparseCategoricalCrossentropy"], "crash": CRASH}
+HAS_MASK = {"features": frozenset({"label", ATTENTION.key})}
 COPY = other_label("label_padded", TAGS)
 
 CASES = [
@@ -57,6 +58,23 @@ CASES = [
         "class-id-out-of-range",
         "masked padding, which crashes",
         bad=tagger(-100, share=0, weights=MASK) | CROSS_ENTROPY,
+    ),
+    Case(
+        "weight-not-found",
+        "a misspelled mask",
+        bad=tagger(0, ATTENTION, weights=MISSING, weight_key="attention_masks", examples=HAS_MASK),
+    ),
+    Case(
+        "unmasked-padding",
+        "beside a weight that is nowhere",
+        bad=tagger(0, ATTENTION, weights=MISSING, weight_key="importance", examples=HAS_MASK),
+        severity="warning",
+        also={"weight-not-found": "error"},
+    ),
+    Case(
+        "label-not-found",
+        "beside a mask, whose shape is not to blame",
+        bad=tagger(0, weights=MASK) | {"labels": MISSING, "label_key": "lable", "sample": {}, "crash": CRASH},
     ),
     Case("unknown-label", "padding of -1", bad=tagger(-1, ATTENTION)),
 ]

@@ -15,6 +15,7 @@ from tests.unit.builder.pieces import (
     metric,
 )
 from tests.unit.rules.case import BINARY, CRASH, REGRESSION, Case, signatures
+from tfx_dtype_guard.evidence.plan import OutputKey
 
 TWO_OUTPUTS = REGRESSION | {
     "metrics": [metric("MeanSquaredError", output="price"), metric("MeanSquaredError", output="days")],
@@ -31,6 +32,16 @@ CASES = [
         near_misses=[{"weights": ONES, "weight_key": "weight"}, {"weights": None}],
     ),
     Case("weight-not-found", "a key like no other", bad={"weights": MISSING, "weight_key": "importance"}),
+    Case(
+        "weight-not-found",
+        "the nearest key would hide the model's errors",
+        bad={
+            "weights": MISSING,
+            "weight_key": "wieght",
+            "sample": {"flattering_weights": {OutputKey("", ""): frozenset({"weight"})}},
+        },
+    ),
+    Case("weight-not-found", "the nearest key is the label", bad={"weights": MISSING, "weight_key": "label_w"}),
     Case(
         "weight-not-found",
         "a function that is never called makes it",
