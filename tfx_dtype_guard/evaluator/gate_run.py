@@ -11,10 +11,11 @@ import numpy as np
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.gate_rows import as_they_are, constant_predictions, own_predictions, with_true_share
-from tfx_dtype_guard.evaluator.gate_scores import MIN_ROWS, MetricCrash, Scorer
+from tfx_dtype_guard.evaluator.gate_scores import MetricCrash, Scorer
 from tfx_dtype_guard.evaluator.metric_rows import Row, extract_sample, unbatch
 from tfx_dtype_guard.evaluator.metric_stage import Entry, list_entries
 from tfx_dtype_guard.evaluator.output_columns import output_columns
+from tfx_dtype_guard.evidence.chance import MIN_TELLING_ROWS
 from tfx_dtype_guard.evidence.gate import Contest, Gate, Signal
 from tfx_dtype_guard.evidence.output import OutputProfile
 from tfx_dtype_guard.evidence.plan import Metric, OutputKey, Plan
@@ -82,13 +83,13 @@ def _extract(
 ) -> tuple[list[Row], int]:
     """The rows for the metrics, if there are enough, and how many examples they are made of."""
     most = _affordable_rows(entries, scan, signal)
-    needed = scan.rows if any(entry.query_key for entry in entries) else min(MIN_ROWS, scan.rows)
+    needed = scan.rows if any(entry.query_key for entry in entries) else min(MIN_TELLING_ROWS, scan.rows)
     if min(most, len(sample.rows)) < needed:
         return [], 0
     dice = np.random.default_rng(0)  # the copies of a row stand together
     in_batch = len(sample.batch.rows)
     every_feature = any(entry.sees_features for entry in entries)
-    part_will_do = signal is Signal.PRESENT and MIN_ROWS <= in_batch < len(sample.rows)
+    part_will_do = signal is Signal.PRESENT and MIN_TELLING_ROWS <= in_batch < len(sample.rows)
     if (in_batch == len(sample.rows) or part_will_do) and not every_feature:  # this calls no model
         rows = unbatch(sample.batch)
         return [rows[position] for position in dice.permutation(len(rows))[:most]], min(len(rows), most)
@@ -145,7 +146,7 @@ def _affordable_rows(entries: Sequence[Entry], scan: Scan, signal: Signal) -> in
     most = int(_MOST_STEPS / steps)
     if signal is Signal.ABSENT or any(entry.query_key for entry in entries):
         return most
-    return min(most, max(MIN_ROWS, int(_QUICK_STEPS / steps)))
+    return min(most, max(MIN_TELLING_ROWS, int(_QUICK_STEPS / steps)))
 
 
 def _steps_for_a_row(metric: Metric, scan: Scan) -> float:

@@ -14,9 +14,8 @@ from tfx_dtype_guard.evaluator.gate_rows import with_predictions
 from tfx_dtype_guard.evaluator.metric_rows import Row, group_queries, slices_by_key
 from tfx_dtype_guard.evaluator.metric_stage import Bundles, Entry, Results, as_number, crash_of, run_apart
 from tfx_dtype_guard.evaluator.metrics_specs import result_key
+from tfx_dtype_guard.evidence.chance import MIN_TELLING_ROWS
 from tfx_dtype_guard.evidence.gate import GateScores
-
-MIN_ROWS = 30  # a smaller part of the data, or of a slice, says nothing of the whole
 
 _MAX_SLICES = 100  # each costs milliseconds in each run
 _OVERALL = ()  # TFMA's key of the slice that has every row
@@ -71,7 +70,7 @@ class Scorer:
         return {
             key: [positions[id(row)] for row in rows]
             for key, rows in slices_by_key(self.rows, self.extractor.config).items()
-            if self.has_all_rows or len(rows) >= MIN_ROWS
+            if self.has_all_rows or len(rows) >= MIN_TELLING_ROWS
         }
 
     def _with_changes(self, numbers: Numbers) -> Numbers:

@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from tfx_dtype_guard.evidence.chance import STANDARD_ERRORS
 from tfx_dtype_guard.evidence.plan import OutputKey
 from tfx_dtype_guard.evidence.profile import Profile
 
 CROSSED_MARGIN = 0.3  # how much better than its own another output's label must correlate, to be taken for the real one
 
-_STANDARD_ERRORS = 3  # chance gives a correlation beyond this about once in a thousand samples
 _WEAKEST_CORRELATION = 0.2  # below this, even many rows don't make a column the label
 _SUFFICIENT_CORRELATION = 0.8  # above this, even few rows do
 
@@ -67,7 +67,7 @@ class SampleInfo:
     flattering_weights: Mapping[OutputKey, frozenset[str]] = field(default_factory=dict)
 
     def beats_chance(self, correlation: float) -> bool:
-        by_chance = _STANDARD_ERRORS / math.sqrt(max(self.rows, 1))
+        by_chance = STANDARD_ERRORS / math.sqrt(max(self.rows, 1))
         return correlation > max(_WEAKEST_CORRELATION, min(_SUFFICIENT_CORRELATION, by_chance))
 
     @property

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tfx_dtype_guard.evidence.chance import STANDARD_ERRORS
 from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.profiling.pairing import correlate, line_up
 
-_STANDARD_ERRORS = 3  # chance goes beyond this about once in a thousand samples
 _MIN_GAIN = 0.02  # less hardly moves a metric, however many rows show it
 CONSTANT_CLOSENESS = 0.5  # of scores that are always the labels' mean
 _GOOD_CLOSENESS = 0.55  # such scores explain a fifth of the labels' variance
@@ -72,8 +72,8 @@ def compare_fit(label: Column, before: np.ndarray, after: np.ndarray) -> FitChan
     return FitChange(
         before=_measure_fit(labels, scores[0]),
         after=_measure_fit(labels, scores[1]),
-        gain_by_chance=_STANDARD_ERRORS * math.sqrt(2 * unlikeness / len(before)),
-        correlation_by_chance=_STANDARD_ERRORS / math.sqrt(len(before)),
+        gain_by_chance=STANDARD_ERRORS * math.sqrt(2 * unlikeness / len(before)),
+        correlation_by_chance=STANDARD_ERRORS / math.sqrt(len(before)),
     )
 
 

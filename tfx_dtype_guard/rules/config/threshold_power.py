@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tfx_dtype_guard.evidence.chance import MIN_TELLING_ROWS
 from tfx_dtype_guard.evidence.gate import Contest, Gate, Signal
 from tfx_dtype_guard.evidence.models import Models, all_metrics
 from tfx_dtype_guard.evidence.plan import Metric, Plan, Threshold
@@ -18,7 +19,6 @@ from tfx_dtype_guard.rules.core.signal import judges_predictions
 from tfx_dtype_guard.words import count, score
 
 _DEVIATIONS = 2.5  # of the shuffles' scores; a model that ignores its input gets further about once in forty times
-_MIN_ROWS = 30  # on fewer, a fair model looks like chance too
 _ROUNDING = 1e-6  # relative: a sum of float32s depends on their order
 _MAX_LISTED = 4  # thresholds, so that the finding stays short
 
@@ -79,7 +79,7 @@ def _shuffled_scores(contest: Contest, threshold: Threshold) -> list[float]:
 def _could_show_a_good_model(gate: Gate, contest: Contest, thresholds: Sequence[Threshold]) -> bool:
     """Where shuffling changes nothing, that may be due to the rows or the metrics, unless the counts say otherwise."""
     if _shuffles_differ(contest, thresholds):
-        return gate.rows >= _MIN_ROWS
+        return gate.rows >= MIN_TELLING_ROWS
     return contest.signal is Signal.ABSENT
 
 

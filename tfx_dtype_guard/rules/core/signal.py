@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tfx_dtype_guard.evidence.chance import STANDARD_ERRORS
 from tfx_dtype_guard.evidence.confusion import Confusion
 from tfx_dtype_guard.evidence.gate import Signal
 from tfx_dtype_guard.evidence.output import OutputProfile
@@ -14,7 +15,6 @@ from tfx_dtype_guard.evidence.requirements import Pairing, Scores
 from tfx_dtype_guard.evidence.sample import SampleInfo
 from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
 
-_STANDARD_ERRORS = 3  # chance goes beyond this about once in a thousand samples
 _WEAKEST_CORRELATION = 0.1  # an AUC of 0.56; an untrained network often gets as far
 _SUFFICIENT_CORRELATION = 0.3  # above this, even few rows are taken at their word
 _DEFAULT_CUTOFF = 0.5  # in TFMA and in Keras
@@ -99,6 +99,6 @@ def _weigh_confusion(confusion: Confusion) -> Signal:
 def _weigh(correlation: float, rows: int, label_spread: float) -> Signal:
     """A rare class keeps even a good model's correlation low, so the bounds shrink with the spread of its 0s and 1s."""
     rarity = min(1, 2 * label_spread)  # 1 for two classes of equal size
-    by_chance = _STANDARD_ERRORS / math.sqrt(rows)
+    by_chance = STANDARD_ERRORS / math.sqrt(rows)
     needed = max(_WEAKEST_CORRELATION * rarity, min(_SUFFICIENT_CORRELATION * rarity, by_chance))
     return Signal.PRESENT if correlation > needed else Signal.ABSENT

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tfx_dtype_guard.evidence.chance import STANDARD_ERRORS
 from tfx_dtype_guard.evidence.confusion import Confusion
 from tfx_dtype_guard.evidence.output import Moments
 from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.rules.core.metric_inputs import RARE_SHARE, MetricInputs
 
 MIN_ROWS = 20  # fewer show any pattern by chance
-_STANDARD_ERRORS = 3  # chance goes beyond this about once in a thousand samples
 
 # Another numbering.
 _MAJORITY = 0.5  # of a label's rows, which one class must get in order to be that label's
@@ -76,7 +76,7 @@ def _renumber_each_label(confusion: Confusion) -> _Renumbering | None:
         return None
 
     gain = int((hits_then - hits_now)[moves].sum())
-    gain_by_chance = _STANDARD_ERRORS * math.sqrt(label_rows[moves].sum())
+    gain_by_chance = STANDARD_ERRORS * math.sqrt(label_rows[moves].sum())
     if gain < max(_MIN_ACCURACY_GAIN * confusion.pairs, gain_by_chance):
         return None
     class_of_label = dict(zip(labels[moves].tolist(), top_class[moves].tolist(), strict=True))
@@ -94,7 +94,7 @@ def _shift_all_labels(confusion: Confusion) -> _Renumbering | None:
     # A model that always predicts one class has a shift too, which fits the commonest label.
     other_hits = hits.sum() - hits.max()
     hits_by_chance = confusion.pairs / confusion.width
-    beyond_chance = hits_by_chance + _STANDARD_ERRORS * math.sqrt(confusion.pairs)
+    beyond_chance = hits_by_chance + STANDARD_ERRORS * math.sqrt(confusion.pairs)
     if other_hits < max(_MIN_ACCURACY_GAIN * confusion.pairs, beyond_chance):
         return None
     class_of_label = dict(zip(confusion.labels[is_hit].tolist(), confusion.top_classes[is_hit].tolist(), strict=True))
@@ -125,5 +125,5 @@ def _scores_fall(moments: Moments) -> bool:
         return False
     gap = moments.correlation / math.sqrt(rarer_share * (1 - rarer_share))
     has_few = rarer_share * moments.pairs < _FEW_OF_A_CLASS
-    standard_errors = _STANDARD_ERRORS_OF_FEW if has_few else _STANDARD_ERRORS
+    standard_errors = _STANDARD_ERRORS_OF_FEW if has_few else STANDARD_ERRORS
     return gap < -_MIN_INVERSE_GAP and moments.correlation < -standard_errors / math.sqrt(moments.pairs)
