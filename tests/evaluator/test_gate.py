@@ -35,6 +35,11 @@ UNTRAINED = _dice.dirichlet([80, 80, 80], 300)
 BITS = IDS % 2
 QUERIES = np.arange(1500) // 10
 PRICES = _dice.normal(50, 10, 300)
+ALTERNATING = np.arange(1500) % 2
+EASE = np.where(QUERIES % 2, 0.8, 0.2)
+BY_EASE = (_dice.random(1500) < EASE).astype(int)
+FEW = (np.arange(300) % 20 == 7).astype(int)
+ONE_ALARM = np.append(0.6, (0.2 * FEW + 0.2 * NOISE[:300])[1:])
 
 
 def at_most(bound):
@@ -66,10 +71,9 @@ def on(labels, scores, metric, threshold, **fragments):
     return lambda: arguments(labels, scores, config(metric, metric_config=threshold, **fragments))
 
 
-def ranking(scores, queries=QUERIES):
+def ranking(scores, queries=QUERIES, gains=ALTERNATING):
     spec = 'query_key: "query" binarize { top_k_list { values: 5 } }'
     eval_config = config("NDCG", metric_config=metric_settings('"gain_key": "gain"') + at_least(0.3), metrics_spec=spec)
-    gains = np.arange(1500) % 2
     return lambda: arguments(gains, scores(gains), eval_config, gain=gains * 1.0, query=queries)
 
 
@@ -102,6 +106,10 @@ BLESSED_IN_VAIN = {
     "a random model under a low AUC": on(BITS, NOISE[:300], "AUC", at_least(0.4)),
     "a regression that says the mean": on(PRICES, 50 + NOISE[:300], "MeanSquaredError", at_most(500)),
     "a random ranker": ranking(lambda gains: NOISE[:1500]),
+    "a ranker that only tells easy queries from hard ones": ranking(
+        lambda gains: EASE + NOISE[:1500] / 9, gains=BY_EASE
+    ),
+    "one false alarm, from scores that rank well": on(FEW, ONE_ALARM, "BinaryAccuracy", at_least(0.9)),
     "a baseline that is no better": lambda: against_baseline(0.0),
 }
 REFUSED = {

@@ -35,6 +35,8 @@ def test_profiles_merge_in_any_order(data, width):
     np.testing.assert_equal(merged.label_counts_by_width, whole.label_counts_by_width)
     np.testing.assert_equal(merged.predicted_counts_by_width, whole.predicted_counts_by_width)
     np.testing.assert_equal(asdict(merged)["confusion_by_width"], asdict(whole)["confusion_by_width"])
+    if whole.decisions:
+        np.testing.assert_allclose(astuple(merged.decisions), astuple(whole.decisions))
     np.testing.assert_allclose(all_moments(merged), all_moments(whole), rtol=1e-9, atol=1e-2)
 
 

@@ -44,6 +44,28 @@ def constant_predictions(row: Row, batch: ExtractedBatch, plan: Plan, profiles: 
     return predictions
 
 
+def shuffled(predictions: Sequence[Any], groups: Sequence[list[int]], dice: np.random.Generator) -> list[Any]:
+    """Each prediction goes to a row of its own group. A group is the positions of its rows."""
+    order = np.arange(len(predictions))
+    for group in groups:
+        order[group] = dice.permutation(group)
+    return [predictions[position] for position in order.tolist()]
+
+
+def labels_and_scores(rows: Sequence[Row], plan: Plan, key: OutputKey) -> tuple[np.ndarray, np.ndarray] | None:
+    """None unless each row has one number of each."""
+    prediction_key = plan.candidate.key("prediction", "")
+    labels = [of_output(row.get(constants.LABELS_KEY), key) for row in rows]
+    scores = [pick_prediction(row[constants.PREDICTIONS_KEY], key, prediction_key).prediction for row in rows]
+    if not all(map(_is_one_number, labels + scores)):
+        return None
+    return np.array([label.item() for label in labels], float), np.array([score.item() for score in scores], float)
+
+
+def _is_one_number(value: Any) -> bool:
+    return isinstance(value, np.ndarray | np.generic) and value.size == 1 and value.dtype.kind in "biuf"
+
+
 class Balanced(NamedTuple):
     """Rows, with how often each counts."""
 

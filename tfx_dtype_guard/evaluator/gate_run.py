@@ -10,9 +10,16 @@ import numpy as np
 
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
-from tfx_dtype_guard.evaluator.gate_rows import as_they_are, constant_predictions, own_predictions, with_true_share
+from tfx_dtype_guard.evaluator.gate_rows import (
+    as_they_are,
+    constant_predictions,
+    labels_and_scores,
+    own_predictions,
+    shuffled,
+    with_true_share,
+)
 from tfx_dtype_guard.evaluator.gate_scores import MetricCrash, Scorer
-from tfx_dtype_guard.evaluator.metric_rows import Row, extract_sample, unbatch
+from tfx_dtype_guard.evaluator.metric_rows import Row, extract_sample, query_positions, unbatch
 from tfx_dtype_guard.evaluator.metric_stage import Entry, list_entries
 from tfx_dtype_guard.evaluator.output_columns import output_columns
 from tfx_dtype_guard.evidence.chance import MIN_TELLING_ROWS
@@ -21,7 +28,7 @@ from tfx_dtype_guard.evidence.output import OutputProfile
 from tfx_dtype_guard.evidence.plan import Metric, OutputKey, Plan
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.examples.rows import Rows
-from tfx_dtype_guard.rules.core.signal import weigh_moments
+from tfx_dtype_guard.rules.core.signal import ranks_within_queries, weigh_moments, weigh_queries
 
 # A step is one row in one metric, which takes TFMA about 25 microseconds.
 _QUICK_STEPS = 2000  # in each run, for a model that looks healthy
@@ -66,6 +73,8 @@ def try_gate(extractor: BatchExtractor, sample: GateSample, scan: Scan, signal: 
         has_all_rows=has_all_rows,
     )
     constant = [constant_predictions(rows[0], sample.batch, plan, profiles)] * len(balanced.rows)
+    if signal is Signal.UNKNOWN and (ranking := _ranking_metric(scorer)):
+        signal = _signal_within_queries(scorer, ranking)
     is_in_doubt = signal is not Signal.PRESENT and len(usable) == len(entries)
     if balanced.has_made_up_label and _has_a_good_baseline(plan, scan):
         is_in_doubt = False  # it would miss that label, and seem no better than the candidate
@@ -107,6 +116,24 @@ def _has_a_good_baseline(plan: Plan, scan: Scan) -> bool:
     )
 
 
+def _ranking_metric(scorer: Scorer) -> Metric | None:
+    metrics = [metric for entry in scorer.entries for metric in entry.metrics]
+    own = [metric for metric in metrics if metric.model == scorer.extractor.plan.candidate.name]
+    return next(filter(ranks_within_queries, own), None)
+
+
+def _signal_within_queries(scorer: Scorer, ranking: Metric) -> Signal:
+    """This spares a good ranker the contest."""
+    columns = labels_and_scores(scorer.rows, scorer.extractor.plan, ranking.output_key)
+    return weigh_queries(*columns, _shuffling_groups(scorer)) if columns else Signal.UNKNOWN
+
+
+def _shuffling_groups(scorer: Scorer) -> list[list[int]]:
+    """The positions of the rows that are compared with each other: each query's, or else all."""
+    ranking = _ranking_metric(scorer)
+    return query_positions(scorer.rows, ranking.query_key) if ranking else [list(range(len(scorer.rows)))]
+
+
 def _hold_contest(scorer: Scorer, constant: Sequence[Any], signal: Signal) -> Contest | None:
     """None unless the rows show that the candidate model would be blessed."""
     if not scorer.can_validate:
@@ -116,8 +143,8 @@ def _hold_contest(scorer: Scorer, constant: Sequence[Any], signal: Signal) -> Co
     if not own.blessed:
         return None
     dice = np.random.default_rng(0)
-    orders = [dice.permutation(len(predictions)) for _ in range(_SHUFFLES)]
-    shuffles = [scorer.validate([predictions[row] for row in order]) for order in orders]
+    groups = _shuffling_groups(scorer)
+    shuffles = [scorer.validate(shuffled(predictions, groups, dice)) for _ in range(_SHUFFLES)]
     blesses_shuffled = sum(shuffle.blessed for shuffle in shuffles) >= (1 if scorer.has_all_rows else _CLEAR_MAJORITY)
     return Contest(
         own=own.scores,

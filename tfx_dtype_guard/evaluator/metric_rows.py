@@ -67,11 +67,17 @@ def writable_copy(extractor: BatchExtractor, row: Row) -> Row:
 
 def group_queries(rows: Sequence[Row], query_key: str, min_rows: int) -> list[Row]:
     """One row for each query. Where only a part of it is there, that is repeated until it has `min_rows`."""
+    queries = [[rows[position] for position in query] for query in query_positions(rows, query_key)]
+    return [util.merge_extracts(query * math.ceil(min_rows / len(query))) for query in queries]
+
+
+def query_positions(rows: Sequence[Row], query_key: str) -> list[list[int]]:
+    """For each query, where its rows are."""
     queries = defaultdict(list)
-    for row in rows:
+    for position, row in enumerate(rows):
         value = util.get_by_keys(row, [constants.FEATURES_KEY, query_key], optional=True)
-        queries[metric_util.to_scalar(value, query_key)].append(row)
-    return [util.merge_extracts(query * math.ceil(min_rows / len(query))) for query in queries.values()]
+        queries[metric_util.to_scalar(value, query_key)].append(position)
+    return list(queries.values())
 
 
 def as_one_query(rows: Sequence[Row]) -> Row:

@@ -4,15 +4,19 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import TypeVar
 
 import numpy as np
 
 from tfx_dtype_guard.evidence.confusion import Confusion
 from tfx_dtype_guard.evidence.counts import merged
+from tfx_dtype_guard.evidence.decisions import Decisions
 from tfx_dtype_guard.evidence.profile import Profile
 
 _MAX_WIDTHS = 8  # only predictions that are stored in the examples can have several
 MAX_COLUMNS = 32  # of a vector, which stand for all in its moments; more would slow the scan of a wide output
+
+_Part = TypeVar("_Part", "OutputProfile", Decisions)
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,12 @@ class Moments:
         spreads = self.label_spread * self.score_spread
         return covariance / spreads if spreads else 0
 
+    @property
+    def beats_constant(self) -> bool:
+        """Whether the scores have a smaller squared error than the labels' mean has."""
+        squared_error = self.squared_labels - 2 * self.products + self.squared_scores
+        return squared_error / self.pairs < self.label_spread * self.label_spread
+
 
 class LookupFault(IntEnum):
     """Why TFMA finds no prediction among what the model returns."""
@@ -97,6 +107,7 @@ class OutputProfile:
     moments: Moments = Moments()  # of the rows with one score for each label, or with an id of one of two classes
     log_moments: Moments = Moments()  # with log1p of each label in its place
     column_moments: Mapping[int, Moments] = field(default_factory=dict)  # by position in a vector
+    decisions: Decisions | None = None  # of the pairs in `moments`, where each score has a label from 0 to 1
     # For vectors of scores. Arrays of unlike sizes don't add up, so each width of the vectors has its own.
     label_counts_by_width: Mapping[int, np.ndarray] = field(default_factory=dict)
     predicted_counts_by_width: Mapping[int, np.ndarray] = field(default_factory=dict)
@@ -104,10 +115,6 @@ class OutputProfile:
     unmasked: "OutputProfile | None" = None  # where there are weights: the same without what a weight of 0 masks
 
     def __add__(self, other: "OutputProfile") -> "OutputProfile":
-        if self.unmasked and other.unmasked:
-            unmasked: OutputProfile | None = self.unmasked + other.unmasked
-        else:
-            unmasked = self.unmasked or other.unmasked
         return OutputProfile(
             label=self.label + other.label,
             prediction=self.prediction + other.prediction,
@@ -116,12 +123,13 @@ class OutputProfile:
             moments=self.moments + other.moments,
             log_moments=self.log_moments + other.log_moments,
             column_moments=merged(self.column_moments, other.column_moments, MAX_COLUMNS),
+            decisions=_add_optional(self.decisions, other.decisions),
             label_counts_by_width=merged(self.label_counts_by_width, other.label_counts_by_width, _MAX_WIDTHS),
             predicted_counts_by_width=merged(
                 self.predicted_counts_by_width, other.predicted_counts_by_width, _MAX_WIDTHS
             ),
             confusion_by_width=merged(self.confusion_by_width, other.confusion_by_width, _MAX_WIDTHS),
-            unmasked=unmasked,
+            unmasked=_add_optional(self.unmasked, other.unmasked),
         )
 
     @property
@@ -138,3 +146,7 @@ class OutputProfile:
     def confusion(self) -> Confusion | None:
         """How often each label meets each class with the top score."""
         return self.confusion_by_width.get(self.prediction.width)
+
+
+def _add_optional(one: _Part | None, other: _Part | None) -> _Part | None:
+    return one + other if one and other else one or other

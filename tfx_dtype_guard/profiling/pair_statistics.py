@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tfx_dtype_guard.evidence.confusion import Confusion
+from tfx_dtype_guard.evidence.decisions import Decisions
 from tfx_dtype_guard.evidence.output import MAX_COLUMNS, Moments, OutputProfile
 from tfx_dtype_guard.evidence.profile import Profile, ValueFlag
 from tfx_dtype_guard.profiling.counting import count_all_rows, count_with_range
@@ -56,7 +57,9 @@ def _profile_values(pairs: Pairs) -> OutputProfile:
     columns = {position: _sum_moments(labels[position], scores[position]) for position in range(len(labels))}
     logarithms = np.copysign(np.log1p(np.abs(labels)), labels)
     whole = OutputProfile(
-        moments=sum(columns.values(), Moments()), log_moments=_sum_moments(logarithms.ravel(), scores.ravel())
+        moments=sum(columns.values(), Moments()),
+        log_moments=_sum_moments(logarithms.ravel(), scores.ravel()),
+        decisions=_count_decisions(labels, scores),
     )
     return replace(whole, column_moments=columns) if width > 1 else whole
 
@@ -64,6 +67,11 @@ def _profile_values(pairs: Pairs) -> OutputProfile:
 def _take_columns(values: np.ndarray, width: int, stride: int) -> np.ndarray:
     """[columns, vectors]"""
     return values.reshape(-1, width)[:, ::stride].T.astype(np.float64, order="C")
+
+
+def _count_decisions(labels: np.ndarray, scores: np.ndarray) -> Decisions | None:
+    counted = (labels >= 0) & (labels <= 1) & np.isfinite(scores)
+    return Decisions.count(labels[counted], scores[counted]) if counted.any() else None
 
 
 def _sum_moments(labels: np.ndarray, scores: np.ndarray) -> Moments:

@@ -14,8 +14,8 @@ def gate(own, shuffled, constant, *, blesses_blind=True, signal=Signal.ABSENT, r
     return {"parts": {"gate": Gate(rows=rows, constant={"result": constant}, contest=contest)}}
 
 
-def bounded(metric, bound):
-    limit = threshold(bounds={"lower_bound": bound})
+def bounded(metric, bound, side="lower_bound"):
+    limit = threshold(bounds={side: bound})
     return {"metrics": [metric], "labels": BITS, "predictions": SIGMOID, "thresholds": [limit]}
 
 
@@ -41,5 +41,19 @@ CASES = [
             gate(0.53, NOISY, 0.5, blesses_blind=False),
             gate(0.53, NOISY, 0.5, rows=11),
         ],
+    ),
+    Case(
+        "gate-tests-nothing",
+        "an error under an upper bound",
+        severity="warning",
+        bad=bounded("MeanSquaredError", 0.6, "upper_bound") | gate(0.5, NOISY, 0.25),
+        near_misses=[gate(0.2, NOISY, 0.25)],
+    ),
+    Case(
+        "gate-tests-nothing",
+        "always yes under recall",
+        severity="warning",
+        bad=bounded("Recall", 0.9) | gate(1.0, [1.0] * 8, 0.0),
+        near_misses=[gate(1.0, NOISY, 0.0)],
     ),
 ]
