@@ -107,7 +107,7 @@ BLESSED_IN_VAIN = {
     "a regression that says the mean": on(PRICES, 50 + NOISE[:300], "MeanSquaredError", at_most(500)),
     "a random ranker": ranking(lambda gains: NOISE[:1500]),
     "a ranker that only tells easy queries from hard ones": ranking(
-        lambda gains: EASE + NOISE[:1500] / 9, gains=BY_EASE
+        lambda gains: EASE - NOISE[:1500] / 9, gains=BY_EASE
     ),
     "one false alarm, from scores that rank well": on(FEW, ONE_ALARM, "BinaryAccuracy", at_least(0.9)),
     "a baseline that is no better": lambda: against_baseline(0.0),
