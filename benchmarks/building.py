@@ -30,7 +30,7 @@ def example(row: Mapping[str, Any]) -> bytes:
                 feature.float_list.value.extend(values)
             else:
                 feature.int64_list.value.extend(values)
-    return message.SerializeToString()
+    return message.SerializeToString(deterministic=True)  # the sample goes by the bytes
 
 
 def records(columns: Mapping[str, Any]) -> list[bytes]:

@@ -31,7 +31,7 @@ def test_an_int64_constant_that_comes_back_int32_is_reported_with_its_layer():
     assert "drops its compiled metrics" in message
     for needing_keras in (
         config("ExampleCount", model_spec='model_type: "tf_keras"'),
-        config("ExampleCount", metrics_spec=threshold_by_name("loss")),
+        config("ExampleCount", metrics_spec=threshold_by_name("loss", "upper_bound")),
     ):
         only_message(run_check(model=broken, eval_config=needing_keras), "keras-reload")
 

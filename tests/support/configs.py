@@ -51,8 +51,8 @@ def top_k_per_query(k):
     return f'query_key: "query" {binarize_top_k(k)}'
 
 
-def threshold_by_name(name):
-    return f'thresholds {{ key: "{name}" value {{ value_threshold {{ lower_bound {{ value: 0.5 }} }} }} }}'
+def threshold_by_name(name, bound="lower_bound"):
+    return f'thresholds {{ key: "{name}" value {{ value_threshold {{ {bound} {{ value: 0.5 }} }} }} }}'
 
 
 # For a SlicingSpec.

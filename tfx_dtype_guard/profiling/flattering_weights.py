@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from tfx_dtype_guard.evidence.chance import STANDARD_ERRORS
 from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.profiling.pairing import correlate
 
 _HARMLESS_DROP = 0.1  # of the mean error; an honest weight moves it a little too
-_BEYOND_CHANCE = 3  # standard errors of a correlation
 
 
 def hides_errors(weight: Column, label: Column, prediction: Column) -> bool:
@@ -23,7 +23,7 @@ def hides_errors(weight: Column, label: Column, prediction: Column) -> bool:
     if weights.sum() <= 0:
         return False
     drops = np.average(errors, weights=weights) < (1 - _HARMLESS_DROP) * errors.mean()
-    return bool(drops and correlate(weights, errors) < -_BEYOND_CHANCE / math.sqrt(len(errors)))
+    return bool(drops and correlate(weights, errors) < -STANDARD_ERRORS / math.sqrt(len(errors)))
 
 
 def _errors(label: Column, prediction: Column) -> np.ndarray | None:

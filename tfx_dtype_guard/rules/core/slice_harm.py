@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
+from tfx_dtype_guard.evidence.chance import MIN_TELLING_ROWS
 from tfx_dtype_guard.evidence.counts import RowCount
 from tfx_dtype_guard.evidence.groups import GroupCounts, Oddity, groupings_of_threshold
 from tfx_dtype_guard.evidence.models import Models, all_metrics
@@ -13,8 +14,6 @@ from tfx_dtype_guard.evidence.plan import Metric, Plan, Slice, Threshold
 from tfx_dtype_guard.evidence.replay import OddKind, OddScores, Replay
 from tfx_dtype_guard.evidence.requirements import Pairing, Scores
 from tfx_dtype_guard.evidence.scan import Scan
-
-_BEARING_ROWS = 30  # from this size on, a slice's number says something about the model
 
 
 class Harm(IntEnum):
@@ -69,7 +68,7 @@ def _under_threshold(
     for grouping in groupings:
         spec, counts = grouping.by, scan.groups[grouping]
         assert isinstance(spec, Slice)
-        tests_others = sound[grouping] > 0 and counts.largest >= _BEARING_ROWS
+        tests_others = sound[grouping] > 0 and counts.largest >= MIN_TELLING_ROWS
         for kind, score in scores.items():
             if kind.class_id == grouping.class_id:
                 harm = _harm_of(score, threshold, has_sound_slice=has_sound_slice)
