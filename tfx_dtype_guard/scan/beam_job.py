@@ -116,7 +116,8 @@ def _run(spec: ScanSpec, units: list[Unit], shared: Shared) -> ScanResult:
             results = pipeline | "Files" >> beam.Create(units) | "Scan" >> beam.ParDo(_ScanUnit(spec, shared))
             if groupings(spec.plan):
                 results |= CountGroups()
-            _ = results | "Combine" >> beam.CombineGlobally(_total) | "Write" >> beam.Map(_write, result_file)
+            total = results | "Combine" >> beam.CombineGlobally(_total).without_defaults()  # which take more stages
+            _ = total | "Write" >> beam.Map(_write, result_file)
             beam_runner.run(pipeline)
             result = result_file.read(default=ScanResult())
         finally:
