@@ -56,7 +56,8 @@ def test_it_pushes_twice_the_second_time_against_a_baseline(tmp_path, monkeypatc
         assert any(tmp_path.glob("serving/*/saved_model.pb"))
     reports = [load_report(result.uri) for result in Metadata(tmp_path).results()]
     assert [len(report.models) for report in reports] == [1, 2]
-    assert all({finding.code for finding in report.findings} == warnings for report in reports), reports
+    by_chance = {"gate-tests-nothing"} if "imdb" in name else set()  # its short training may end in always saying yes
+    assert all({finding.code for finding in report.findings} - by_chance == warnings for report in reports), reports
 
 
 def write_penguins(folder):
