@@ -91,12 +91,12 @@ class BatchExtractor:
         """The same, for features of these types."""
         return replace(self, decoder=Decoder(self.request, kinds))
 
-    def extract_most(self, rows: Rows, *, every_feature: bool = False) -> ExtractedBatch | None:
+    def extract_most(self, rows: Rows) -> ExtractedBatch | None:
         """As many of the rows as can be one batch. None if they fail."""
         try:
-            return self.extract(rows, every_feature=every_feature) if len(rows) else None
+            return self.extract(rows) if len(rows) else None
         except Uneven as uneven:
-            return self.extract_most(max(uneven.split(rows), key=len), every_feature=every_feature)
+            return self.extract_most(max(uneven.split(rows), key=len))
         except RowError:
             return None
 

@@ -11,7 +11,7 @@ from tensorflow_model_analysis import constants
 
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.metric_rows import Row
-from tfx_dtype_guard.evaluator.metric_stage import Entry, run_together
+from tfx_dtype_guard.evaluator.metric_stage import Entry, as_number, run_together
 from tfx_dtype_guard.evaluator.metrics_specs import result_key
 from tfx_dtype_guard.evidence.groups import GroupCounts, Grouping, Oddity, groupings_of_metric, groupings_of_threshold
 from tfx_dtype_guard.evidence.plan import Plan, Threshold
@@ -70,13 +70,9 @@ def _lacking_class(row: Row, kind: OddKind, *, is_right: bool) -> list[Row]:
 def _result(extractor: BatchExtractor, entries: Sequence[Entry], threshold: Threshold, rows: list[Row]) -> float | None:
     """The metric itself, also for a change threshold. None where it crashes, or is not one number."""
     for key, value in run_together(extractor, entries, [[rows]], beside=entries).results.items():
-        if threshold.key in (result_key(key), result_key(key.make_diff_key())) and _is_number(value):
-            return float(value)
+        if threshold.key in (result_key(key), result_key(key.make_diff_key())):
+            return as_number(value)
     return None
-
-
-def _is_number(value: Any) -> bool:
-    return np.size(value) == 1 and np.asarray(value).dtype.kind in "iuf"
 
 
 def stand_ins(plan: Plan, entry: Entry, rows: Sequence[Row], groups: Groups) -> Iterator[Sequence[Row]]:

@@ -1,7 +1,7 @@
 """An EvalConfig as the Evaluator will understand it, with TFMA's defaults filled in."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
@@ -174,6 +174,9 @@ class Threshold:
         if metric.compiled:
             return self.by_name and self.name == metric.name
         return self.path == metric.path
+
+    def metric_among(self, metrics: Iterable[Metric]) -> Metric | None:
+        return next(filter(self.applies_to, metrics), None)
 
     def accepts(self, value: float, baseline: float = math.nan) -> bool:
         """As TFMA compares them. NaN passes no bound, and nor does a change that is relative to 0."""

@@ -43,7 +43,7 @@ def gate_tests_nothing(plan: Plan, models: Models | None, scan: Scan | None, gat
     if scan is None or gate is None or contest is None or not contest.blesses_blind:
         return
     metrics = [metric for metric in all_metrics(plan, models) if judges_predictions(metric)]
-    judging = [threshold for threshold in plan.thresholds if any(map(threshold.applies_to, metrics))]
+    judging = [threshold for threshold in plan.thresholds if threshold.metric_among(metrics)]
     judging = [threshold for threshold in judging if threshold.key in contest.own]
     if not judging or any(_beats_shuffles(contest, threshold, metrics) for threshold in judging):
         return

@@ -93,9 +93,8 @@ def list_limits(plan: Plan, models: Models | None) -> list[Limit]:
 
 
 def _find_scale(threshold: Threshold, metrics: Sequence[Metric]) -> Scale | None:
-    for metric in metrics:
-        if threshold.applies_to(metric):
-            return metric.scale
+    if metric := threshold.metric_among(metrics):
+        return metric.scale
     if threshold.by_name and threshold.name == "loss":  # whatever model is trained
         return as_loss(UNKNOWN_SCALE)
     return None

@@ -46,7 +46,7 @@ class OddSlices:
 def find_odd_slices(plan: Plan, models: Models, scan: Scan, replay: Replay) -> list[OddSlices]:
     found: list[OddSlices] = []
     for threshold in plan.thresholds:
-        metric = next(filter(threshold.applies_to, all_metrics(plan, models)), None)
+        metric = threshold.metric_among(all_metrics(plan, models))
         if metric and threshold.bounds and threshold.output_key in scan.outputs:
             found += _under_threshold(threshold, metric, plan, scan, replay)
     return [odd for odd in found if odd.slices]
