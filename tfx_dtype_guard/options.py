@@ -70,7 +70,7 @@ class Option:
 
 def _verify_list(name: str, value: Sequence[str]) -> None:
     if isinstance(value, str):
-        raise UsageError(f'{name}: expected a list, such as ["{value}"]')
+        raise UsageError(f"{name}: expected a list, such as {[value]}")
 
 
 def _verify_folder_name(name: str, value: object) -> None:
@@ -98,6 +98,11 @@ def _verify_severities(name: str, severities: Mapping[str, str]) -> None:
 def _verify_stage(name: str, stage: str) -> None:
     if stage not in list(ExamplesStage):
         raise UsageError(f"{name}: expected `raw` or `transformed`, not {stage!r}")
+
+
+def _verify_count(name: str, count: object) -> None:
+    if isinstance(count, bool) or not isinstance(count, int) or count < 1:
+        raise UsageError(f"{name}: expected a whole number of at least 1, not {count!r}")
 
 
 def _verify_targets(name: str, targets: Mapping[str, str]) -> None:
@@ -241,6 +246,17 @@ class Settings:
             separator=":",
         ),
     ] = None
+    max_predictions: Annotated[
+        int | None,
+        Option(
+            "For a costly model: call it on about so many examples. Every example's label is still checked.",
+            details="The default is every example. See [costly models](#costly-models).",
+            plain_type=int,
+            verify=_verify_count,
+            front_ends=FrontEnd.ALL,
+            metavar="N",
+        ),
+    ] = None
     beam_pipeline_args: Annotated[
         Sequence[str] | None,
         Option(
@@ -248,6 +264,7 @@ class Settings:
             details="See [remote workers](kubeflow.md#remote-beam-workers).",
             plain_type=list,
             verify=_verify_list,
+            front_ends=FrontEnd.ALL,
             metavar="ARG",
         ),
     ] = None

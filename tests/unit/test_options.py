@@ -86,7 +86,9 @@ def test_a_wrong_keyword_is_a_type_error(keywords, saying):
 @pytest.mark.parametrize(
     ("wrong", "saying"),
     [
-        ({"example_splits": "eval"}, r'example_splits: expected a list, such as \["eval"\]'),
+        ({"example_splits": "eval"}, r"example_splits: expected a list, such as \['eval'\]"),
+        ({"max_predictions": 0}, "max_predictions: expected a whole number of at least 1, not 0"),
+        ({"max_predictions": "200"}, "max_predictions: expected a whole number"),
         ({"beam_pipeline_args": "--runner=x"}, "beam_pipeline_args: expected a list"),
         ({"module_file": "a.py", "module_path": "a"}, "not both"),
         ({"severities": {"string-lable": "ignore"}}, "the nearest is `string-label`"),
