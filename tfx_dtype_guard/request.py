@@ -31,6 +31,7 @@ class CheckRequest(Settings):
     schema: bytes | None = None  # a serialized Schema
     module_file: str | None = None
     proto_paths: Mapping[str, str] = field(default_factory=dict)  # of the config and the schema, where they were files
+    untrained: bool = False  # `model` is a rehearsal's, so its predictions have the right form and mean nothing
     token: str = field(default_factory=lambda: os.urandom(8).hex())  # tells a worker which models it has loaded
 
     # The settings that a caller may give in several forms have one form here.

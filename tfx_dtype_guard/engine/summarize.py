@@ -42,6 +42,7 @@ def summarize(
         constant_scored_on=evidence.gate.rows if evidence.gate and passed else 0,
         inputs=request.named_inputs,
         checked_at=now(),
+        rehearsal=request.untrained,
     )
 
 

@@ -125,6 +125,7 @@ class Report(_Data):
     constant_scored_on: int = 0  # how many examples are behind their `constant_score`
     inputs: dict[Line, Line] = {}  # paths, by the name of the argument
     checked_at: Line = ""  # when the check ended, in ISO 8601
+    rehearsal: bool = False  # the model was untrained, so a pass says nothing of the trained one
 
     def _repr_html_(self) -> str:
         """What a notebook shows for a report."""
