@@ -45,13 +45,16 @@ def check(**arguments: Any) -> Report:
     return check_options(Options(**arguments))
 
 
-def check_options(options: Options, input_faults: tuple[InputFault, ...] = ()) -> Report:
-    """`input_faults` come from a DtypeGuard, for the artifacts that it could not turn into options."""
+def check_options(options: Options, input_faults: tuple[InputFault, ...] = (), *, untrained: bool = False) -> Report:
+    """`input_faults` come from a DtypeGuard, for the artifacts that it could not turn into options.
+
+    `untrained` says that the model is a rehearsal's.
+    """
     started = time.perf_counter()
     bugs = BugCatcher()
     request = None
     with bugs.catching():
-        request = replace(prepare_request(options), input_faults=input_faults)
+        request = replace(prepare_request(options), input_faults=input_faults, untrained=untrained)
     report = run_check(request, started) if request else bugs.bare_report({}, started)
     return report if options.output is None else _store(report, os.fspath(options.output))
 
