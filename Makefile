@@ -1,4 +1,4 @@
-# STACK picks the TFX release: 1.21 or 1.16. The default is the newest that this host runs.
+# STACK picks the TFX release: 1.21, 1.17 or 1.16. The default is the newest that this host runs.
 STACK ?= $(shell scripts/pick-stack 2>&1)
 STACK := $(STACK)
 ifneq ($(words $(STACK)),1)
@@ -56,6 +56,7 @@ test-image: demo
 LOCK := .venvs/uv/bin/uv pip compile -q --no-header --no-annotate
 lock:
 	$(LOCK) requirements/tfx-1.21.in -o requirements/tfx-1.21.txt --python-version 3.11 --python-platform x86_64-manylinux_2_39
+	$(LOCK) requirements/tfx-1.17.in -o requirements/tfx-1.17.txt --python-version 3.10 --python-platform x86_64-manylinux_2_39
 	$(LOCK) requirements/tfx-1.16.in -o requirements/tfx-1.16.txt --python-version 3.10 --python-platform x86_64-manylinux_2_28
 	$(LOCK) docker/requirements.in -o docker/requirements.txt --python-version 3.11 --python-platform x86_64-manylinux_2_39
 
