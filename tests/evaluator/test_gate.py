@@ -77,9 +77,9 @@ def ranking(scores, queries=QUERIES, gains=ALTERNATING):
     return lambda: arguments(gains, scores(gains), eval_config, gain=gains * 1.0, query=queries)
 
 
-def against_baseline(baseline):
+def against_baseline(baseline, labels=BITS):
     threshold = change_threshold(direction="HIGHER_IS_BETTER", absolute=-0.01)
-    given = on(BITS, np.full(300, 0.1), "BinaryAccuracy", threshold)()
+    given = on(labels, np.full(len(labels), 0.1), "BinaryAccuracy", threshold)()
 
     def with_baseline():
         signature = parsing(lambda y: {"outputs": baseline * tf.cast(y, tf.float32)}, y=([1], tf.int64))
@@ -111,6 +111,7 @@ BLESSED_IN_VAIN = {
     ),
     "one false alarm, from scores that rank well": on(FEW, ONE_ALARM, "BinaryAccuracy", at_least(0.9)),
     "a baseline that is no better": lambda: against_baseline(0.0),
+    "a perfect baseline, with too few positives to get ahead": lambda: against_baseline(1.0, RARE[:1500]),
 }
 REFUSED = {
     "a bound just above the constant's score": on_rare("constant", gate(bound=0.9995)),
@@ -143,6 +144,7 @@ HELD_TO_THE_EVALUATOR = {
     "a tagger that says O, with padding",
     "true negatives of an untrained softmax",
     "a slice that it fails",
+    "a perfect baseline, with too few positives to get ahead",
 }
 
 

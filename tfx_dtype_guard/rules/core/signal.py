@@ -39,8 +39,9 @@ def ranks_within_queries(metric: Metric) -> bool:
 
 
 def gate_signal(metrics: Sequence[MetricInputs], sample: SampleInfo) -> Signal:
-    """For the metrics that have a threshold. Where none of them judges predictions, there is nothing to doubt."""
-    judging = [inputs for inputs in metrics if inputs.has_threshold and judges_predictions(inputs.metric)]
+    """For the candidate's metrics that have a threshold. Where none judges predictions, there is nothing to doubt."""
+    gated = [inputs for inputs in metrics if inputs.has_threshold and inputs.model_plan.role == "candidate"]
+    judging = [inputs for inputs in gated if judges_predictions(inputs.metric)]
     signals = {_find_signal(inputs, sample) for inputs in judging}
     if not signals or Signal.PRESENT in signals:
         return Signal.PRESENT
