@@ -3,24 +3,18 @@
 import logging
 from typing import Any
 
-from tfx.dsl.components.base import base_beam_executor, base_executor
-
 from tfx_dtype_guard.api import check_options, clear_output
 from tfx_dtype_guard.options import Options
 from tfx_dtype_guard.pipeline import parameters, tfx_private
 from tfx_dtype_guard.pipeline.artifact import Artifacts, record_verdict
 from tfx_dtype_guard.pipeline.eval_config import decode_config
 from tfx_dtype_guard.pipeline.inputs import find_inputs
+from tfx_dtype_guard.pipeline.shipping import ShippedBeamExecutor
 from tfx_dtype_guard.report import render
 
 
-class Executor(base_beam_executor.BaseBeamExecutor):
+class Executor(ShippedBeamExecutor):
     """Turns the node's inputs and properties into the arguments of `check`, and publishes its report."""
-
-    def __init__(self, context: base_executor.BaseExecutor.Context | None = None) -> None:
-        # TFX's Beam executor spends seconds packing TFX for the workers. That package would lack ours in any case.
-        base_executor.BaseExecutor.__init__(self, context)
-        self._beam_arguments = list(getattr(context, "beam_pipeline_args", None) or ())
 
     def Do(self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]) -> None:
         (result,) = output_dict["validation_result"]
@@ -34,7 +28,7 @@ class Executor(base_beam_executor.BaseBeamExecutor):
                 **properties,
                 eval_config=eval_config,
                 module_path=module.name,
-                beam_pipeline_args=[*self._beam_arguments, *module.beam_arguments],
+                **self.beam_options(*module.beam_arguments),
                 output=result.uri,
             )
             clear_output(result.uri)

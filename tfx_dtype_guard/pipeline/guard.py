@@ -1,11 +1,7 @@
 """The component that checks."""
 
-import hashlib
-from pathlib import Path
 from typing import Any, ClassVar
 
-import tensorflow as tf
-import tensorflow_model_analysis as tfma
 from tensorflow_model_analysis.proto import config_pb2
 from tfx import types
 from tfx.dsl.components.base import base_beam_component, executor_spec
@@ -17,16 +13,7 @@ from tfx_dtype_guard.options import FrontEnd, Option
 from tfx_dtype_guard.pipeline import ancestry, parameters, tfx_private
 from tfx_dtype_guard.pipeline.artifact import ValidationResult
 from tfx_dtype_guard.pipeline.executor import Executor
-from tfx_dtype_guard.version import __version__
-
-
-def release() -> str:
-    """What a verdict depends on and TFX's cache key leaves out: our code, TFMA's, and which Keras loads the model."""
-    package = Path(__file__).parents[1]
-    sources = b"".join(path.read_bytes() for path in sorted(package.rglob("*.py")))
-    digest = hashlib.sha256(sources).hexdigest()[:12]
-    keras_package = tf.keras.Model.__module__.partition(".")[0]
-    return f"{__version__}+{digest}, tfma {tfma.version.VERSION}, {keras_package}"
+from tfx_dtype_guard.pipeline.shipping import ShippedComponent, release  # noqa: F401
 
 
 def _declare_property(option: Option) -> ExecutionParameter:
@@ -44,13 +31,12 @@ class DtypeGuardSpec(types.ComponentSpec):
     PARAMETERS: ClassVar = {
         "eval_config": ExecutionParameter(type=config_pb2.EvalConfig),
         **{option.name: _declare_property(option) for option in parameters.PROPERTY_OPTIONS},
-        "release": ExecutionParameter(type=str),
     }
     INPUTS: ClassVar = {option.name: _declare_input(option) for option in parameters.INPUT_OPTIONS}
     OUTPUTS: ClassVar = {"validation_result": ChannelParameter(type=ValidationResult)}
 
 
-class DtypeGuard(base_beam_component.BaseBeamComponent):
+class DtypeGuard(ShippedComponent, base_beam_component.BaseBeamComponent):
     """Checks every evaluation example's label against the model's prediction, and publishes a ValidationResult.
 
     It succeeds whatever the verdict, since TFX deletes the outputs of a node that raises. A DtypeGate does the
@@ -72,7 +58,6 @@ class DtypeGuard(base_beam_component.BaseBeamComponent):
             **channels,
             **properties,
             eval_config=options["eval_config"],
-            release=release(),
             validation_result=types.Channel(type=ValidationResult),
         )
         super().__init__(spec=spec)
