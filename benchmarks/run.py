@@ -31,13 +31,12 @@ def seconds(work: Callable[[], Any], repeats: int = REPEATS) -> float:
 
 
 def floor(arguments: dict[str, Any], batch: int) -> None:
-    """Loads each model, reads the file, and calls both signatures. It checks nothing."""
+    """Loads each model, reads the files, and calls both signatures. It checks nothing."""
     models = [
         tf.saved_model.load(f"{arguments[key]}/Format-Serving") for key in ("model", "baseline_model") if arguments[key]
     ]
-    for records in (
-        tf.data.TFRecordDataset(f"{arguments['examples']}/Split-eval/data.gz", "GZIP").batch(batch).prefetch(2)
-    ):
+    files = tf.io.gfile.glob(f"{arguments['examples']}/Split-eval/*")
+    for records in tf.data.TFRecordDataset(files, "GZIP").batch(batch).prefetch(2):
         for model in models:
             for name in ("transform_features", "serving_default"):
                 model.signatures[name](examples=records)
