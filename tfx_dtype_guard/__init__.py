@@ -37,11 +37,15 @@ _HOMES = {
     "DtypeGuard": "pipeline.guard",
     "Finding": "report",
     "Report": "report",
+    "SignatureGen": "pipeline.signature_gen",
     "UsageError": "errors",
     "ValidationResult": "pipeline.artifact",
     "check": "api",
     "guarded": "pipeline.wiring",
+    "kubeflow_config": "pipeline.kubeflow",
     "load_report": "report.folder",
+    "mend": "mending.mend",
+    "rehearse": "rehearsal.api",
     "require_pass": "report.folder",
 }
 

@@ -22,7 +22,7 @@ def clear_output(output: object) -> None:
         folder.clear(os.fspath(output))
 
 
-def _clearing_output_first(function: Callable[..., Report]) -> Callable[..., Report]:
+def clearing_output_first(function: Callable[..., Report]) -> Callable[..., Report]:
     """Even a misspelled keyword is refused only after that."""
 
     @functools.wraps(function)
@@ -34,7 +34,7 @@ def _clearing_output_first(function: Callable[..., Report]) -> Callable[..., Rep
 
 
 @typed_like(Options)
-@_clearing_output_first
+@clearing_output_first
 @takes_options(FrontEnd.API)
 def check(**arguments: Any) -> Report:
     """Checks that the Evaluator can score `model` on `examples`, and that its numbers would mean something.
@@ -56,10 +56,10 @@ def check_options(options: Options, input_faults: tuple[InputFault, ...] = (), *
     with bugs.catching():
         request = replace(prepare_request(options), input_faults=input_faults, untrained=untrained)
     report = run_check(request, started) if request else bugs.bare_report({}, started)
-    return report if options.output is None else _store(report, os.fspath(options.output))
+    return report if options.output is None else store(report, os.fspath(options.output))
 
 
-def _store(report: Report, output: str) -> Report:
+def store(report: Report, output: str) -> Report:
     """A report whose pages we fail to make is stored without them, and blocks."""
     bugs = BugCatcher()
     with bugs.catching():

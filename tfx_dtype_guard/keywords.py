@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 from tfx_dtype_guard.options import FrontEnd, Option, options_of
@@ -11,11 +11,13 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-def takes_options(front_end: FrontEnd) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+def takes_options(
+    offered: FrontEnd | Sequence[Option],
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """Spells out a function's `**options` for `help()`. An unknown or missing keyword raises TypeError."""
 
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-        signature = _spell_out(inspect.signature(function), front_end)
+        signature = _spell_out(inspect.signature(function), offered)
 
         @functools.wraps(function)
         def call(*positional: Arguments.args, **keywords: Arguments.kwargs) -> Result:
@@ -39,14 +41,15 @@ def typed_like(
     return lambda function: function
 
 
-def _spell_out(signature: inspect.Signature, front_end: FrontEnd) -> inspect.Signature:
+def _spell_out(signature: inspect.Signature, offered: FrontEnd | Sequence[Option]) -> inspect.Signature:
     own = [parameter for parameter in signature.parameters.values() if parameter.kind != parameter.VAR_KEYWORD]
-    declared = [_as_keyword(option, front_end) for option in options_of(front_end)]
+    options = options_of(offered) if isinstance(offered, FrontEnd) else offered
+    declared = [_as_keyword(option, takes_channels=offered is FrontEnd.TFX) for option in options]
     return signature.replace(parameters=[*own, *declared])
 
 
-def _as_keyword(option: Option, front_end: FrontEnd) -> inspect.Parameter:
-    is_channel = front_end is FrontEnd.TFX and option.artifact is not None
+def _as_keyword(option: Option, *, takes_channels: bool) -> inspect.Parameter:
+    is_channel = takes_channels and option.artifact is not None
     return inspect.Parameter(
         option.name,
         inspect.Parameter.KEYWORD_ONLY,

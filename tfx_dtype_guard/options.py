@@ -83,7 +83,7 @@ def is_path(value: object) -> TypeGuard[PathLike]:
     return isinstance(value, str | os.PathLike) and bool(os.fspath(value).strip())
 
 
-def _verify_mapping(name: str, value: object) -> None:
+def verify_mapping(name: str, value: object) -> None:
     if not isinstance(value, Mapping):
         raise UsageError(f"{name}: expected a dict, not {type(value).__name__}")
 
@@ -91,7 +91,7 @@ def _verify_mapping(name: str, value: object) -> None:
 def _verify_severities(name: str, severities: Mapping[str, str]) -> None:
     from tfx_dtype_guard import rules  # late: `--help` has no use for the rules
 
-    _verify_mapping(name, severities)
+    verify_mapping(name, severities)
     rules.verify_severities(severities)
 
 
@@ -100,13 +100,13 @@ def _verify_stage(name: str, stage: str) -> None:
         raise UsageError(f"{name}: expected `raw` or `transformed`, not {stage!r}")
 
 
-def _verify_count(name: str, count: object) -> None:
+def verify_count(name: str, count: object) -> None:
     if isinstance(count, bool) or not isinstance(count, int) or count < 1:
         raise UsageError(f"{name}: expected a whole number of at least 1, not {count!r}")
 
 
 def _verify_targets(name: str, targets: Mapping[str, str]) -> None:
-    _verify_mapping(name, targets)
+    verify_mapping(name, targets)
     for target in targets:
         if target not in TARGET_MODULES:
             advice = did_you_mean(target, TARGET_MODULES, otherwise=f"use {names(TARGET_MODULES)}")
@@ -252,7 +252,7 @@ class Settings:
             "For a costly model: call it on about so many examples. Every example's label is still checked.",
             details="The default is every example. See [costly models](#costly-models).",
             plain_type=int,
-            verify=_verify_count,
+            verify=verify_count,
             front_ends=FrontEnd.ALL,
             metavar="N",
         ),
@@ -261,11 +261,20 @@ class Settings:
         Sequence[str] | None,
         Option(
             "Beam's arguments, as in TFX.",
-            details="See [remote workers](kubeflow.md#remote-beam-workers).",
+            details="In `guarded` they take the place of the Evaluator's own. See "
+            "[remote workers](kubeflow.md#remote-beam-workers).",
             plain_type=list,
             verify=_verify_list,
             front_ends=FrontEnd.ALL,
             metavar="ARG",
+        ),
+    ] = None
+    make_beam_pipeline_fn: Annotated[
+        Callable[[], Any] | None,
+        Option(
+            "A function that returns the empty Beam pipeline to run on, in place of `beam_pipeline_args`.",
+            details="For `check` in Python only. `DtypeGuard` passes on the one that TFX gives it.",
+            front_ends=FrontEnd.API,
         ),
     ] = None
     output: Annotated[
@@ -295,8 +304,12 @@ class Options(Settings, Inputs):
 
 def options_of(front_end: FrontEnd) -> list[Option]:
     """The options that a front end offers, in the order of their declaration."""
-    options = [_read_field(field) for field in dataclasses.fields(Options)]
-    return [option for option in options if front_end in option.front_ends]
+    return [option for option in declared_options(Options) if front_end in option.front_ends]
+
+
+def declared_options(declaration: type) -> list[Option]:
+    """Of a dataclass whose fields are annotated with an Option each."""
+    return [_read_field(field) for field in dataclasses.fields(declaration)]
 
 
 def _read_field(field: dataclasses.Field[Any]) -> Option:
