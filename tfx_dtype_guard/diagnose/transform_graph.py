@@ -57,6 +57,14 @@ class TransformGraph:
             )
             raise RowError(cause) from None
 
+    def apply_to_records(self, records: tf.Tensor) -> dict[str, Any]:
+        """All the transformed features, for a function that is being traced."""
+        return dict(self._loader.apply_transform_model(tf.io.parse_example(records, self.inputs)))
+
+    def saved_parts(self) -> dict[str, Any]:
+        """What a model must hold to be saved with such a function, as Transform's own Keras layer does."""
+        return dict(vars(self._loader))
+
     def may_lack(self, feature: str) -> bool:
         """Whether an example parses without this raw feature."""
         spec = self.inputs[feature]

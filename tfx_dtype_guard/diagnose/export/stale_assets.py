@@ -10,14 +10,17 @@ from tfx_dtype_guard.request import CheckRequest
 
 
 def find_stale_assets(request: CheckRequest, candidate: Candidate) -> tuple[Skew, ...]:
-    """The model's assets that have the name of one of the graph's, whose content is in none of the model's."""
     if not request.transform_graph:
         return ()
-    own = _assets(candidate.sample.model.path)
-    of_graph = _assets(files.join(request.transform_graph, "transform_fn"))
-    # TensorFlow renames an asset whose name is taken, so the copy may be under another name.
-    stale = [name for name in own if name in of_graph and not any(_same(path, of_graph[name]) for path in own.values())]
+    stale = list_stale_assets(candidate.sample.model.path, files.join(request.transform_graph, "transform_fn"))
     return tuple(Skew(f"assets/{name}", ("it holds another vocabulary",)) for name in stale)
+
+
+def list_stale_assets(saved_model: str, transform_fn: str) -> list[str]:
+    """The model's assets that have the name of one of the graph's, whose content is in none of the model's."""
+    own, of_graph = _assets(saved_model), _assets(transform_fn)
+    # TensorFlow renames an asset whose name is taken, so the copy may be under another name.
+    return [name for name in own if name in of_graph and not any(_same(path, of_graph[name]) for path in own.values())]
 
 
 def _assets(saved_model: str) -> dict[str, str]:

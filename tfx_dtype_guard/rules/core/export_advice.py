@@ -3,6 +3,8 @@
 from tfx_dtype_guard.rules.core.edits import setting
 from tfx_dtype_guard.rules.core.metric_inputs import MetricInputs
 
+SIGNATURE = "transform_features"  # as TFX's templates name it
+
 KERAS_2_HELP = "set TF_USE_LEGACY_KERAS=1 before Python starts, for the guard and for the Evaluator"
 KERAS_2_NOTE = "this is a Keras 2 export, which the Evaluator loads as Keras only with TF_USE_LEGACY_KERAS=1"
 
