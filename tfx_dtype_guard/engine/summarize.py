@@ -70,8 +70,11 @@ def _versions() -> dict[str, str]:
     import tensorflow as tf
     import tensorflow_model_analysis as tfma
 
+    from tfx_dtype_guard.evaluator.keras_version import describe_keras
+
     return {
         "tfx-dtype-guard": __version__,
         "tensorflow": tf.__version__,
         "tensorflow-model-analysis": tfma.version.VERSION,
+        "keras": describe_keras(),
     }

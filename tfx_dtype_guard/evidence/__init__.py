@@ -11,6 +11,7 @@ from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.evidence.sample import LabelCandidates, SampleInfo, TransformGraphInfo
 from tfx_dtype_guard.evidence.scan import Scan
+from tfx_dtype_guard.evidence.trainer import TrainerFailure
 
 
 class Part(Enum):
@@ -32,6 +33,7 @@ class Part(Enum):
     EXPORT_RUN = "a run of the export"
     TARGETS = "a conversion for the targets"
     GATE = "a trial of the thresholds"
+    TRAINER_FAILURES = "a rehearsal"
     BUGS = "the other rules"
 
 
@@ -63,6 +65,8 @@ class Evidence:
     label_candidates: LabelCandidates | None = None
     # From the trial of the thresholds, where there are some and nothing blocks.
     gate: Gate | None = None
+    # From a rehearsal that gave no model.
+    trainer_failures: tuple[TrainerFailure, ...] = ()
     # From judging.
     bugs: tuple[Bug, ...] = ()
 

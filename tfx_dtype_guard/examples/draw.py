@@ -1,5 +1,7 @@
 """Draws rows by a hash of their content, so that every order and sharding of the same rows gives the same ones."""
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -55,33 +57,25 @@ class Draw:
 
 
 def draw_by_reading(request: CheckRequest, batch_rows: int) -> Draw:
-    """Draws from all rows where they fit `MAX_READ_BYTES`, and otherwise from an equal share of each file."""
+    return sum(map(Draw.of, read_within_bound(request, batch_rows)), Draw())
+
+
+def read_within_bound(request: CheckRequest, batch_rows: int) -> Iterator[Rows]:
+    """All rows where they fit `MAX_READ_BYTES`, and otherwise an equal share of each file."""
     file_count = len(request.files)
     spread = np.linspace(0, file_count - 1, min(file_count, MAX_READ_FILES)).astype(int).tolist()
     pending = sorted(spread, key=lambda index: -files.size(request.files[index]))
-    draw = Draw()
     bytes_left = MAX_READ_BYTES
     while pending:  # the smallest file first, so that larger ones get what it doesn't use
         share = bytes_left // len(pending)
-        of_file, bytes_read = _draw_from_file(request, pending.pop(), batch_rows, share)
-        draw += of_file
+        bytes_read = 0
+        with contextlib.suppress(ReadError):  # a full scan reports it, once the error that ended this check is mended
+            for rows in read(request, pending.pop(), batch_rows):
+                yield rows
+                bytes_read += int(rows.sizes.sum())
+                if bytes_read > share:
+                    break
         bytes_left -= min(bytes_read, share)
-    return draw
-
-
-def _draw_from_file(request: CheckRequest, index: int, batch_rows: int, max_bytes: int) -> tuple[Draw, int]:
-    """Also returns the bytes that it read."""
-    draw = Draw()
-    bytes_read = 0
-    try:
-        for rows in read(request, index, batch_rows):
-            draw += Draw.of(rows)
-            bytes_read += int(rows.sizes.sum())
-            if bytes_read > max_bytes:
-                break
-    except ReadError:
-        pass  # a full scan reports it, once the error that ended this check is mended
-    return draw, bytes_read
 
 
 def hash_rows(rows: Rows) -> np.ndarray:

@@ -65,7 +65,7 @@ def compare_fit(label: Column, before: np.ndarray, after: np.ndarray) -> FitChan
     labels = first.labels
     scores = np.stack([first.scores, second.scores])
     if np.isin(labels, (0, 1)).all() and (scores.min() < 0 or scores.max() > 1):
-        scores = _as_probabilities(scores, labels)
+        scores = as_probabilities(scores, labels)
 
     # Scores that are alike share their luck, so less of a difference between them is chance.
     unlikeness = max(0, 1 - correlate(scores[0], scores[1]))
@@ -82,7 +82,7 @@ def _as_finite_column(scores: np.ndarray) -> Column:
     return Column(finite if finite.ndim > 1 else finite.reshape(-1, 1))
 
 
-def _as_probabilities(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def as_probabilities(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
     is_one_hot = labels.shape[-1] > 1 and labels.sum(axis=-1).max() == 1
     if not is_one_hot:
         return (1 + np.tanh(logits / 2)) / 2  # the sigmoid, in a form that can't overflow

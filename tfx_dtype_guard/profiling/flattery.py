@@ -21,8 +21,8 @@ _CLOSE_CALL = 0.1  # of the usual lead of the top score
 _MIN_CLOSE_CALLS = 5  # a real label sides with the model in about half of them
 
 # Where the values can't tell a label from a stored prediction, only a word in the name can.
-_PREDICTION_WORDS = frozenset({"pred", "preds", "predicted", "prediction", "predictions", "pseudo", "teacher"})
-_LABEL_WORDS = frozenset({"label", "labels", "target", "truth", "y"})
+PREDICTION_WORDS = frozenset({"pred", "preds", "predicted", "prediction", "predictions", "pseudo", "teacher"})
+LABEL_WORDS = frozenset({"label", "labels", "target", "truth", "y"})
 
 
 class _Relation(Enum):
@@ -110,11 +110,11 @@ class MeantLabel:
 
     def _is_a_prediction(self, key: str, values: np.ndarray) -> bool:
         words = words_in(key)
-        if words & _PREDICTION_WORDS:
+        if words & PREDICTION_WORDS:
             return True
         if values.size == self.scores.size and (values != np.floor(values)).any():
             return bool(np.allclose(values.ravel(), self.scores.ravel()))
-        return not words & _LABEL_WORDS and self._repeats_close_calls(values)
+        return not words & LABEL_WORDS and self._repeats_close_calls(values)
 
     def _repeats_close_calls(self, values: np.ndarray) -> bool:
         """Whether it holds the model's decisions, even where the model could hardly decide."""

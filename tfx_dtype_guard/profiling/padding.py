@@ -14,7 +14,7 @@ _CONVENTIONAL_FILLER = -100  # tokenizers put it on the later parts of a word to
 _NO_CLASS = -1  # stands for a one-hot vector of zeros
 _MIN_PADDED_ROWS = 5  # fewer may end in a wrong label by chance
 _BY_CHANCE = 0.001  # a column that would mark only one label by luck more often than this is no mask
-_MASK_WORDS = frozenset({"attention", "mask", "masked", "masks", "pad", "padded", "padding", "weight", "weights"})
+MASK_WORDS = frozenset({"attention", "mask", "masked", "masks", "pad", "padded", "padding", "weight", "weights"})
 
 
 class _Steps(NamedTuple):
@@ -109,7 +109,7 @@ def _is_padding(steps: _Steps, marked: np.ndarray, key: str, sequences: Iterable
     if not _is_at_one_end(marked) or by_chance >= _BY_CHANCE:
         return False
     # Real labels end in a run too, as sales do once the stock is out. So it takes a second sign.
-    return bool(words_in(key) & _MASK_WORDS) or any(_are_padded_tokens(values, steps, marked) for values in sequences)
+    return bool(words_in(key) & MASK_WORDS) or any(_are_padded_tokens(values, steps, marked) for values in sequences)
 
 
 def _are_padded_tokens(values: np.ndarray, steps: _Steps, marked: np.ndarray) -> bool:

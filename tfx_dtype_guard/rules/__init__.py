@@ -23,6 +23,7 @@ from tfx_dtype_guard.rules.model import (
     feeding,
     loading,
     predictions,
+    rehearsal,
     reloading,
     saved_files,
     skew,
@@ -44,6 +45,7 @@ Severities = Mapping[str, str]  # the user's choice for some codes: error, warni
 # Findings of equal weight are reported in this order.
 RULES = RuleSet.of_modules(
     [
+        rehearsal,
         split_strings,
         threshold_bounds,
         threshold_meaning,

@@ -1,0 +1,53 @@
+"""The rehearsal"""
+
+from collections.abc import Iterator
+
+from tfx_dtype_guard.evidence.trainer import TrainerCrash, TrainerFailure, TrainerTimeout
+from tfx_dtype_guard.rules.core.problem import Problem
+from tfx_dtype_guard.rules.core.rule import rule
+
+_SKIP_ADVICE = "skip it where the environment variable `TFX_DTYPE_GUARD_REHEARSAL` is set"
+
+
+@rule("trainer-crashes")
+def trainer_crashes(trainer_failures: tuple[TrainerFailure, ...]) -> Iterator[Problem]:
+    """The Trainer's code crashes in the rehearsal.
+
+    It would crash in the real run too, and in the export only after all the training. Where the real training runs on
+    Vertex, an error that depends on the machine, such as a missing package, is only a warning.
+
+    Bad: a serving function that reads a feature which Transform doesn't make.
+    Good: a `run_fn` that saves a model in `fn_args.serving_model_dir`.
+    """
+    for crash in trainer_failures:
+        if not isinstance(crash, TrainerCrash):
+            continue
+        may_work_there = crash.depends_on_machine and crash.trains_elsewhere
+        notes = ["the log has all that the Trainer wrote; on the command line, add --verbose"]
+        if may_work_there:
+            notes.append("the real training runs on another machine, where this may not happen")
+        yield Problem(
+            headline=f"the Trainer crashes: {crash.error}",
+            help=f"mend the Trainer's code. If a part of it needs a full training, {_SKIP_ADVICE}",
+            notes=tuple(notes),
+            snippet=crash.traceback,
+            severity="warning" if may_work_there else None,
+        )
+
+
+@rule("rehearsal-timeout", "warning")
+def rehearsal_timeout(trainer_failures: tuple[TrainerFailure, ...]) -> Iterator[Problem]:
+    """The Trainer's code does not finish within the rehearsal's time limit.
+
+    The rehearsal is stopped and checks nothing, and the training starts. Only Keras's `fit` and `evaluate` are cut
+    short for you.
+
+    Bad: a training loop of your own, with a fixed number of steps.
+    Good: a loop that runs for `fn_args.train_steps`.
+    """
+    for timeout in trainer_failures:
+        if isinstance(timeout, TrainerTimeout):
+            yield Problem(
+                headline=f"the Trainer did not export a model within {timeout.seconds:,} s, so nothing was rehearsed",
+                help=f"raise `rehearsal_seconds`, or find the slow part and {_SKIP_ADVICE}",
+            )
