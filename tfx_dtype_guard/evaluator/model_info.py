@@ -34,6 +34,7 @@ def _describe(name: str, extractor: BatchExtractor, batch: ExtractedBatch | None
     return ModelInfo(
         path=model.path,
         type=model.type,
+        untrained=bool(model.path) and extractor.request.untrained and name == extractor.plan.candidate.name,
         load_error=model.error,
         folder_content=_folder_content(model),
         has_own_loader=has_own_loader,

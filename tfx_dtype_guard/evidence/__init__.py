@@ -77,5 +77,10 @@ class Evidence:
             return None
         return self.scan if self.scan.covers(len(self.examples.files)) else None
 
+    @property
+    def untrained(self) -> bool:
+        """Whether the candidate model is. A baseline beside it never is."""
+        return any(model.untrained for model in (self.models or {}).values())
+
     def part(self, part: Part) -> object:
         return getattr(self, part.name.lower())
