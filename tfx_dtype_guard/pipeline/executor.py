@@ -1,16 +1,21 @@
 """What a DtypeGuard runs."""
 
+import contextlib
 import logging
+from collections.abc import Iterator
 from typing import Any
 
+from tfx import types
+
 from tfx_dtype_guard.api import check_options, clear_output
+from tfx_dtype_guard.evidence.plan import InputFault
 from tfx_dtype_guard.options import Options
 from tfx_dtype_guard.pipeline import parameters, tfx_private
 from tfx_dtype_guard.pipeline.artifact import Artifacts, record_verdict
 from tfx_dtype_guard.pipeline.eval_config import decode_config
 from tfx_dtype_guard.pipeline.inputs import find_inputs
 from tfx_dtype_guard.pipeline.shipping import ShippedBeamExecutor
-from tfx_dtype_guard.report import render
+from tfx_dtype_guard.report import Report, render
 
 
 class Executor(ShippedBeamExecutor):
@@ -18,22 +23,33 @@ class Executor(ShippedBeamExecutor):
 
     def Do(self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]) -> None:
         (result,) = output_dict["validation_result"]
-        eval_config = decode_config(exec_properties["eval_config"])
-        properties = parameters.decode_properties(exec_properties)
-        inputs = find_inputs(input_dict, eval_config, properties.get("example_splits") or ())
+        with read_options(self, input_dict, exec_properties, result.uri) as (options, faults):
+            report = check_options(options, faults)
+        publish(result, report)
 
-        with tfx_private.install_module(properties.pop("module_path", None)) as module:
-            options = Options(
-                **inputs.arguments,
-                **properties,
-                eval_config=eval_config,
-                module_path=module.name,
-                **self.beam_options(*module.beam_arguments),
-                output=result.uri,
-            )
-            clear_output(result.uri)
-            report = check_options(options, inputs.faults)
 
-        record_verdict(result, report)
-        level = logging.WARNING if report.findings else logging.INFO
-        logging.log(level, "DtypeGuard:\n%s", render.text(report))
+@contextlib.contextmanager
+def read_options(
+    executor: ShippedBeamExecutor, input_dict: Artifacts, exec_properties: dict[str, Any], output: str
+) -> Iterator[tuple[Options, tuple[InputFault, ...]]]:
+    """The arguments of `check_options`, with `output` cleared. The user's module is installed within the block."""
+    eval_config = decode_config(exec_properties["eval_config"])
+    properties = parameters.decode_properties(exec_properties)
+    inputs = find_inputs(input_dict, eval_config, properties.get("example_splits") or ())
+    with tfx_private.install_module(properties.pop("module_path", None)) as module:
+        options = Options(
+            **inputs.arguments,
+            **properties,
+            **executor.beam_options(*module.beam_arguments),
+            eval_config=eval_config,
+            module_path=module.name,
+            output=output,
+        )
+        clear_output(output)
+        yield options, inputs.faults
+
+
+def publish(result: types.Artifact, report: Report, node_name: str = "DtypeGuard") -> None:
+    record_verdict(result, report)
+    level = logging.WARNING if report.findings else logging.INFO
+    logging.log(level, "%s:\n%s", node_name, render.text(report))
