@@ -1,6 +1,9 @@
 """Paths: the standard library for local ones, TensorFlow's file layer (imported late) for a URL."""
 
+import contextlib
+import functools
 import glob
+import importlib
 import os
 import posixpath
 import re
@@ -22,9 +25,13 @@ def _is_url(path: str) -> bool:
     return "://" in path
 
 
+@functools.cache
 def _gfile() -> ModuleType:
     import tensorflow as tf
 
+    # It adds schemes such as s3://. Like TFMA, we go on without one that is absent or built for another TensorFlow.
+    with contextlib.suppress(Exception):
+        importlib.import_module("tensorflow_io")
     return tf.io.gfile
 
 

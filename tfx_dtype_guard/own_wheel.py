@@ -36,12 +36,14 @@ def release_version() -> str:
     return f"{__version__}+g{digest[:_DIGEST_LENGTH]}"  # without a letter, pip might drop a leading zero
 
 
-def write_wheel(folder: str) -> str:
-    """Returns the wheel's path. Its name tells its content, so one that is there already is kept."""
-    path = files.join(folder, f"{_PACKAGE.name}-{release_version()}-py3-none-any.whl")
+def file_name() -> str:
+    return f"{_PACKAGE.name}-{release_version()}-py3-none-any.whl"
+
+
+def write(path: str) -> None:
+    """`path` ends in `file_name()`. That tells the content, so a wheel that is there already is kept."""
     if not files.exists(path):
         files.write(path, _build_wheel())
-    return path
 
 
 def _build_wheel() -> bytes:

@@ -28,15 +28,24 @@ class SealedFile(Generic[Value]):
 
     def write(self, value: Value) -> None:
         nonce = os.urandom(_NONCE_BYTES)
-        files.write(self.path, nonce + AESGCM(self.key).encrypt(nonce, pickle.dumps(value), None))
+        self._store(nonce + AESGCM(self.key).encrypt(nonce, pickle.dumps(value), None))
 
     def read(self, default: Value) -> Value:
         """The value that was written last, or `default` if none was. Raises OSError if the file is not ours."""
-        if not files.exists(self.path):
+        content = self._fetch()
+        if content is None:
             return default
-        content = files.read(self.path)
         try:
             pickled = AESGCM(self.key).decrypt(content[:_NONCE_BYTES], content[_NONCE_BYTES:], None)
         except (InvalidTag, ValueError):  # ValueError: it is too short to hold a nonce
             raise OSError(f"{self.path} is damaged, or was not written by this check") from None
         return pickle.loads(pickled)
+
+    def remove(self) -> None:
+        files.remove(self.path)
+
+    def _store(self, content: bytes) -> None:
+        files.write(self.path, content)
+
+    def _fetch(self) -> bytes | None:
+        return files.read(self.path) if files.exists(self.path) else None

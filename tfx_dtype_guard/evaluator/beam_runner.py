@@ -5,13 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 
 import apache_beam as beam
-from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.options.pipeline_options import PipelineOptions, PortableOptions, SetupOptions, StandardOptions
 
-from tfx_dtype_guard import trouble
+from tfx_dtype_guard import files, own_wheel, trouble
 from tfx_dtype_guard.errors import UsageError
 
-# Beam's own default tries to download a runner first.
+# In place of Beam's default, DirectRunner, which tries to download another runner first.
 LOCAL = "apache_beam.runners.portability.fn_api_runner.FnApiRunner"
+
+_LOCAL_RUNNERS = ("fnapi", "switchingdirect", "bundlebaseddirect", "testdirect", "interactive")
+_THIS_PROCESS = "LOOPBACK"  # as `--environment_type`, it has any runner call back for the work to be done here
 
 # Of an exception in another process, only the text comes back.
 _MARKED_BUG = re.compile(r"a bug of tfx-dtype-guard \((\w+ at [^)]+)\)")
@@ -19,14 +22,59 @@ _MARKED_BUG = re.compile(r"a bug of tfx-dtype-guard \((\w+ at [^)]+)\)")
 
 def pipeline(arguments: Sequence[str]) -> beam.Pipeline:
     """It runs in this process unless the arguments name a runner."""
+    with _blaming_arguments():
+        return beam.Pipeline(options=_parse(arguments))
+
+
+def _parse(arguments: Sequence[str]) -> PipelineOptions:
+    options = PipelineOptions(list(arguments))
+    options.get_all_options()  # Beam parses an option only when it is first used
+    standard = options.view_as(StandardOptions)
+    if _shorten(standard.runner or "direct") == "direct":
+        standard.runner = LOCAL
+    return options
+
+
+@contextlib.contextmanager
+def _blaming_arguments() -> Iterator[None]:
     try:
-        options = PipelineOptions([f"--runner={LOCAL}", *arguments])
-        options.get_all_options()  # Beam parses an option only when it is first used
-        return beam.Pipeline(options=options)
+        yield
     except SystemExit as argparse_exit:  # argparse exits while it handles its own error
         raise UsageError(f"beam_pipeline_args: {argparse_exit.__context__ or 'Beam refuses them'}") from None
     except (ValueError, ImportError, RuntimeError) as error:
         raise UsageError(f"beam_pipeline_args: {error}") from None
+
+
+def _shorten(runner: str) -> str:
+    """Beam takes a runner's full path or its name, in any case, and with or without the word Runner."""
+    return runner.rpartition(".")[2].lower().removesuffix("runner")
+
+
+def asks_for_remote_workers(arguments: Sequence[str]) -> bool:
+    """What `has_remote_workers` would say of their pipeline. Making one may already call the runner's service."""
+    with _blaming_arguments():
+        options = _parse(arguments)
+    return _are_workers_remote(options.view_as(StandardOptions).runner, options)
+
+
+def has_remote_workers(job: beam.Pipeline) -> bool:
+    """Whether its workers may lack this process's packages and files."""
+    return _are_workers_remote(type(job.runner).__name__, job.options)
+
+
+def _are_workers_remote(runner: str, options: PipelineOptions) -> bool:
+    environment = options.view_as(PortableOptions).environment_type
+    if _shorten(runner) == "prism":
+        return environment not in (None, _THIS_PROCESS)
+    return _shorten(runner) not in _LOCAL_RUNNERS and environment != _THIS_PROCESS
+
+
+def ship_package(job: beam.Pipeline, folder: str) -> None:
+    """Has the job stage this package, after the user's own. The local `folder` must last until the job has started."""
+    wheel = files.join(folder, own_wheel.file_name())
+    own_wheel.write(wheel)
+    setup = job.options.view_as(SetupOptions)
+    setup.extra_packages = [*(setup.extra_packages or ()), wheel]
 
 
 @contextlib.contextmanager

@@ -8,10 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import apache_beam as beam
-from apache_beam.options.pipeline_options import GoogleCloudOptions
 from apache_beam.utils.shared import Shared
 
-from tfx_dtype_guard import files
 from tfx_dtype_guard.evaluator import beam_runner
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
 from tfx_dtype_guard.evaluator.models import load_models
@@ -21,6 +19,7 @@ from tfx_dtype_guard.examples.arrow import KindsByFolder
 from tfx_dtype_guard.examples.units import Unit, measure_file_bytes, pack
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.scan.result import ScanResult
+from tfx_dtype_guard.scan.result_file import place_result_file
 from tfx_dtype_guard.scan.shuffle import CountGroups
 from tfx_dtype_guard.scan.unit import scan_unit
 from tfx_dtype_guard.sealed import SealedFile
@@ -77,7 +76,7 @@ def _load(spec: ScanSpec) -> _Loaded:
 def scan_few_rows(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
     """Gives what the job gives. Unless the user has set Beam up, it starts none: that takes longer than the scan."""
     request = extractor.request
-    if request.beam_pipeline_args:
+    if _has_own_beam(request):
         return scan_all_files(extractor, batch_rows)
     total = ScanResult()
     for unit in pack(request, measure_file_bytes(request)):
@@ -90,7 +89,7 @@ def scan_all_files(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
     request = extractor.request
     file_bytes = measure_file_bytes(request)
     spec = ScanSpec(
-        request=replace(request, progress=None),
+        request=replace(request, progress=None, make_beam_pipeline_fn=None),
         plan=extractor.plan,
         model_types={name: model.type for name, model in extractor.models.items()},
         kinds=extractor.decoder.kinds_by_folder,
@@ -100,18 +99,30 @@ def scan_all_files(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
     shared = Shared()
     loaded = shared.acquire(lambda: _Loaded(replace(extractor, takes_shortcuts=spec.takes_shortcuts), request.progress))
     try:
-        return _run(spec, pack(request, file_bytes), shared)
+        return _run(request, spec, pack(request, file_bytes), shared)
     finally:
         del loaded  # the handle's own reference is weak
         shared.acquire(lambda: None, tag="ended")  # Beam keeps what was acquired last alive
 
 
-def _run(spec: ScanSpec, units: list[Unit], shared: Shared) -> ScanResult:
-    file_indices = tuple(range(len(spec.request.files)))
-    pipeline = beam_runner.pipeline(spec.request.beam_pipeline_args)
+def _has_own_beam(request: CheckRequest) -> bool:
+    return bool(request.beam_pipeline_args or request.make_beam_pipeline_fn)
+
+
+def _make_pipeline(request: CheckRequest) -> beam.Pipeline:
+    if request.make_beam_pipeline_fn:
+        return request.make_beam_pipeline_fn()
+    return beam_runner.pipeline(request.beam_pipeline_args)
+
+
+def _run(request: CheckRequest, spec: ScanSpec, units: list[Unit], shared: Shared) -> ScanResult:
+    file_indices = tuple(range(len(request.files)))
+    pipeline = _make_pipeline(request)
     with tempfile.TemporaryDirectory() as local:
-        folder = _folder_for_workers(pipeline, spec.request) or local
-        result_file = SealedFile[ScanResult](files.join(folder, f"dtype-guard-{spec.request.token}.sealed"))
+        if beam_runner.has_remote_workers(pipeline):
+            beam_runner.ship_package(pipeline, local)
+        output = request.output if _has_own_beam(request) else None
+        result_file = place_result_file(pipeline, f"dtype-guard-{request.token}.sealed", otherwise=output or local)
         try:
             results = pipeline | "Files" >> beam.Create(units) | "Scan" >> beam.ParDo(_ScanUnit(spec, shared))
             if groupings(spec.plan):
@@ -121,20 +132,13 @@ def _run(spec: ScanSpec, units: list[Unit], shared: Shared) -> ScanResult:
             beam_runner.run(pipeline)
             result = result_file.read(default=ScanResult())
         finally:
-            files.remove(result_file.path)
+            result_file.remove()
     if result.scan.files != file_indices:
         raise JobError(
             f"the Beam job reported on {len(result.scan.files)} of {len(file_indices)} files; "
-            f"its workers must be able to write to {folder}, which --temp_location changes"
+            f"its workers must be able to write {result_file.path}, whose folder --temp_location changes"
         )
     return result
-
-
-def _folder_for_workers(pipeline: beam.Pipeline, request: CheckRequest) -> str | None:
-    """One that workers on other machines can write to. With no Beam arguments, there are none."""
-    if not request.beam_pipeline_args:
-        return None
-    return pipeline.options.view_as(GoogleCloudOptions).temp_location or request.output
 
 
 def _total(results: Iterable[ScanResult]) -> ScanResult:
