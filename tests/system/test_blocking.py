@@ -15,7 +15,7 @@ from tests.support.evaluator import RELABEL
 from tests.support.mlmd import Metadata
 from tests.support.parts import BAD, GOOD, TYPES
 from tfx_dtype_guard import Blocked, DtypeGate, DtypeGuard, load_report
-from tfx_dtype_guard.pipeline import guard as guard_module
+from tfx_dtype_guard.pipeline import shipping
 
 # The Evaluator blesses this one, on a number that means nothing.
 MEANINGLESS = config("CategoricalAccuracy", metric_config=at_least(0.3))
@@ -126,7 +126,7 @@ def test_a_first_run_has_no_baseline_and_passes(parts):
 
 def test_a_cached_block_still_blocks_and_a_new_release_checks_again(parts, monkeypatch):
     for release in ("old", "old", "new"):
-        monkeypatch.setattr(guard_module, "release", lambda release=release: release)
+        monkeypatch.setattr(shipping, "release", lambda release=release: release)
         parts.reset()
         parts.pusher(parts.evaluator(BAD))
         parts.blocked(cache=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from tfx import v1 as tfx
 
-from pipelines import common, tags
+from pipelines import common
 from pipelines import penguins as example
 from tests.support import trained
 from tests.support.configs import CALLS_TRANSFORM, config, parse_config
@@ -23,16 +23,12 @@ def beam_runner():
     return BeamDagRunner()
 
 
-@pytest.mark.parametrize(
-    ("module", "runner", "label"),
-    [(example, LocalDagRunner, "species"), (example, beam_runner, "species"), (tags, LocalDagRunner, "tags")],
-    ids=["penguins-local", "penguins-beam", "tags-local"],
-)
-def test_the_broken_pipeline_is_blocked_and_the_mended_one_pushes(tmp_path, module, runner, label):
+@pytest.mark.parametrize("runner", [LocalDagRunner, beam_runner], ids=["local", "beam"])
+def test_the_broken_pipeline_is_blocked_and_the_mended_one_pushes(tmp_path, runner):
     with pytest.raises(
-        RuntimeError, match=rf"(?s)error\[string-label\]: `{label}` holds strings.*{label}_xf.*report\.html"
+        RuntimeError, match=r"(?s)error\[string-label\]: `species` holds strings.*species_xf.*report\.html"
     ):
-        runner().run(module.pipeline(tmp_path, module.BROKEN))
+        runner().run(example.pipeline(tmp_path, example.BROKEN))
     metadata = Metadata(tmp_path)
     assert metadata.states("DtypeGuard") == ["COMPLETE"]
     assert metadata.states("DtypeGate") == ["FAILED"]
@@ -52,9 +48,9 @@ def test_the_broken_pipeline_is_blocked_and_the_mended_one_pushes(tmp_path, modu
     assert result.custom_properties["examples_checked"].int_value == report.examples_checked
     assert report.examples_checked > 100
     assert metadata.input_types("DtypeGuard") == {"Examples", "Model", "TransformGraph"}
-    assert f'label_key: "{label}_xf"' in report.suggested_eval_config
+    assert 'label_key: "species_xf"' in report.suggested_eval_config
 
-    runner().run(module.pipeline(tmp_path, module.MENDED))
+    runner().run(example.pipeline(tmp_path, example.MENDED))
     assert metadata.states("Evaluator") == ["COMPLETE"]
     assert metadata.states("Pusher") == ["COMPLETE"]
     assert load_report(metadata.results()[-1].uri).findings == ()

@@ -54,10 +54,11 @@ def find_transform_graph(evaluator: BaseNode) -> BaseChannel | None:
     """The TransformGraph that the Evaluator's model was trained with, if that is certain."""
     if "model" not in evaluator.inputs:
         return None
-    return _find_graph_behind(evaluator.inputs["model"])
+    return find_graph_behind(evaluator.inputs["model"])
 
 
-def _find_graph_behind(model: BaseChannel) -> BaseChannel | None:
+def find_graph_behind(model: BaseChannel) -> BaseChannel | None:
+    """The TransformGraph of the Trainer or SignatureGen that made this model, if that is certain."""
     producers = tfx_private.producers(model)
     if len(producers) != 1:
         return None
@@ -70,14 +71,14 @@ def _find_graph_behind(model: BaseChannel) -> BaseChannel | None:
     if graphs or isinstance(producer, tfx.components.Trainer):
         return graphs[0] if len(graphs) == 1 else None
     earlier_models = _list_model_inputs(producer)
-    return _find_graph_behind(earlier_models[0]) if len(earlier_models) == 1 else None
+    return find_graph_behind(earlier_models[0]) if len(earlier_models) == 1 else None
 
 
 def find_examples_stage(inputs: Mapping[str, BaseChannel | None]) -> ExamplesStage | None:
     """Whether a guard's examples are the input or the output of its model's Transform, if that is certain."""
     examples, model, graph = inputs.get("examples"), inputs.get("model"), inputs.get("transform_graph")
     if graph is None and model is not None:
-        graph = _find_graph_behind(model)
+        graph = find_graph_behind(model)
     if examples is None or graph is None:
         return None
     transform, *others = tfx_private.producers(graph)

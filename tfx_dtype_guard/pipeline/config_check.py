@@ -1,9 +1,9 @@
 """Judges an Evaluator's config while the pipeline is defined, for the faults that the config alone shows."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 
+from absl import logging
 from tensorflow_model_analysis.proto import config_pb2
 from tfx.components import Evaluator
 
@@ -13,8 +13,6 @@ from tfx_dtype_guard.evaluator.config import make_plan
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.plan import ConfigFaultKind, InputFault, Plan
 from tfx_dtype_guard.pipeline.eval_config import decode_config
-
-_log = logging.getLogger(__name__)
 
 
 def verify_config(evaluator: Evaluator, expects_blessing: bool, severities: object) -> None:
@@ -34,7 +32,7 @@ def verify_config(evaluator: Evaluator, expects_blessing: bool, severities: obje
         if verdict.blocks:
             errors.append(str(verdict.finding()))
         elif not verdict.waived:
-            _log.warning("%s: %s", evaluator.id, verdict.finding())
+            logging.warning("%s: %s", evaluator.id, verdict.finding())
     if errors:
         raise UsageError("\n\n".join([f"the eval_config of {evaluator.id} cannot work:", *errors]))
 

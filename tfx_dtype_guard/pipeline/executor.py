@@ -1,31 +1,30 @@
 """What a DtypeGuard runs."""
 
 import contextlib
-import logging
 from collections.abc import Iterator
 from typing import Any
-
-from tfx import types
 
 from tfx_dtype_guard.api import check_options, clear_output
 from tfx_dtype_guard.evidence.plan import InputFault
 from tfx_dtype_guard.options import Options
 from tfx_dtype_guard.pipeline import parameters, tfx_private
-from tfx_dtype_guard.pipeline.artifact import Artifacts, record_verdict
+from tfx_dtype_guard.pipeline.artifact import Artifacts
 from tfx_dtype_guard.pipeline.eval_config import decode_config
 from tfx_dtype_guard.pipeline.inputs import find_inputs
+from tfx_dtype_guard.pipeline.publishing import publish
 from tfx_dtype_guard.pipeline.shipping import ShippedBeamExecutor
-from tfx_dtype_guard.report import Report, render
+from tfx_dtype_guard.report import Report
 
 
 class Executor(ShippedBeamExecutor):
     """Turns the node's inputs and properties into the arguments of `check`, and publishes its report."""
 
     def Do(self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]) -> None:
-        (result,) = output_dict["validation_result"]
-        with read_options(self, input_dict, exec_properties, result.uri) as (options, faults):
-            report = check_options(options, faults)
-        publish(result, report)
+        def check(output: str) -> Report:
+            with read_options(self, input_dict, exec_properties, output) as (options, faults):
+                return check_options(options, faults)
+
+        publish(check, input_dict, output_dict, exec_properties)
 
 
 @contextlib.contextmanager
@@ -47,9 +46,3 @@ def read_options(
         )
         clear_output(output)
         yield options, inputs.faults
-
-
-def publish(result: types.Artifact, report: Report, node_name: str = "DtypeGuard") -> None:
-    record_verdict(result, report)
-    level = logging.WARNING if report.findings else logging.INFO
-    logging.log(level, "%s:\n%s", node_name, render.text(report))

@@ -10,10 +10,10 @@ from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from tfx_dtype_guard.keywords import takes_options
 from tfx_dtype_guard.options import FrontEnd, Option
-from tfx_dtype_guard.pipeline import ancestry, parameters, tfx_private
+from tfx_dtype_guard.pipeline import ancestry, audit, drivers, parameters, tfx_private
 from tfx_dtype_guard.pipeline.artifact import ValidationResult
 from tfx_dtype_guard.pipeline.executor import Executor
-from tfx_dtype_guard.pipeline.shipping import ShippedComponent, release  # noqa: F401
+from tfx_dtype_guard.pipeline.shipping import ShippedComponent
 
 
 def _declare_property(option: Option) -> ExecutionParameter:
@@ -40,15 +40,18 @@ class DtypeGuard(ShippedComponent, base_beam_component.BaseBeamComponent):
     """Checks every evaluation example's label against the model's prediction, and publishes a ValidationResult.
 
     It succeeds whatever the verdict, since TFX deletes the outputs of a node that raises. A DtypeGate does the
-    blocking. Give it the Evaluator's own arguments; docs/api.md describes them.
+    blocking. Give it the Evaluator's own arguments; docs/api.md describes them. With `enforce=False` it
+    succeeds even where the check cannot run, with a result that is no pass.
     """
 
     SPEC_CLASS = DtypeGuardSpec
     EXECUTOR_SPEC = executor_spec.BeamExecutorSpec(Executor)
+    DRIVER_CLASS = drivers.RetryFailedCheck
 
     @takes_options(FrontEnd.TFX)
-    def __init__(self, **options: Any) -> None:
-        parameters.verify_known_values(options)
+    def __init__(self, *, enforce: bool = True, **options: Any) -> None:
+        enforcement = audit.encode_enforce(enforce)
+        options = audit.keep_usable(options, enforce)
         defaults = {option.name: option.default for option in parameters.PROPERTY_OPTIONS}
         channels = {option.name: options.get(option.name) for option in parameters.INPUT_OPTIONS}
         if options.get("examples_stage") is None and (stage := ancestry.find_examples_stage(channels)):
@@ -61,5 +64,6 @@ class DtypeGuard(ShippedComponent, base_beam_component.BaseBeamComponent):
             validation_result=types.Channel(type=ValidationResult),
         )
         super().__init__(spec=spec)
+        self.exec_properties.update(enforcement)
         self.with_beam_pipeline_args(list(options.get("beam_pipeline_args") or ()))
         tfx_private.package_module_file(self)

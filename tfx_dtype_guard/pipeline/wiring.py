@@ -1,8 +1,8 @@
 """guarded(): adds guards and gates to a list of components."""
 
+import contextlib
 import json
-import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tfx.components import Evaluator
@@ -11,59 +11,83 @@ from tfx.dsl.components.base.base_node import BaseNode
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.keywords import takes_options
 from tfx_dtype_guard.options import FrontEnd
-from tfx_dtype_guard.pipeline import ancestry, parameters, tfx_private
+from tfx_dtype_guard.pipeline import ancestry, audit, drivers, parameters, placement, tfx_private
 from tfx_dtype_guard.pipeline.config_check import verify_config
 from tfx_dtype_guard.pipeline.gate import DtypeGate
 from tfx_dtype_guard.pipeline.guard import DtypeGuard
+from tfx_dtype_guard.pipeline.holding import hold_back, list_upstream_gates
 
 _EVALUATOR_PROPERTIES = ("eval_config", "example_splits", "module_file", "module_path")  # its guard gets the same
 
 
 @takes_options(FrontEnd.GUARDED)
-def guarded(components: Iterable[BaseNode], *, blocks: Sequence[BaseNode] = (), **options: Any) -> list[BaseNode]:
+def guarded(
+    components: Iterable[BaseNode], *, blocks: Sequence[BaseNode] = (), enforce: bool = True, **options: Any
+) -> list[BaseNode]:
     """Returns `components` with a DtypeGuard and a DtypeGate for each Evaluator.
 
     The Evaluator, every Pusher that may push its model, and the nodes in `blocks` wait for the gate. The other
     arguments go to each guard. Faults that the EvalConfig alone shows raise UsageError now, before any training.
-    Call it before `Pipeline(...)`.
+    With `enforce=False` the verdicts are recorded, and nothing raises or blocks. Call it before `Pipeline(...)`.
     """
+    audit.verify_enforce(enforce)
     nodes = list(dict.fromkeys(components))
-    evaluators = [node for node in nodes if isinstance(node, Evaluator)]
-    pushers = [node for node in nodes if ancestry.is_pusher(node)]
+    with audit.tolerating(enforce), _undoing_on_failure(nodes):
+        # Every refusal comes before any node is added or changed.
+        options = audit.keep_usable(options, enforce)
+        evaluators = _verify_pipeline(nodes, blocks, options, enforce)
 
-    # Every refusal comes before any node is added or changed.
-    _verify_nodes(nodes, evaluators, blocks)
-    parameters.verify_known_values(options)
-    for evaluator in evaluators:
-        tfx_private.require_outside_pipeline(evaluator)
-        verify_config(evaluator, _expects_blessing(evaluator, pushers), _find_severities(evaluator, options))
-
-    gates = {}
-    for evaluator in evaluators:
-        gate = _find_gate(evaluator) or _create_guard_and_gate(evaluator, nodes)
-        guard = _find_guard(gate)
-        _configure_guard(guard, options, _expects_blessing(evaluator, pushers))
-        _insert_before(evaluator, [guard, gate], nodes)
-        gates[evaluator] = gate
-
-    for node in dict.fromkeys([*pushers, *blocks]):
-        relevant = [evaluator for evaluator in evaluators if node in blocks or ancestry.may_push(node, evaluator)]
-        _hold_back(node, {evaluator: gates[evaluator] for evaluator in relevant}, nodes)
+        gates = {evaluator: _add_guard_and_gate(evaluator, nodes, options, enforce) for evaluator in evaluators}
+        if enforce:
+            _hold_back_all(gates, blocks, nodes)
     return nodes
 
 
-def _verify_nodes(nodes: Sequence[BaseNode], evaluators: Sequence[Evaluator], blocks: Sequence[BaseNode]) -> None:
+@contextlib.contextmanager
+def _undoing_on_failure(nodes: list[BaseNode]) -> Iterator[None]:
+    """Takes the new nodes out again, since a pipeline with half of their edges would not compile."""
+    given = list(nodes)
+    neighbours = {node: {*node.upstream_nodes, *node.downstream_nodes} for node in given}
+    try:
+        yield
+    except Exception:
+        nodes[:] = given
+        for node in given:
+            for upstream in node.upstream_nodes - neighbours[node]:
+                node.remove_upstream_node(upstream)
+            for downstream in node.downstream_nodes - neighbours[node]:
+                node.remove_downstream_node(downstream)
+        raise
+
+
+def _verify_pipeline(
+    nodes: Sequence[BaseNode], blocks: Sequence[BaseNode], options: Mapping[str, Any], enforce: bool
+) -> list[Evaluator]:
+    """Returns the Evaluators that can be guarded. In audit mode, a faulty config is left for the guard to record."""
+    evaluators = [node for node in nodes if isinstance(node, Evaluator)]
     if not evaluators:
         raise UsageError(
             "guarded() found no Evaluator among the components, so there is no eval_config to check against"
         )
+    with audit.tolerating(enforce):
+        _verify_blocks(blocks, nodes, evaluators)
+    for evaluator in evaluators:
+        tfx_private.require_outside_pipeline(evaluator)
+        with audit.tolerating(enforce):
+            verify_config(evaluator, _expects_blessing(evaluator, nodes), _find_severities(evaluator, options))
+    return [evaluator for evaluator in evaluators if evaluator.exec_properties.get("eval_config")]
+
+
+def _verify_blocks(blocks: Sequence[BaseNode], nodes: Sequence[BaseNode], evaluators: Sequence[Evaluator]) -> None:
     for node in blocks:
         if node not in nodes:
             raise UsageError(f"blocks: {getattr(node, 'id', node)} is not among the components")
+        if all(placement.comes_before(node, evaluator) for evaluator in evaluators):
+            raise UsageError(f"blocks: {node.id} runs before the Evaluator, so it cannot wait for the check")
 
 
-def _expects_blessing(evaluator: Evaluator, pushers: Sequence[BaseNode]) -> bool:
-    return any(ancestry.reads(pusher, evaluator.outputs["blessing"]) for pusher in pushers)
+def _expects_blessing(evaluator: Evaluator, nodes: Sequence[BaseNode]) -> bool:
+    return any(ancestry.reads(pusher, evaluator.outputs["blessing"]) for pusher in filter(ancestry.is_pusher, nodes))
 
 
 def _find_severities(evaluator: Evaluator, options: Mapping[str, Any]) -> object:
@@ -71,30 +95,29 @@ def _find_severities(evaluator: Evaluator, options: Mapping[str, Any]) -> object
     severities = options.get("severities")
     gate = _find_gate(evaluator)
     if severities is None and gate is not None:
-        stored = _find_guard(gate).exec_properties.get("severities") or "{}"
+        stored = gate.guards[0].exec_properties.get("severities") or "{}"
         severities = json.loads(stored) if isinstance(stored, str) else stored
     return severities or {}
 
 
+def _add_guard_and_gate(
+    evaluator: Evaluator, nodes: list[BaseNode], options: Mapping[str, Any], enforce: bool
+) -> DtypeGate:
+    gate = _find_gate(evaluator) or _create_guard_and_gate(evaluator, nodes)
+    (guard,) = gate.guards
+    _configure_guard(guard, options, _expects_blessing(evaluator, nodes))
+    placement.insert_before(evaluator, [guard, gate], nodes)
+    _set_enforce(guard, nodes, enforce)
+    gate.hold(evaluator)  # in audit mode too, so that the verdict is recorded before the Evaluator can crash
+    return gate
+
+
 def _find_gate(evaluator: Evaluator) -> DtypeGate | None:
     """The gate that an earlier call, or the user, put on this Evaluator's own check."""
-    for gate in _list_upstream_gates(evaluator):
-        if _checks_the_same(_find_guard(gate), evaluator):
+    for gate in list_upstream_gates(evaluator):
+        if len(gate.guards) == 1 and _checks_the_same(gate.guards[0], evaluator):
             return gate
     return None
-
-
-def _list_upstream_gates(node: BaseNode) -> list[DtypeGate]:
-    return [upstream for upstream in node.upstream_nodes if isinstance(upstream, DtypeGate)]
-
-
-def _list_guards(gate: DtypeGate) -> list[BaseNode | None]:
-    """The nodes whose results a gate reads. Only a backstop gate has several."""
-    return tfx_private.producers(gate.inputs["validation_result"])
-
-
-def _find_guard(gate: DtypeGate) -> BaseNode:
-    return _list_guards(gate)[0]
 
 
 def _checks_the_same(guard: BaseNode, evaluator: Evaluator) -> bool:
@@ -114,11 +137,10 @@ def _create_guard_and_gate(evaluator: Evaluator, nodes: Sequence[BaseNode]) -> D
         beam_pipeline_args=tfx_private.beam_arguments(evaluator),
     )
     guard.platform_config = evaluator.platform_config
-    for upstream in evaluator.upstream_nodes:
-        guard.add_upstream_node(upstream)
-    gate = DtypeGate(guard.outputs["validation_result"], blocks=[evaluator])
-    _place_beside(guard, evaluator, nodes)
-    _place_beside(gate, evaluator, nodes)
+    guard.add_upstream_nodes(evaluator.upstream_nodes)
+    gate = DtypeGate(guard.outputs["validation_result"])
+    placement.place_beside(guard, evaluator, nodes)
+    placement.place_beside(gate, evaluator, nodes)
     return gate
 
 
@@ -128,56 +150,21 @@ def _configure_guard(guard: DtypeGuard, options: Mapping[str, Any], expects_bles
     if expects_blessing:
         changes["expects_blessing"] = True
     guard.exec_properties.update(parameters.encode_properties(changes))
+    if "beam_pipeline_args" in changes:  # in place of the Evaluator's own; TFX puts the pipeline's before them
+        tfx_private.set_beam_arguments(guard, changes["beam_pipeline_args"])
 
 
-def _hold_back(node: BaseNode, gates: Mapping[Evaluator, DtypeGate], nodes: list[BaseNode]) -> None:
-    """Makes a node wait for the gates of these Evaluators."""
-    if not gates:
-        logging.info("%s waits for no DtypeGate, since no Evaluator checks its model", node.id)
-        return
-    for gate in gates.values():
-        node.add_upstream_node(gate)
-
-    # A gate that a Cond skips holds nothing back, and a pass for another model must not stand in for it.
-    same_model_gates = [gate for evaluator, gate in gates.items() if ancestry.has_same_model(node, evaluator)]
-    deciding_gates = same_model_gates or list(gates.values())
-    if any(tfx_private.runs_whenever(gate, node) for gate in deciding_gates):
-        return  # one of them is sure to run, and the others raise if they do
-    backstop = _find_backstop(node, deciding_gates) or _create_backstop(node, deciding_gates, nodes)
-    _insert_before(node, [backstop], nodes)
+def _set_enforce(guard: DtypeGuard, nodes: Sequence[BaseNode], enforce: bool) -> None:
+    """On the guard and on all its gates, among them an earlier call's."""
+    guard.exec_properties.update(audit.encode_enforce(enforce))
+    for gate in nodes:
+        if isinstance(gate, DtypeGate) and guard in gate.guards:
+            gate.exec_properties.update(audit.encode_enforce(enforce))
+            for held in () if enforce else gate.downstream_nodes:
+                tfx_private.remove_driver(held, drivers.VerifyReusedVerdict)
 
 
-def _create_backstop(node: BaseNode, gates: Sequence[DtypeGate], nodes: Sequence[BaseNode]) -> DtypeGate:
-    """A backstop is a gate that runs whenever `node` does, and raises if all the guards of `gates` were skipped."""
-    results = [gate.inputs["validation_result"] for gate in gates]
-    any_result = results[0] if len(results) == 1 else tfx_private.union(results)
-    backstop = DtypeGate(any_result, blocks=[node])
-    _place_beside(backstop, node, nodes)
-    return backstop
-
-
-def _find_backstop(node: BaseNode, gates: Sequence[DtypeGate]) -> DtypeGate | None:
-    """The backstop that an earlier call, or the user, put before `node`."""
-    guards = {_find_guard(gate) for gate in gates}
-    for candidate in _list_upstream_gates(node):
-        if set(_list_guards(candidate)) == guards and tfx_private.runs_whenever(candidate, node):
-            return candidate
-    return None
-
-
-def _place_beside(node: BaseNode, neighbour: BaseNode, nodes: Sequence[BaseNode]) -> None:
-    """Gives a new node an id of its own, and its neighbour's conditions."""
-    taken_ids = {other.id for other in nodes}
-    node_id = node.id
-    if node_id in taken_ids or neighbour.id != "Evaluator":
-        node_id = f"{node_id}_{neighbour.id}"
-    while node_id in taken_ids:
-        node_id = f"{node_id}_2"
-    node.with_id(node_id)
-    tfx_private.copy_conditions(neighbour, to=node)
-
-
-def _insert_before(successor: BaseNode, additions: Sequence[BaseNode], nodes: list[BaseNode]) -> None:
-    for node in additions:
-        if node not in nodes:
-            nodes.insert(nodes.index(successor), node)
+def _hold_back_all(gates: Mapping[Evaluator, DtypeGate], blocks: Sequence[BaseNode], nodes: list[BaseNode]) -> None:
+    for node in dict.fromkeys([*filter(ancestry.is_pusher, nodes), *blocks]):
+        relevant = [evaluator for evaluator in gates if node in blocks or ancestry.may_push(node, evaluator)]
+        hold_back(node, {evaluator: gates[evaluator] for evaluator in relevant}, nodes)

@@ -132,12 +132,23 @@ def _read_result(path: str) -> bytes:
     raise UsageError(f"there is no result at {path}")
 
 
-def require_pass(folder: str | os.PathLike[str]) -> None:
-    """What a gate does. A result that is missing, damaged or too new to read is no pass."""
+def require_pass(folder: str | os.PathLike[str], *, before_training: bool = False) -> None:
+    """What a gate does. A result that is missing, damaged or too new to read is no pass.
+
+    A rehearsal's pass counts only `before_training`.
+    """
     try:
         report = load_report(folder)
     except UsageError as error:
         raise Blocked(f"the model is unchecked: {error}") from None
+    if report.rehearsal and not before_training:
+        raise Blocked(
+            f"the model is unchecked: {os.fspath(folder)} is a rehearsal's result, "
+            "which says nothing of a trained model"
+        )
     if not report.passed:
+        headline = "the dtype guard blocked this model"
+        if report.rehearsal:
+            headline = "the rehearsal stopped the Trainer before training"
         page = files.join(os.fspath(folder), HTML)
-        raise Blocked(f"the dtype guard blocked this model\n\n{render.text(report)}\nreport: {page}")
+        raise Blocked(f"{headline}\n\n{render.text(report)}\nreport: {page}")

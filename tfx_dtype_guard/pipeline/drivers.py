@@ -1,0 +1,71 @@
+"""Steps that the local runners take before they look into the cache. They see ML Metadata, which no executor does.
+
+Kubeflow runs none of them.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ml_metadata import MetadataStore
+
+from tfx_dtype_guard.errors import Blocked
+from tfx_dtype_guard.pipeline import audit
+from tfx_dtype_guard.pipeline.artifact import has_finding, has_verdict, log_summary, require_passes
+from tfx_dtype_guard.pipeline.history import History, Publication
+from tfx_dtype_guard.pipeline.tfx_private import Driver, ExecutionInfo
+
+_WHEEL_NAME = re.compile(r"@.*\+")  # in `module@folder/NODE-0.0+hash.whl`, where only the node differs
+
+
+class RetryFailedCheck(Driver):
+    """For a node that checks. In audit mode it succeeds after a storage error, and TFX would cache that result."""
+
+    def prepare(self, store: MetadataStore, execution_info: ExecutionInfo) -> dict[str, int]:
+        if audit.is_enforced(execution_info.exec_properties):
+            return {}
+        with audit.tolerating(enforce=False):
+            results = History(store, execution_info).list_own_results()
+            failures = [result.id for result in results if has_finding(result, audit.FAILED_CHECK)]
+            return {"last_failure": max(failures, default=0)}  # each failure changes the cache key
+        return {}
+
+
+class LogCachedVerdict(Driver):
+    """For a gate. A guard that comes from the cache runs no code, so its line in the log is written here."""
+
+    def prepare(self, store: MetadataStore, execution_info: ExecutionInfo) -> dict[str, int]:
+        with audit.tolerating(audit.is_enforced(execution_info.exec_properties)):
+            for publication in History(store, execution_info).list_upstream_results():
+                if publication.is_cached and has_verdict(publication.result):
+                    log_summary(publication.result, "from the cache")
+        return {}
+
+
+class VerifyReusedVerdict(Driver):
+    """For a node that waits for a gate. A partial run that starts after the gate takes both from an earlier run."""
+
+    def prepare(self, store: MetadataStore, execution_info: ExecutionInfo) -> dict[str, int]:
+        properties = execution_info.exec_properties
+        publications = History(store, execution_info).list_upstream_results()
+        reused = [publication for publication in publications if publication.is_reused]
+        if not reused:
+            return {}
+        if "eval_config" in properties and not any(_is_for(properties, publication) for publication in publications):
+            raise Blocked(
+                "the model is unchecked: this partial run reuses a verdict on another eval_config, example_splits or "
+                f"module. Start it from {reused[0].node_id}."
+            )
+        require_passes([publication.result for publication in reused])
+        return {}
+
+
+def _is_for(evaluator_properties: Mapping[str, Any], publication: Publication) -> bool:
+    return _read_settings(evaluator_properties) == _read_settings(publication.properties)
+
+
+def _read_settings(properties: Mapping[str, Any]) -> list[object]:
+    """What an Evaluator and its guard have in common."""
+    config, splits = (json.loads(properties.get(name) or "null") or None for name in ("eval_config", "example_splits"))
+    return [config, splits, _WHEEL_NAME.sub("@", properties.get("module_path") or "")]
