@@ -34,6 +34,7 @@ class Part(Enum):
     TARGETS = "a conversion for the targets"
     GATE = "a trial of the thresholds"
     TRAINER_FAILURES = "a rehearsal"
+    MISHAPS = "the surroundings"
     BUGS = "the other rules"
 
 
@@ -69,6 +70,8 @@ class Evidence:
     trainer_failures: tuple[TrainerFailure, ...] = ()
     # From judging.
     bugs: tuple[Bug, ...] = ()
+    # From a node that may not raise: what kept its check from running.
+    mishaps: tuple[str, ...] = ()
 
     @property
     def full_scan(self) -> Scan | None:

@@ -67,6 +67,23 @@ def rows_not_checked(scan: Scan) -> Iterator[Problem]:
         )
 
 
+@rule("check-failed", proved_by_sample=True, waivable=False)
+def check_failed(mishaps: tuple[str, ...]) -> Iterator[Problem]:
+    """The check could not run, in a node with `enforce=False`.
+
+    Any other check raises then, as on a storage error, a failed Beam job or a wrong argument. The finding says nothing
+    about your model or examples.
+
+    Bad: a node that may not read the examples' bucket.
+    Good: a node with the Evaluator's permissions.
+    """
+    for mishap in mishaps:
+        yield Problem(
+            headline=f"the check could not run: {mishap}",
+            help="mend that and run the pipeline again; with `enforce=True` it would fail the run",
+        )
+
+
 @rule("guard-bug", proved_by_sample=True, waivable=False)
 def guard_bug(bugs: tuple[Bug, ...]) -> Iterator[Problem]:
     """The guard's own code raised an exception.

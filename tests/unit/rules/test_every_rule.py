@@ -63,6 +63,7 @@ def test_no_released_code_has_gone():
 def test_these_rules_alone_cannot_be_waived():
     """After any of them, some rows or rules are unchecked, and a pass would mean nothing."""
     assert sorted(code for code, rule in RULES.items() if not rule.waivable) == [
+        "check-failed",
         "config-rejected",
         "guard-bug",
         "model-unloadable",

@@ -14,6 +14,12 @@ from tfx_dtype_guard.evidence import Bug
 
 CASES = [
     Case(
+        "check-failed",
+        "a storage error",
+        bad={"parts": {"mishaps": ("PermissionError: Permission denied",)}},
+        near_misses=[{"parts": {}}],
+    ),
+    Case(
         "metric-crashes",
         "a user's metric",
         bad={"metrics": ["FirstScore"], "crash": CRASH},
