@@ -43,11 +43,13 @@ class SampleRun:
 
     def proves(self, entry: Entry, error: Exception) -> bool:
         """Whether the Evaluator would crash too. A metric that we don't know may need the rows that a sample lacks."""
-        if self.is_everything or entry.is_classified or isinstance(find_root_cause(error), _MISTAKES_IN_CODE):
+        if entry.is_classified or isinstance(find_root_cause(error), _MISTAKES_IN_CODE):
+            return True
+        if self.is_everything and not self.extractor.request.untrained:  # a result may need predictions that are right
             return True
         if not (arose_in_adding(error) or arose_in_merging(error)):
             return False
-        return not entry.query_key or self._long_query_crashes_alike(entry, error)
+        return not entry.query_key or self.is_everything or self._long_query_crashes_alike(entry, error)
 
     def _long_query_crashes_alike(self, entry: Entry, error: Exception) -> bool:
         try:

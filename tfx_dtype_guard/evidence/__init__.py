@@ -25,6 +25,7 @@ class Part(Enum):
     MODELS = "the models"
     SCAN = "labels and predictions"
     FULL_SCAN = "a scan of every example"
+    ALL_PREDICTIONS = "a prediction for every example"
     SAMPLE = "a sample"
     REPLAY = "a run of the metrics"
     TRANSFORM_GRAPH = "the TransformGraph"
@@ -79,6 +80,12 @@ class Evidence:
         if self.scan is None or self.examples is None:
             return None
         return self.scan if self.scan.covers(len(self.examples.files)) else None
+
+    @property
+    def all_predictions(self) -> Scan | None:
+        """The full scan, if the models were called on every row of it."""
+        scan = self.full_scan
+        return scan if scan and scan.predicted is None else None
 
     @property
     def untrained(self) -> bool:

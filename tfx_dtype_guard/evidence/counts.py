@@ -50,6 +50,7 @@ class RowCount:
     samples: tuple[RowSample, ...] = ()
     low: float = math.inf
     high: float = -math.inf
+    among_predicted: int = 0  # where it takes a prediction to tell, and only so many rows have one
 
     def __bool__(self) -> bool:
         return self.rows > 0
@@ -60,6 +61,7 @@ class RowCount:
             samples=tuple(sorted(self.samples + other.samples)[:MAX_SAMPLES]),
             low=min(self.low, other.low),
             high=max(self.high, other.high),
+            among_predicted=max(self.among_predicted, other.among_predicted),
         )
 
 

@@ -19,6 +19,7 @@ class ValueFlag(Enum):
 
     MISSING = auto()
     NOT_FINITE = auto()
+    NAN = auto()  # predictions only; the rows that are not finite for a NaN, and not for an infinity alone
     FRACTIONAL = auto()
     OUTSIDE_0_1 = auto()
     NEGATIVE = auto()  # weights only

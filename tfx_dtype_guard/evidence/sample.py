@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tfx_dtype_guard.evidence.chance import STANDARD_ERRORS
 from tfx_dtype_guard.evidence.plan import OutputKey
@@ -65,6 +65,12 @@ class SampleInfo:
     paddings: Mapping[OutputKey, Padding] = field(default_factory=dict)  # of the labels that have some
     # Where the configured weight is missing: the columns that would hide the model's errors in its place.
     flattering_weights: Mapping[OutputKey, frozenset[str]] = field(default_factory=dict)
+
+    def without_fit_of(self, model: str) -> "SampleInfo":
+        """For an untrained model, which follows a label only by luck."""
+        return replace(
+            self, correlations={key: value for key, value in self.correlations.items() if key.model != model}
+        )
 
     def beats_chance(self, correlation: float) -> bool:
         by_chance = STANDARD_ERRORS / math.sqrt(max(self.rows, 1))

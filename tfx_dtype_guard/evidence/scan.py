@@ -19,6 +19,7 @@ class Scan:
     """Counts over rows. Two scans add up to the scan of all their rows, in any order."""
 
     rows: int = 0  # checked, the failing ones included
+    predicted: int | None = None  # how many of them the models were called on, where that is not all
     skipped: int = 0  # in failing batches, after enough bad rows had been located
     filtered: int = 0  # of `rows`, those that custom extractors keep from the metrics
     files: tuple[int, ...] = ()  # those that were read to their end, or to their damage
@@ -30,10 +31,13 @@ class Scan:
     rows_with_indicator: Mapping[str, RowCount] = field(default_factory=dict)  # a slicing key that is a 0/1 vector
     rows_in_slice: Mapping[Slice, RowCount] = field(default_factory=dict)
     groups: Mapping[Grouping, GroupCounts] = field(default_factory=dict)  # for the groupings that the config needs
+    seconds: float = field(default=0, compare=False)  # that its batches took, on all threads together
+    model_seconds: float = field(default=0, compare=False)  # of those, what `max_predictions` could spare
 
     def __add__(self, other: "Scan") -> "Scan":
         return Scan(
             rows=self.rows + other.rows,
+            predicted=self.predicted or other.predicted,  # it is set once, on the scan of all rows
             skipped=self.skipped + other.skipped,
             filtered=self.filtered + other.filtered,
             files=tuple(sorted(self.files + other.files)),
@@ -45,6 +49,8 @@ class Scan:
             rows_with_indicator=merged(self.rows_with_indicator, other.rows_with_indicator),
             rows_in_slice=merged(self.rows_in_slice, other.rows_in_slice),
             groups=merged(self.groups, other.groups),
+            seconds=self.seconds + other.seconds,
+            model_seconds=self.model_seconds + other.model_seconds,
         )
 
     def failures_of(self, kind: FailureKind) -> list[tuple[RowFailure, RowCount]]:

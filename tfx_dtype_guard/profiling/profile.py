@@ -80,7 +80,10 @@ def _profile_not_finite(values: np.ndarray, record_ids: np.ndarray, kind: KeyKin
     not_finite = ~np.isfinite(values)
     if kind == "prediction" and values.shape[-1] > 1:
         not_finite &= ~np.isneginf(values)  # the score of a class that the model rules out
-    flagged = Profile(flags=drop_empty({ValueFlag.NOT_FINITE: count_rows(record_ids, not_finite, values)}))
+    flags = {ValueFlag.NOT_FINITE: count_rows(record_ids, not_finite, values)}
+    if kind == "prediction":
+        flags[ValueFlag.NAN] = count_rows(record_ids, np.isnan(values))
+    flagged = Profile(flags=drop_empty(flags))
 
     sound_rows = _rows_without(not_finite, record_ids)
     if not sound_rows.any():

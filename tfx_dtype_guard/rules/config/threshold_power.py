@@ -27,8 +27,10 @@ _BEST_WITH_ALL_YES = ("Recall", "TPR", "TruePositives", "TP", "FalseNegatives", 
 _BEST_WITH_ALL_NO = ("Specificity", "TNR", "TrueNegatives", "TN", "FalsePositives", "FP", "FallOut", "FPR")
 
 
-@rule("gate-tests-nothing", "warning")
-def gate_tests_nothing(plan: Plan, models: Models | None, scan: Scan | None, gate: Gate | None) -> Iterator[Problem]:
+@rule("gate-tests-nothing", "warning", needs_training=True)
+def gate_tests_nothing(
+    plan: Plan, models: Models | None, all_predictions: Scan, gate: Gate | None
+) -> Iterator[Problem]:
     """The model would be blessed, although it scores no better than one that ignores its input.
 
     With 0.1% positives, a model that always says no has an accuracy of 0.999. So it is with a tagger whose padding
@@ -40,7 +42,7 @@ def gate_tests_nothing(plan: Plan, models: Models | None, scan: Scan | None, gat
     Good: a bound on `AUC` or `Recall` beside it.
     """
     contest = gate.contest if gate else None
-    if scan is None or gate is None or contest is None or not contest.blesses_blind:
+    if gate is None or contest is None or not contest.blesses_blind:
         return
     metrics = [metric for metric in all_metrics(plan, models) if judges_predictions(metric)]
     judging = [threshold for threshold in plan.thresholds if threshold.metric_among(metrics)]
@@ -55,7 +57,10 @@ def gate_tests_nothing(plan: Plan, models: Models | None, scan: Scan | None, gat
         "that of a model that ignores its input",
         help=f"look at the training; then {_advise(gate, contest, judging, metrics)}",
         facts=config_fact(judging[0].path) | {"seen": ". ".join(list(comparisons)[:_MAX_LISTED])},
-        notes=(f"the scores are those of {count(gate.rows, 'example')}", *_padding_note(judging[0], plan, scan)),
+        notes=(
+            f"the scores are those of {count(gate.rows, 'example')}",
+            *_padding_note(judging[0], plan, all_predictions),
+        ),
     )
 
 

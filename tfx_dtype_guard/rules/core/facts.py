@@ -10,6 +10,8 @@ from tfx_dtype_guard.words import batch_shape, count
 
 def share(at_fault: RowCount, rows_checked: int) -> str:
     """3 of 1,200 examples"""
+    if at_fault.among_predicted:
+        return f"{at_fault.rows:,} of the {count(at_fault.among_predicted, 'example')} that the model was called on"
     return f"{at_fault.rows:,} of {count(rows_checked, 'example')}"
 
 

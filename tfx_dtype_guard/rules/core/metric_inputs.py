@@ -1,7 +1,7 @@
 """One metric, with the labels, predictions and weights that it gets."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -43,6 +43,7 @@ class MetricInputs:
     model: ModelInfo
     profile: OutputProfile  # of all rows that reached the metric, which may be none
     rows_checked: int
+    saw_all_predictions: bool  # the model was called on every example
     crash: str  # what TFMA's own code raised for this metric, if it did
     crash_cause: CrashCause
     gives_non_finite: bool  # its result in that run
@@ -134,6 +135,22 @@ class MetricInputs:
     def has_both_sides(self) -> bool:
         """Whether some row has a label, and some row a prediction."""
         return bool(self.label and self.prediction)
+
+    @property
+    def knows_range_of_scores(self) -> bool:
+        """Whether the Evaluator will meet no other predictions than those in the profile."""
+        return self.saw_all_predictions and not self.model.untrained
+
+    @property
+    def diverged_by_luck(self) -> bool:
+        """Whether an untrained model gives NaN or infinities that the trained one need not give.
+
+        One step under a schedule made for thousands can leave NaN in the weights, and random ones can overflow. But a
+        NaN in some rows only comes from their features.
+        """
+        if not (self.model.untrained and self.prediction[ValueFlag.NOT_FINITE]):
+            return False
+        return not (self.prediction[ValueFlag.NAN] and self.prediction.has_numbers)
 
     @property
     def lookup(self) -> PredictionLookup:
@@ -232,7 +249,7 @@ def _inputs_of(metric: Metric, outputs: tuple[str, ...], evidence: Evidence) -> 
     profiles = scan.outputs if scan else {}
     origins = evidence.sample.label_origins if evidence.sample else {}
     flattering_weights = evidence.sample.flattering_weights if evidence.sample else {}
-    return MetricInputs(
+    inputs = MetricInputs(
         metric=metric,
         model_plan=model_plan,
         has_threshold=plan.has_threshold_on(metric),
@@ -240,6 +257,7 @@ def _inputs_of(metric: Metric, outputs: tuple[str, ...], evidence: Evidence) -> 
         model=(evidence.models or {}).get(metric.model, ModelInfo()),
         profile=profiles.get(metric.output_key, OutputProfile()),
         rows_checked=scan.rows if scan else 0,
+        saw_all_predictions=evidence.all_predictions is not None,
         crash=replay.crashes.get(metric, "") if replay else "",
         crash_cause=replay.causes.get(metric, CrashCause.UNKNOWN) if replay else CrashCause.UNKNOWN,
         gives_non_finite=replay is not None and metric in replay.not_finite,
@@ -248,3 +266,6 @@ def _inputs_of(metric: Metric, outputs: tuple[str, ...], evidence: Evidence) -> 
         padding=evidence.sample.paddings.get(metric.output_key) if evidence.sample else None,
         flattering_weights=flattering_weights.get(metric.output_key, frozenset()),
     )
+    if inputs.diverged_by_luck:  # the metric ran on values that the Evaluator will never get
+        return replace(inputs, crash="", crash_cause=CrashCause.UNKNOWN, gives_non_finite=False)
+    return inputs

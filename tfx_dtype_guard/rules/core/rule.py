@@ -9,6 +9,8 @@ A rule is a pure function under `@rule` or `@metric_rule`.
 - Under `@rule` it yields a `Problem` for each cause.
 - Under `@metric_rule` it is called for each metric, with that metric's `MetricInputs` first, and returns a `Problem` or
   None. The problems of one output become one finding.
+- With `needs_training` it doesn't run on an untrained model. A rule of which only a part needs training reads
+  `ModelInfo.untrained`.
 """
 
 import inspect
@@ -45,6 +47,7 @@ class Rule:
     waivable: bool = True  # `severities` can lower it
     never_crashes: bool = False  # so it explains no crash, and waiving it hides none
     doubts_label: bool = False  # it says that the label may be the wrong one, which no suggested config may leave
+    needs_training: bool = False  # it judges values that an untrained model gives by luck
 
     @property
     def summary(self) -> str:
@@ -65,7 +68,8 @@ class Rule:
     def apply(self, evidence: Evidence, metrics: Sequence[MetricInputs]) -> Iterator[Hit]:
         parts = {part.name.lower(): evidence.part(part) for part in self.arguments}
         if not self.per_metric:
-            yield from map(Hit, self.function(**parts))
+            if not (self.needs_training and evidence.untrained):
+                yield from map(Hit, self.function(**parts))
             return
         for inputs in filter(self._concerns, metrics):
             if problem := self.function(inputs, **parts):
@@ -73,6 +77,8 @@ class Rule:
 
     def _concerns(self, inputs: MetricInputs) -> bool:
         """The baseline can't be retrained, so only its crashes count, and the results that a threshold reads."""
+        if self.needs_training and inputs.model.untrained:
+            return False
         if inputs.model_plan.role == "candidate" or inputs.has_threshold:
             return True
         return inputs.crashes and not self.never_crashes
@@ -90,7 +96,12 @@ class Rule:
 
 
 def rule(
-    code: str, severity: Severity = "error", *, proved_by_sample: bool = False, waivable: bool = True
+    code: str,
+    severity: Severity = "error",
+    *,
+    proved_by_sample: bool = False,
+    waivable: bool = True,
+    needs_training: bool = False,
 ) -> Callable[[Callable[..., Iterable[Problem]]], Rule]:
     """Makes a rule that runs once. `Rule` describes the options."""
 
@@ -104,6 +115,7 @@ def rule(
             required=_required(parameters),
             proved_by_sample=proved_by_sample,
             waivable=waivable,
+            needs_training=needs_training,
         )
 
     return declare
@@ -117,6 +129,7 @@ def metric_rule(
     proved_by_sample: bool = False,
     never_crashes: bool = False,
     doubts_label: bool = False,
+    needs_training: bool = False,
 ) -> Callable[[Callable[..., Problem | None]], Rule]:
     """Makes a rule that runs for each metric. `Rule` describes the options.
 
@@ -136,6 +149,7 @@ def metric_rule(
             proved_by_sample=proved_by_sample,
             never_crashes=never_crashes,
             doubts_label=doubts_label,
+            needs_training=needs_training,
         )
 
     return declare

@@ -128,7 +128,7 @@ def _for_missing_features(problem: Problem, failure: RowFailure) -> Problem:
     )
 
 
-@rule("signature-bypassed")
+@rule("signature-bypassed", needs_training=True)
 def signature_bypassed(plan: Plan, models: Models, sample: SampleInfo) -> Iterator[Problem]:
     """The Evaluator scores something other than `serving_default`, although that predicts the labels better.
 

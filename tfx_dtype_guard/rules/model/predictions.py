@@ -1,7 +1,7 @@
 """Prediction values"""
 
 from tfx_dtype_guard.evidence import Part
-from tfx_dtype_guard.evidence.profile import Profile, ValueFlag
+from tfx_dtype_guard.evidence.profile import ValueFlag
 from tfx_dtype_guard.evidence.requirements import Scores
 from tfx_dtype_guard.rules.core.facts import share
 from tfx_dtype_guard.rules.core.metric_edits import class_edits, prediction_edits, setting_edits
@@ -24,7 +24,7 @@ def prediction_not_finite(inputs: MetricInputs) -> Problem | None:
     Good: missing values filled in by Transform.
     """
     not_finite = inputs.prediction[ValueFlag.NOT_FINITE]
-    if not not_finite:
+    if not not_finite or inputs.diverged_by_luck:
         return None
     return Problem(
         headline=f"the prediction is NaN or infinite in {share(not_finite, inputs.rows_checked)}",
@@ -83,6 +83,8 @@ def top_k_on_negative_scores(inputs: MetricInputs) -> Problem | None:
     negative = inputs.prediction[ValueFlag.NEGATIVE_SCORES]
     if not (inputs.shapes_fit and negative) or score_cuts(inputs):
         return None
+    if inputs.model.untrained and inputs.prediction.high > 0:
+        return None  # training may lift the top logits above 0, but never a log-probability
     k = max(inputs.metric.top_k, default=0)
     fewest_usable_scores = negative.low  # of any row
     if fewest_usable_scores >= k:
@@ -110,6 +112,8 @@ def probabilities_as_logits(inputs: MetricInputs) -> Problem | None:
         return None
     if inputs.metric.compiled and not inputs.has_threshold:
         return None  # a signature may add the softmax that the compiled loss was trained without
+    if not (inputs.prediction.is_softmax or inputs.knows_range_of_scores):
+        return None
     return Problem(
         headline=f"{inputs.name} has `from_logits`, but the prediction holds probabilities",
         help="remove `from_logits`",
@@ -136,6 +140,8 @@ def scores_for_class_ids(inputs: MetricInputs) -> Problem | None:
         accuracy = "SparseCategoricalAccuracy"
     elif inputs.label_form is LabelForm.SAME_SHAPE and inputs.prediction[ValueFlag.FRACTIONAL]:
         is_classifier = inputs.prediction.is_probabilities and not inputs.label[ValueFlag.FRACTIONAL]
+        if inputs.model.untrained:  # an untrained regression may lie within 0 to 1 too
+            is_classifier = is_classifier and inputs.label.is_probabilities
         accuracy = "CategoricalAccuracy" if inputs.prediction.is_softmax else "BinaryAccuracy"
     else:
         return None
@@ -161,10 +167,10 @@ def class_ids_as_scores(inputs: MetricInputs) -> Problem | None:
     """
     if inputs.requirements.scores is not Scores.PROBABILITIES or not inputs.shapes_fit:
         return None
-    if not _holds_decisions(inputs.prediction):
+    if not _holds_decisions(inputs):
         return None
     evaluator_chose = inputs.lookup.chosen and not inputs.model_plan.key("prediction", "")
-    if not evaluator_chose and inputs.prediction.dtype.startswith("float"):
+    if inputs.prediction.dtype.startswith("float") and not (evaluator_chose and inputs.knows_range_of_scores):
         return None  # a confident model's sigmoid can round to 0 and 1
     return Problem(
         headline=f"the prediction holds only 0 and 1, but {inputs.name} needs scores",
@@ -175,14 +181,15 @@ def class_ids_as_scores(inputs: MetricInputs) -> Problem | None:
     )
 
 
-def _holds_decisions(prediction: Profile) -> bool:
-    """Whether each row is one 0 or 1, and both occur."""
+def _holds_decisions(inputs: MetricInputs) -> bool:
+    """Whether each row is one 0 or 1, and both occur. An untrained model may well decide all rows alike."""
+    prediction = inputs.prediction
     if prediction[ValueFlag.FRACTIONAL] or prediction[ValueFlag.OUTSIDE_0_1]:
         return False
-    return prediction.width == 1 and prediction.low < prediction.high
+    return prediction.width == 1 and (prediction.low < prediction.high or inputs.model.untrained)
 
 
-@metric_rule("unclipped-cross-entropy", never_crashes=True)
+@metric_rule("unclipped-cross-entropy", never_crashes=True, needs_training=True)
 def unclipped_cross_entropy(inputs: MetricInputs) -> Problem | None:
     """TFMA's cross-entropy meets a score of exactly 0 or 1.
 

@@ -69,7 +69,7 @@ def transform_skew(export_run: ExportRun) -> Iterator[Problem]:
 
 
 @rule("transformed-twice")
-def transformed_twice(export_run: ExportRun) -> Iterator[Problem]:
+def transformed_twice(export_run: ExportRun, models: Models, plan: Plan) -> Iterator[Problem]:
     """The examples are Transform's output, and a function that the Evaluator calls applies Transform again.
 
     Nothing crashes where Transform keeps the raw names, or the raw features are optional. The metrics then describe
@@ -81,6 +81,8 @@ def transformed_twice(export_run: ExportRun) -> Iterator[Problem]:
     twice = export_run.second_transform
     if twice is None:
         return
+    if models[plan.candidate.name].untrained and twice.sign is not TransformedSign.WIRING:
+        return  # raw examples can show the other signs, and only the model's fit tells them apart
     features = names(twice.features)
     yield Problem(
         headline=f"the examples are transformed already, and `{twice.function}` transforms {features} again",
@@ -93,7 +95,7 @@ def transformed_twice(export_run: ExportRun) -> Iterator[Problem]:
     )
 
 
-@rule("serving-skew", "warning")
+@rule("serving-skew", "warning", needs_training=True)
 def serving_skew(export_run: ExportRun, models: Models, plan: Plan) -> Iterator[Problem]:
     """A serving signature doesn't give the model the transformed features that it was trained on.
 

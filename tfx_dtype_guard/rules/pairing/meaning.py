@@ -22,7 +22,7 @@ _MAX_MEAN_SHIFT = 1.5  # in the labels' standard deviations; even a weak model l
 _MAX_LOG_MISFIT = 0.5  # in standard deviations of the labels' logarithms; a model that learned those comes closer
 
 
-@metric_rule("label-order", "warning", never_crashes=True, doubts_label=True)
+@metric_rule("label-order", "warning", never_crashes=True, doubts_label=True, needs_training=True)
 def label_order(inputs: MetricInputs) -> Problem | None:
     """The labels seem to number the classes in another order than the model does.
 
@@ -45,7 +45,7 @@ def label_order(inputs: MetricInputs) -> Problem | None:
     )
 
 
-@metric_rule("label-scale", "warning", never_crashes=True, doubts_label=True)
+@metric_rule("label-scale", "warning", never_crashes=True, doubts_label=True, needs_training=True)
 def label_scale(inputs: MetricInputs) -> Problem | None:
     """The labels seem to be on another scale than the predictions.
 
@@ -112,7 +112,7 @@ def _scales_agree(moments: Moments) -> bool:
     return abs(moments.score_mean - moments.label_mean) < _MAX_MEAN_SHIFT * moments.label_spread
 
 
-@metric_rule("label-of-another-output", "warning", never_crashes=True, doubts_label=True)
+@metric_rule("label-of-another-output", "warning", never_crashes=True, doubts_label=True, needs_training=True)
 def label_of_another_output(inputs: MetricInputs, sample: SampleInfo) -> Problem | None:
     """One of several outputs matches another label far better than its own.
 
