@@ -41,6 +41,11 @@ class CheckRequest(Settings):
     output: str | None = None
 
     @property
+    def spares_models(self) -> bool:
+        """Whether it is enough to call them on some of the examples."""
+        return self.untrained or self.max_predictions is not None
+
+    @property
     def named_inputs(self) -> dict[str, str]:
         """For the report: where each input is, by its argument's name."""
         files = self.files[0] if self.files else "none"

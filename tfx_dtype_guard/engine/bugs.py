@@ -55,7 +55,7 @@ class BugCatcher:
     def findings(self) -> tuple[Finding, ...]:
         return tuple(verdict.finding() for verdict in self.verdicts)
 
-    def bare_report(self, inputs: dict[str, str], started: float) -> Report:
+    def bare_report(self, inputs: dict[str, str], started: float, *, rehearsal: bool = False) -> Report:
         """The bugs alone, for a check whose own report could not be made."""
         return Report(
             passed=False,
@@ -66,4 +66,5 @@ class BugCatcher:
             seconds=round(time.perf_counter() - started, 3),
             inputs=inputs,
             checked_at=now(),
+            rehearsal=rehearsal,
         )

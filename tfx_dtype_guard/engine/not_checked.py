@@ -8,6 +8,7 @@ from tfx_dtype_guard.evidence.models import ModelType, all_metrics
 from tfx_dtype_guard.evidence.scan import Scan
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.rules import RULES
+from tfx_dtype_guard.rules.core.metric_inputs import inputs_of_metrics
 from tfx_dtype_guard.rules.core.rule_set import RuleSet
 from tfx_dtype_guard.words import count, names
 
@@ -18,6 +19,7 @@ def not_checked(request: CheckRequest, evidence: Evidence, *, passed: bool) -> I
     """Only what the user can act on, or should know. After a block, the rules that could not run are neither."""
     if evidence.full_scan is None:
         yield _rows(evidence.scan or Scan())
+    yield from _predictions(evidence)
     yield from _metrics(evidence)
     if evidence.plan.sql_works and any(spec.sql for spec in evidence.plan.slices):
         yield "the SQL in `slice_keys_sql`"
@@ -38,6 +40,15 @@ def _rows(scan: Scan) -> str:
     if scan.rows:
         return "the other examples: the sample already shows an error"
     return "the examples: an error was found first"
+
+
+def _predictions(evidence: Evidence) -> Iterator[str]:
+    scan = evidence.scan
+    if scan and scan.predicted is not None:
+        others = count(scan.rows - scan.predicted, "other example")
+        yield f"the predictions for {others}: the model was called on a sample, and on the unusual ones"
+    if any(inputs.diverged_by_luck for inputs in inputs_of_metrics(evidence)):
+        yield "whether the metrics run: the untrained model predicts NaN or infinity"
 
 
 def _metrics(evidence: Evidence) -> Iterator[str]:
@@ -61,8 +72,11 @@ def _why_no_metric_ran(evidence: Evidence) -> str:
 
 
 def rules_not_run(evidence: Evidence, rules: RuleSet = RULES) -> Iterator[str]:
-    """A line for the rules whose parts of the evidence never came, if there are any."""
-    codes = sorted(code for code, rule in rules.items() if rule.lacks(evidence))
+    """A line for the rules that wait for training, and one for those whose parts of the evidence never came."""
+    waiting = sorted(code for code, rule in rules.items() if rule.needs_training and evidence.untrained)
+    if waiting:
+        yield f"{names(waiting, _MAX_NAMES)}: these rules need a trained model"
+    codes = sorted(code for code, rule in rules.items() if rule.lacks(evidence) and code not in waiting)
     if not codes:
         return
     lacking = {part for code in codes for part in rules[code].lacks(evidence)}

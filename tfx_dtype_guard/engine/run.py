@@ -65,7 +65,7 @@ def run_check(request: CheckRequest, started: float) -> Report:
         passed = passes(evidence, advice.verdicts)
         seconds = time.perf_counter() - started
         return summarize(request, given_config(request), evidence, advice, passed=passed, seconds=seconds)
-    return bugs.bare_report(request.named_inputs, started)
+    return bugs.bare_report(request.named_inputs, started, rehearsal=request.untrained)
 
 
 def look_at_sample(glance: "Glance", severities: Severities) -> "Inspection":

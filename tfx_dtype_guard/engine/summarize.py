@@ -9,6 +9,7 @@ from tfx_dtype_guard.engine import diagram
 from tfx_dtype_guard.engine.not_checked import not_checked
 from tfx_dtype_guard.engine.suggest import Advice
 from tfx_dtype_guard.engine.threshold_table import list_thresholds
+from tfx_dtype_guard.engine.tip import tip_on_predictions
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.export import TargetOutcome, TargetRun
 from tfx_dtype_guard.report import Model, Report
@@ -43,6 +44,8 @@ def summarize(
         inputs=request.named_inputs,
         checked_at=now(),
         rehearsal=request.untrained,
+        predictions_checked=evidence.scan.predicted if evidence.scan else None,
+        tip="" if request.spares_models else tip_on_predictions(evidence.all_predictions, seconds),
     )
 
 

@@ -33,7 +33,7 @@ _PAGE = """\
 
 def html(report: Report) -> str:
     """The report as a page that loads nothing else."""
-    return _PAGE.format(verdict=summary.verdict(report), fragment=notebook(report))
+    return _PAGE.format(verdict=summary.outcome(report), fragment=notebook(report))
 
 
 def notebook(report: Report) -> str:

@@ -20,7 +20,7 @@ def junit(report: Report) -> str:
     for line in report.not_checked:
         _add_case(suite, "not-checked", "skipped", line, message=line)
     if report.passed:
-        _add_case(suite, "verdict", "system-out", totals(report))
+        _add_case(suite, "rehearsal" if report.rehearsal else "verdict", "system-out", totals(report))
 
     _add_counts(suite)
     ElementTree.indent(suite)

@@ -10,7 +10,7 @@ from tfx_dtype_guard.words import printable
 
 def markdown(report: Report) -> str:
     """The verdict, then a section for each finding and for each list that isn't empty."""
-    parts = [f"# Dtype guard: {summary.verdict(report)}", f"{summary.totals(report).capitalize()}."]
+    parts = [f"# Dtype guard: {summary.outcome(report)}", f"{summary.totals(report).capitalize()}."]
     parts += [_write_section(finding.severity.capitalize(), [str(finding)]) for finding in report.findings]
 
     lists: dict[str, Sequence[str]] = {
@@ -20,6 +20,7 @@ def markdown(report: Report) -> str:
         "Waived": [f"{finding.code}: {finding.headline}" for finding in report.waived],
         "Verified": report.verified,
         "Not checked": report.not_checked,
+        "Notes": summary.remarks(report),
         "Inputs": _list_inputs(report),
     }
     parts += [_write_section(title, lines) for title, lines in lists.items() if lines]

@@ -126,6 +126,8 @@ class Report(_Data):
     inputs: dict[Line, Line] = {}  # paths, by the name of the argument
     checked_at: Line = ""  # when the check ended, in ISO 8601
     rehearsal: bool = False  # the model was untrained, so a pass says nothing of the trained one
+    predictions_checked: int | None = None  # how many of the examples the model was called on; None for all
+    tip: Line = ""  # how to make a long check quicker
 
     def _repr_html_(self) -> str:
         """What a notebook shows for a report."""

@@ -13,6 +13,17 @@ def verdict(report: Report) -> str:
     return "passed" if report.passed else "blocked"
 
 
+def outcome(report: Report) -> str:
+    """The verdict as a title. That of a rehearsal never stands alone."""
+    return f"rehearsal {verdict(report)}" if report.rehearsal else verdict(report)
+
+
+def remarks(report: Report) -> list[str]:
+    """What the reader should know of the check itself."""
+    rehearsal = "this was a rehearsal, before training; the trained model needs a check of its own"
+    return list(filter(None, [rehearsal if report.rehearsal else "", report.tip]))
+
+
 def totals(report: Report) -> str:
     """1 error, 2 warnings; checked all 300 examples."""
     severities = [finding.severity for finding in report.findings]
@@ -26,6 +37,8 @@ def totals(report: Report) -> str:
     examples = count(report.examples_checked, "example")
     if report.scan_complete and report.examples_checked:
         examples = f"all {examples}"
+    if report.predictions_checked is not None:
+        examples += f", and {count(report.predictions_checked, 'prediction')}"
     return f"{findings or 'no findings'}; checked {examples}"
 
 

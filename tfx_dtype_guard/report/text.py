@@ -3,7 +3,7 @@
 import click
 
 from tfx_dtype_guard.report.stored import Finding, Report
-from tfx_dtype_guard.report.summary import config_diff, totals, verdict
+from tfx_dtype_guard.report.summary import config_diff, outcome, remarks, totals, verdict
 
 _COLOURS = {"error": "red", "warning": "yellow", "passed": "green", "blocked": "red", "+": "green", "-": "red"}
 
@@ -34,8 +34,8 @@ def _write_ending(report: Report) -> str:
     lines = [line for finding in report.waived for line in _write_waived(finding)]
     lines += [f"verified: {line}" for line in report.verified]
     lines += [f"not checked: {line}" for line in report.not_checked]
-    outcome = verdict(report)
-    lines.append(f"{_highlight(outcome, meaning=outcome)}: {totals(report)}")
+    lines += [f"note: {line}" for line in remarks(report)]
+    lines.append(f"{_highlight(outcome(report), meaning=verdict(report))}: {totals(report)}")
     return "\n".join(lines)
 
 
