@@ -11,12 +11,14 @@ from tfx_dtype_guard.diagnose.sample_info import describe_sample
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
 from tfx_dtype_guard.engine.sample import Sample, fit_batch, scan_sample
+from tfx_dtype_guard.engine.spared_scan import add_predictions, find_stand_in, scan_labels
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.config import plan_for
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
 from tfx_dtype_guard.evaluator.gate_run import GateSample, try_gate
 from tfx_dtype_guard.evaluator.model_info import describe_models
 from tfx_dtype_guard.evaluator.models import load_models
+from tfx_dtype_guard.evaluator.prediction_memory import PredictionMemory
 from tfx_dtype_guard.evaluator.replay import replay
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
@@ -54,9 +56,7 @@ class Inspection:
     def with_full_scan(self) -> "Inspection":
         """Replaces the sample's counts with those of every row."""
         extractor = self.extractor
-        scan = scan_few_rows if self.sample.is_everything else scan_all_files
-        result = self.result_of_all_files or scan(extractor, self.batch_rows)
-        result = result.with_failures_of(self.result)  # the sample had batches of one row, and the job has none
+        result = self._scan_every_row().with_failures_of(self.result)  # only the sample had a batch of one row
         evidence = self.evidence
         if not self.sample.is_everything:
             result = with_failures_alone(extractor, result)
@@ -66,11 +66,22 @@ class Inspection:
         evidence = replace(evidence, scan=name_missing_features(extractor, result))
         return replace(self, evidence=evidence, result=result)
 
+    def _scan_every_row(self) -> ScanResult:
+        extractor, batch_rows = replace(self.extractor, memory=None), self.batch_rows
+        if self.sample.is_everything:
+            return scan_few_rows(extractor, batch_rows)
+        if not extractor.spares_models:
+            return self.result_of_all_files or scan_all_files(extractor, batch_rows)
+        stand_in = find_stand_in(self.extractor, self.sample.rows)
+        labelled = self.result_of_all_files or scan_labels(extractor, stand_in, batch_rows)
+        return add_predictions(extractor, labelled, self.sample, self.result, batch_rows)
+
     def _replay_after_scan(self, result: ScanResult) -> Replay | None:
         """A metric that we don't know may crash only because the sample is one. Then all rows decide, if they fit."""
         total_rows = result.scan.rows
         on_sample = _replay(self.extractor, self.sample, result, self.batch_rows, total_rows=total_rows)
         fits = total_rows <= min(_MAX_REPLAYED_ROWS, _MAX_REPLAYED_BATCHES * self.batch_rows)
+        fits = fits and result.scan.predicted is None
         if on_sample is None or not on_sample.is_in_doubt or self.sample.is_everything or not fits:
             return on_sample
         rows, is_everything = head(self.extractor.request, _MAX_REPLAYED_ROWS)
@@ -101,7 +112,9 @@ class Inspection:
         scan = evidence.full_scan
         if scan is None or evidence.sample is None or evidence.replay is None or self.sample_batch is None:
             return self
-        signal = gate_signal(inputs_of_metrics(evidence), evidence.sample)
+        signal = Signal.PRESENT  # no doubt, and so only a constant is scored
+        if evidence.all_predictions and not evidence.untrained:
+            signal = gate_signal(inputs_of_metrics(evidence), evidence.sample)
         rows = self.sample.in_proportion()
         needs_whole_queries = bool(evidence.plan.query_keys) and signal is not Signal.PRESENT
         if needs_whole_queries and len(rows) < scan.rows <= self.batch_rows:
@@ -138,6 +151,8 @@ def first_look(extractor: BatchExtractor, sample: Sample, result_of_all_files: S
     request = extractor.request
     batch_rows = fit_batch(extractor, sample.rows)
     graph = TransformGraph.load(request.transform_graph) if request.transform_graph else None
+    if extractor.spares_models and request.max_predictions:
+        sample = sample.cut_to(request.max_predictions)
     inspection = _inspect(extractor, sample.cut_for(batch_rows), batch_rows, graph)
     evidence, candidate = export.inspect(request, inspection.sample_outputs, inspection.evidence)
     return replace(inspection, evidence=evidence, candidate=candidate, result_of_all_files=result_of_all_files)
@@ -151,6 +166,8 @@ def _inspect(
     earlier_outputs: SampleOutputs | None = None,
 ) -> Inspection:
     """The parts of the evidence that depend on the config. A trial passes the outputs that are known already."""
+    if extractor.spares_models:
+        extractor = replace(extractor, memory=PredictionMemory())
     sample_scan = scan_sample(extractor, sample, batch_rows)
     result = with_failures_alone(extractor, sample_scan.result)
     batch_rows = sample_scan.batch_rows
@@ -165,9 +182,10 @@ def _inspect(
     evidence = basic_evidence(extractor, sample, result, batch)
     assert evidence.models is not None
     total_rows = len(sample.rows) if sample.is_everything else None
+    sample_info = describe_sample(extractor, outputs, batch, evidence.models[outputs.name])
     evidence = replace(
         evidence,
-        sample=describe_sample(extractor, outputs, batch, evidence.models[outputs.name]),
+        sample=sample_info.without_fit_of(outputs.name) if evidence.untrained else sample_info,
         transform_graph=TransformGraphInfo(graph.outputs) if graph else None,
         replay=_replay(extractor, sample, result, batch_rows, total_rows=total_rows),
     )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from tfx_dtype_guard.engine.collect import Inspection, basic_evidence, first_look, witness_rows
 from tfx_dtype_guard.engine.sample import Sample, fit_batch, scan_sample
+from tfx_dtype_guard.engine.spared_scan import find_stand_in, scan_labels
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
 from tfx_dtype_guard.evaluator.models import load_models
 from tfx_dtype_guard.evaluator.replay import replay
@@ -24,6 +25,7 @@ from tfx_dtype_guard.scan.beam_job import scan_all_files
 # A folder whose types are not known is decoded more slowly, so a few rows of each are read first.
 _ROWS_OF_OTHER_FOLDERS = 100
 _MAX_OTHER_FOLDERS = 64
+_SPARING_FIRST_ROWS = 4  # these predictions are not counted, so a model that is to be spared gets few
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +47,18 @@ class Glance:
 
     def look_after_scanning(self) -> Inspection:
         """Draws the sample in the full scan, which saves reading the files twice."""
-        full_scan = scan_all_files(self.extractor, self.batch_rows)
+        stand_in = find_stand_in(self.extractor, self.first_rows.rows) if self.extractor.spares_models else None
+        if stand_in:
+            full_scan = scan_labels(self.extractor, stand_in, self.batch_rows)
+        else:
+            full_scan = scan_all_files(self.extractor, self.batch_rows)
         sample = Sample.of_draw(full_scan.draw)
         extractor = self._extractor_for(sample)
         # Where the first rows have the rarer of two types, that scan has failed on most rows, and must be run again.
         is_sound = extractor.decoder.agrees_with(self.extractor.decoder)
+        if is_sound and stand_in:  # the first rows must not decide what the labels are held to, or what a row lacks
+            has_same_shapes = stand_in.shapes == find_stand_in(extractor, sample.rows).shapes
+            is_sound = has_same_shapes and extractor.raw_features == self.extractor.raw_features
         return first_look(extractor, sample, full_scan if is_sound else None)
 
     def _extractor_for(self, sample: Sample) -> BatchExtractor:
@@ -67,7 +76,7 @@ def take_glance(request: CheckRequest, plan: Plan) -> Glance:
         return Glance(extractor=extractor, first_rows=first_rows, batch_rows=len(rows), evidence=None)
 
     batch_rows = fit_batch(extractor, first_rows.rows)
-    first_rows = first_rows.cut_for(batch_rows)
+    first_rows = first_rows.cut_to(_SPARING_FIRST_ROWS) if extractor.spares_models else first_rows.cut_for(batch_rows)
     scan = scan_sample(extractor, first_rows, batch_rows)
     batch = extractor.extract_most(scan.good_rows.first(1))
     witnesses = witness_rows(first_rows, scan.result)

@@ -37,7 +37,10 @@ class Sample:
 
     def cut_for(self, batch_rows: int) -> "Sample":
         """Large rows make small batches, and the sample must fit in memory as they do."""
-        most = min(SAMPLE_ROWS, max(batch_rows, min(_SMALL_SAMPLE_ROWS, 2 * batch_rows)))
+        return self.cut_to(max(batch_rows, min(_SMALL_SAMPLE_ROWS, 2 * batch_rows)))
+
+    def cut_to(self, rows: int) -> "Sample":
+        most = min(self.max_rows, rows)
         is_everything = self.is_everything and len(self.rows) <= most
         return Sample(rows=self.rows.first(most), counts=self.counts[:most], is_everything=is_everything, max_rows=most)
 

@@ -25,6 +25,8 @@ class ExtractedBatch:
     feature_counts: FeatureCounts = field(default_factory=FeatureCounts)  # which decoding gives for free
     parsed: ParsedFeatures | None = None  # where the signatures may take these, and not parse the rows again
     output_bytes: int = 0  # what the model's functions returned, which bounds the size of a batch
+    tensors: ByModel = field(default_factory=dict)  # all that the preprocessing returned, where the scan asks for it
+    model_seconds: float = 0  # that the predictions took
 
     @property
     def features(self) -> Mapping[str, Any]:

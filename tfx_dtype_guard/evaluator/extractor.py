@@ -1,5 +1,6 @@
 """The Evaluator's steps on one batch: decode, preprocess, pick labels and weights, predict."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -11,15 +12,25 @@ from tfx_dtype_guard.evaluator.compiled_metrics import CompiledMetrics, read_com
 from tfx_dtype_guard.evaluator.config import resolved_config
 from tfx_dtype_guard.evaluator.known_names import list_known_names
 from tfx_dtype_guard.evaluator.models import Model
+from tfx_dtype_guard.evaluator.prediction_memory import PredictionMemory
 from tfx_dtype_guard.evaluator.predictors import choose_predictor
 from tfx_dtype_guard.evaluator.predictors.base import Predictor
 from tfx_dtype_guard.evaluator.preprocessing import Preprocessing, with_labels_and_weights
+from tfx_dtype_guard.evaluator.stand_in import StandIn
 from tfx_dtype_guard.evidence.plan import OutputKey, Plan
 from tfx_dtype_guard.examples.arrow import KindsByFolder
 from tfx_dtype_guard.examples.decode import Decoder
 from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
 from tfx_dtype_guard.redact.logs import muting_libraries
 from tfx_dtype_guard.request import CheckRequest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sparing:
+    """How a pass over the files spares the models. By default it calls them on every row."""
+
+    stand_in: StandIn | None = None  # then it calls them on none
+    share: float = 1  # of the rows, by their hashes; it skips the others
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +46,13 @@ class BatchExtractor:
     preprocessing: Preprocessing
     predictor: Predictor
     takes_shortcuts: bool = False  # see `shortcut/`; they take time to set up
+    sparing: Sparing = Sparing()
+    memory: PredictionMemory | None = None  # for the looks at the sample; threads can't share an extractor with one
+
+    @property
+    def spares_models(self) -> bool:
+        """Whether they are called on some rows only."""
+        return self.request.spares_models and self.predictor.can_be_spared
 
     @property
     def output_keys(self) -> list[OutputKey]:
@@ -75,17 +93,20 @@ class BatchExtractor:
 
         config_keys = None if every_feature else self.named_features
         wanted = None if config_keys is None else config_keys | self.preprocessing.features | self.predictor.features
-        features, counts, parsed = self.decoder.decode(rows, wanted)
+        stand_in = self.sparing.stand_in  # the scan then looks for unusual rows, in every feature
+        features, counts, parsed = self.decoder.decode(rows, None if stand_in else wanted)
         batch = ExtractedBatch(rows, {constants.FEATURES_KEY: features}, feature_counts=counts)
         if self.takes_shortcuts:
             batch = replace(batch, parsed=parsed)
-        batch = self.preprocessing.apply(batch, config_keys)
+        batch = self.preprocessing.apply(batch, config_keys, keeps_tensors=stand_in is not None)
         batch = with_labels_and_weights(batch, self.config)
-        return self._predict(batch)
+        return stand_in.add_to(batch) if stand_in else self._predict(batch)
 
     def _predict(self, batch: ExtractedBatch) -> ExtractedBatch:
+        started = time.perf_counter()
         with muting_libraries():  # a predictor may run TFMA's own steps, in a Beam pipeline
-            return self.predictor.predict(batch)
+            batch = self.memory.predict(self.predictor, batch) if self.memory else self.predictor.predict(batch)
+        return replace(batch, model_seconds=time.perf_counter() - started)
 
     def with_kinds(self, kinds: KindsByFolder) -> "BatchExtractor":
         """The same, for features of these types."""

@@ -88,6 +88,8 @@ def with_true_share(rows: Sequence[Row], key: OutputKey, profile: OutputProfile)
         return as_they_are(rows)
     positives = profile.moments.label_mean
     rare_class, share = (1, positives) if positives < 1 - positives else (0, 1 - positives)
+    if not share:  # the rows with a prediction are of one class
+        return as_they_are(rows)
     is_rare = np.array([label.item() == rare_class for label in labels])
     has_none = not is_rare.any()
     if has_none:
@@ -96,7 +98,7 @@ def with_true_share(rows: Sequence[Row], key: OutputKey, profile: OutputProfile)
         is_rare[0] = True
 
     common = np.flatnonzero(~is_rare)
-    if not len(common) or not share:
+    if not len(common):
         return as_they_are(rows)
     wanted = min(round(is_rare.sum() * (1 - share) / share), _MAX_COPIES * len(common))
     copies = is_rare.astype(np.int64)

@@ -56,14 +56,17 @@ class Preprocessing:
         """The raw features that any of them may be fed."""
         return {key for model in self._by_model for function in self.functions(model) for key in function.features}
 
-    def apply(self, batch: ExtractedBatch, keys: Collection[str] | None) -> ExtractedBatch:
+    def apply(
+        self, batch: ExtractedBatch, keys: Collection[str] | None, *, keeps_tensors: bool = False
+    ) -> ExtractedBatch:
         """Adds the transformed features. To save time only those in `keys` are converted; None stands for all."""
-        arrays, origins, unpadded = {}, {}, {}
+        arrays, origins, unpadded, all_tensors = {}, {}, {}, {}
         for model, preprocessing in self._by_model.items():
             if preprocessing.needs_records and batch.rows.records is None:
                 raise RowError(RowFailure(FailureKind.NO_RECORDS, model=model))
             if preprocessing.functions:
                 tensors, origins[model] = _call_all(preprocessing.functions, batch)
+                all_tensors[model] = tensors if keeps_tensors else {}
                 kept = {key: tensor for key, tensor in tensors.items() if keys is None or key in keys}
                 arrays[model] = {key: dense(tensor) for key, tensor in kept.items()}
                 unpadded[model] = {key: tensor for key, tensor in kept.items() if not isinstance(tensor, tf.Tensor)}
@@ -76,7 +79,7 @@ class Preprocessing:
             origins = dict.fromkeys(self._model_names, origins[only])
             unpadded = dict.fromkeys(self._model_names, unpadded[only])
         batch = batch.with_extract(constants.TRANSFORMED_FEATURES_KEY, extract, size)
-        return replace(batch, origins=origins, unpadded=unpadded)
+        return replace(batch, origins=origins, unpadded=unpadded, tensors=all_tensors)
 
 
 def _call_all(functions: list[ModelFunction], batch: ExtractedBatch) -> tuple[dict[str, Any], dict[str, str]]:

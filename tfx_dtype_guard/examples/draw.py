@@ -78,6 +78,11 @@ def read_within_bound(request: CheckRequest, batch_rows: int) -> Iterator[Rows]:
         bytes_left -= min(bytes_read, share)
 
 
+def share_of(rows: Rows, share: float) -> Rows:
+    """Those that fall into the first so large a share of all possible hashes."""
+    return rows.take(np.flatnonzero(hash_rows(rows) % _HASH_RANGE < share * _HASH_RANGE))
+
+
 def hash_rows(rows: Rows) -> np.ndarray:
     """A number for each row that is the same in every process."""
     if rows.records is not None:

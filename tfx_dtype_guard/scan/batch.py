@@ -1,6 +1,7 @@
 """Turns one batch into counts, and narrows a failing batch down to its bad rows. It keeps no state."""
 
 import math
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -16,6 +17,7 @@ from tfx_dtype_guard.scan.group_tables import Tables, tabulate
 from tfx_dtype_guard.scan.result import ScanResult
 from tfx_dtype_guard.scan.slice_keys import find_keys
 from tfx_dtype_guard.scan.slices import count_slices
+from tfx_dtype_guard.scan.unusual_rows import UnusualRows
 
 # Bad rows to locate in a file. Each takes a few calls of the model, so after these a failing batch is skipped whole.
 _ROWS_TO_LOCATE = 100
@@ -66,6 +68,7 @@ def scan_batch(extractor: BatchExtractor, rows: Rows, limits: Limits) -> BatchOu
     parts = max(math.ceil(len(rows) / limits.batch_rows), int(rows.sizes.sum()) // _OVERSIZED_BYTES + 1)
     if parts > 1 and len(rows) > 1:
         return scan_in_turn(extractor, rows.split(parts), limits)
+    started = time.perf_counter()
     try:
         batch = extractor.extract(rows)
     except Uneven as uneven:
@@ -75,7 +78,10 @@ def scan_batch(extractor: BatchExtractor, rows: Rows, limits: Limits) -> BatchOu
     scan, tables = _count(extractor, batch)
     filtered = max(len(rows) - len(batch.rows), 0)
     scan = replace(scan, rows=len(rows), filtered=filtered, features=batch.feature_counts)
-    return BatchOutcome(replace(ScanResult.of(scan, rows), tables=tables))
+    if extractor.predictor.can_be_spared:
+        scan = replace(scan, seconds=time.perf_counter() - started, model_seconds=batch.model_seconds)
+    unusual = UnusualRows.of(batch, extractor.raw_features) if extractor.sparing.stand_in else UnusualRows()
+    return BatchOutcome(replace(ScanResult.of(scan, rows), tables=tables, unusual=unusual))
 
 
 def _count(extractor: BatchExtractor, batch: ExtractedBatch) -> tuple[Scan, Tables]:

@@ -13,6 +13,7 @@ from tfx_dtype_guard.examples.draw import Draw
 from tfx_dtype_guard.examples.rows import Rows
 from tfx_dtype_guard.profiling.counting import packed
 from tfx_dtype_guard.profiling.groups import GroupTable
+from tfx_dtype_guard.scan.unusual_rows import UnusualRows
 
 Records = Mapping[RecordId, Any]  # each a serialized example, or a table of one row
 
@@ -25,6 +26,7 @@ class ScanResult:
     witnesses: Records = field(default_factory=dict, repr=False)
     tables: Mapping[Grouping, GroupTable] = field(default_factory=dict)  # of groups that may have more rows elsewhere
     draw: Draw = field(default_factory=Draw)  # of the files that were read, for the sample
+    unusual: UnusualRows = field(default_factory=UnusualRows)  # of the rows that the models were not called on
 
     @classmethod
     def of(cls, scan: Scan, rows: Rows) -> "ScanResult":
@@ -37,7 +39,8 @@ class ScanResult:
         scan = self.scan + other.scan
         known = {**self.witnesses, **other.witnesses}
         witnesses = {record_id: known[record_id] for record_id in _kept(scan) if record_id in known}
-        return ScanResult(scan, witnesses, merged(self.tables, other.tables), self.draw + other.draw)
+        tables = merged(self.tables, other.tables)
+        return ScanResult(scan, witnesses, tables, self.draw + other.draw, self.unusual + other.unusual)
 
     def with_groups_counted(self) -> "ScanResult":
         """For a result whose tables have seen all the rows of their groups."""

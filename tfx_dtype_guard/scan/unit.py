@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evidence.counts import RowCount, RowSample
 from tfx_dtype_guard.evidence.scan import Scan
-from tfx_dtype_guard.examples.draw import Draw
+from tfx_dtype_guard.examples.draw import Draw, share_of
 from tfx_dtype_guard.examples.rows import ReadError, Rows
 from tfx_dtype_guard.examples.units import Unit, read_unit
 from tfx_dtype_guard.scan.batch import BatchOutcome, Limits, scan_batch
@@ -52,7 +52,7 @@ def scan_unit(
             total = replace(total, result=replace(total.result, tables={}))
 
     with ThreadPoolExecutor(_THREADS) as pool:
-        for rows in read_unit(extractor.request, unit, batch_rows, note_damage):
+        for rows in _wanted(read_unit(extractor.request, unit, batch_rows, note_damage), extractor.sparing.share):
             first_try = replace(limits.after(total), rows_to_locate=0)
             outcome = pool.submit(scan_batch, extractor, rows, first_try)
             pending.append(_Pending(rows, outcome, pool.submit(Draw.of, rows)))
@@ -63,6 +63,10 @@ def scan_unit(
         while pending:
             yield from finish_oldest()
     yield total.result
+
+
+def _wanted(batches: Iterator[Rows], share: float) -> Iterator[Rows]:
+    return batches if share >= 1 else filter(len, (share_of(rows, share) for rows in batches))
 
 
 def _finish(extractor: BatchExtractor, batch: _Pending, limits: Limits) -> BatchOutcome:

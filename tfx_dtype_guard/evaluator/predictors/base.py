@@ -24,6 +24,8 @@ class Predictor(ABC):
     replaces_all_steps: ClassVar[bool] = False
     # Its predictions are features, which Arrow holds, so a metric that writes to them crashes.
     gives_read_only: ClassVar[bool] = False
+    # It calls a model, and the labels don't depend on that call. So `max_predictions` can leave it out.
+    can_be_spared: ClassVar[bool] = False
 
     @abstractmethod
     def predict(self, batch: ExtractedBatch) -> ExtractedBatch:

@@ -19,6 +19,8 @@ from tfx_dtype_guard.trouble import UserCodeError, user_code
 class LitePredictor(Predictor):
     """Runs TFMA's own TFLite step."""
 
+    can_be_spared = True
+
     def __init__(self, step: tfma_private.LiteStep, inputs: Mapping[str, list[str]]) -> None:
         self._step = step
         self._inputs = inputs  # by model

@@ -15,6 +15,8 @@ from tfx_dtype_guard.evidence.models import SERVING, ModelType
 class SavedModelPredictor(Predictor):
     """It leaves out a model that isn't loaded or lacks the signature, so that the labels can still be checked."""
 
+    can_be_spared = True
+
     def __init__(self, config: EvalConfig, models: Mapping[str, Model], *, has_schema: bool) -> None:
         self._model_count = len(models)
         self._functions: dict[str, ModelFunction] = {}

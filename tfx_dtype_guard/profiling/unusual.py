@@ -1,0 +1,49 @@
+"""Finds the rows of a column that a model is most likely to fail on."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from tfx_dtype_guard.profiling.column import Column, strings
+
+
+class Standing(NamedTuple):
+    """The rows of a batch that stand out most in one way."""
+
+    way: str
+    rank: float  # between batches, the lowest wins
+    rows: np.ndarray
+
+
+def find_unusual(column: Column) -> Iterator[Standing]:
+    """Its extremes in length and in value, and the rows that have no value or a NaN. A string counts by its bytes."""
+    lengths = column.row_lengths
+    present, missing = np.flatnonzero(lengths), np.flatnonzero(lengths == 0)
+    if len(missing):
+        yield Standing("missing", 0, missing)
+    if not len(present):
+        return
+    yield _lowest("shortest", lengths[present], present)
+    yield _lowest("longest", -lengths[present], present)
+
+    cells = pc.binary_length(strings(column.values)).to_numpy() if column.is_string else column.values.ravel()
+    if cells.dtype.kind not in "if":  # bools and unsigned integers can't be negated
+        cells = cells.astype(np.float64)
+    starts = (np.cumsum(lengths) - lengths)[present]
+    lows, highs = np.minimum.reduceat(cells, starts), np.maximum.reduceat(cells, starts)
+    has_nan = np.isnan(lows)
+    if has_nan.any():
+        yield Standing("NaN", 0, present[has_nan])
+    if has_nan.all():
+        return
+    rows = present[~has_nan]
+    yield _lowest("lowest", lows[~has_nan], rows)
+    yield _lowest("highest", -highs[~has_nan], rows)
+    yield _lowest("nearest to 0", np.minimum.reduceat(np.abs(cells), starts)[~has_nan], rows)  # it may be a divisor
+
+
+def _lowest(way: str, ranks: np.ndarray, rows: np.ndarray) -> Standing:
+    rank = ranks.min()
+    return Standing(way, rank.item(), rows[ranks == rank])
