@@ -1,121 +1,171 @@
-"""There is no cluster here: these run what a cluster would start, as local processes."""
+"""There is no cluster here: these compile for Vertex, and run what it would start as local processes."""
 
 import json
-import subprocess
+import os
 import sys
-from pathlib import Path
 
-import kfp
 import pytest
+import tensorflow as tf
+from tfx import v1 as tfx
 
-from pipelines import kubeflow_tfx
+from pipelines import common, kubeflow_tfx
 from pipelines import penguins as example
-from scripts import generate
+from tests.support.parts import GOOD
+from tests.support.vertex_tasks import Backend, container_of
+from tfx_dtype_guard import DtypeGuard, SignatureGen, UsageError, guarded, kubeflow_config, own_wheel
+from tfx_dtype_guard.pipeline import shipping_start
 
-needs_new_kfp = pytest.mark.skipif(kfp.__version__.startswith("2.5."), reason="needs the kfp of the TFX 1.21 stack")
-
-
-def compiled(folder, config):
-    kubeflow_tfx.compile_to(folder / "spec.json", "image", str(folder), config)
-    return json.loads((folder / "spec.json").read_text())["pipelineSpec"]
-
-
-def output_artifacts(component, folder, first_id):
-    declared = component.get("outputDefinitions", {}).get("artifacts", {})
-    artifacts = {}
-    for number, (key, definition) in enumerate(declared.items(), first_id):
-        artifact = {"name": f"artifacts/{number}", "type": definition["artifactType"], "uri": str(folder / key)}
-        artifacts[key] = {"artifacts": [artifact]}
-    return artifacts
+RUNNERS = tfx.orchestration.experimental
+TFX_COMMAND = list(RUNNERS.KubeflowV2DagRunnerConfig().default_commands)
+STOCK_IMAGE = RUNNERS.KubeflowV2DagRunnerConfig().default_image
 
 
-def task_inputs(task, outputs):
-    inputs = task.get("inputs", {})
-    artifacts = {}
-    for key, artifact in inputs.get("artifacts", {}).items():
-        source = artifact["taskOutputArtifact"]
-        artifacts[key] = outputs[source["producerTask"]][source["outputArtifactKey"]]
-    parameters = {key: value["runtimeValue"]["constantValue"] for key, value in inputs.get("parameters", {}).items()}
-    return {"artifacts": artifacts, "parameters": parameters}
+def compile_nodes(nodes, root, config, beam_arguments=common.BEAM_ARGS):
+    pipeline = tfx.dsl.Pipeline("compiled", str(root), components=nodes, beam_pipeline_args=beam_arguments)
+    return RUNNERS.KubeflowV2DagRunner(config).run(pipeline, write_out=False)["pipelineSpec"]
 
 
-def run_task(spec, name, folder, outputs):
-    """Runs a task's own container command on the executor input that a backend would build."""
-    task = spec["root"]["dag"]["tasks"][name]
-    component = spec["components"][task["componentRef"]["name"]]
-    container = spec["deploymentSpec"]["executors"][component["executorLabel"]]["container"]
-    reply = folder / "pipeline" / name / "executor_output.json"
-    artifacts = output_artifacts(component, reply.parent, first_id=len(outputs) * 10 + 1)
-    executor_input = {
-        "inputs": task_inputs(task, outputs),
-        "outputs": {"artifacts": artifacts, "outputFile": str(reply)},
-    }
-    template = container["command"][1:] + container["args"]
-    words = [json.dumps(executor_input) if word == "{{$}}" else word for word in template]
-    run = subprocess.run([sys.executable, *words], capture_output=True, text=True)
-    if not run.returncode:
-        for key, written in json.loads(reply.read_text()).get("artifacts", {}).items():
-            artifacts[key]["artifacts"][0]["metadata"] = written["artifacts"][0].get("metadata", {})
-        outputs[name] = artifacts
-    return run
+def with_every_node_of_ours(folder):
+    """The penguins with a rehearsal, a SignatureGen, and a Pusher whose condition reads the guard's result."""
+    *upstream, transform, trainer = common.components(str(folder), example.MODULE, example.MENDED, "unused")[:5]
+    for node in (transform, trainer):  # no wheel of the module has to be built, or installed
+        node.exec_properties["module_file"] = None
+    transform.exec_properties["preprocessing_fn"] = "penguins_module.preprocessing_fn"
+    trainer.exec_properties["run_fn"] = "penguins_module.run_fn"
+
+    mended = SignatureGen(model=trainer.outputs["model"], transform_graph=transform.outputs["transform_graph"])
+    model, examples = mended.outputs["model"], upstream[0].outputs["examples"]
+    evaluator = tfx.components.Evaluator(examples=examples, model=model, eval_config=example.MENDED)
+    nodes = guarded([*upstream, transform, trainer, mended, evaluator], rehearse=True)
+    (guard,) = [node for node in nodes if isinstance(node, DtypeGuard)]
+    with tfx.dsl.Cond(guard.outputs["validation_result"].future()[0].custom_property("warnings") == 0):
+        destination = tfx.proto.PushDestination(filesystem={"base_directory": str(folder / "serving")})
+        blessing = evaluator.outputs["blessing"]
+        pusher = tfx.components.Pusher(model=model, model_blessing=blessing, push_destination=destination)
+    return guarded([*nodes, pusher])
 
 
-def next_task(tasks, succeeded, failed):
-    for name, task in tasks.items():
-        if name in succeeded or name in failed:
-            continue
-        if all(upstream in succeeded for upstream in task.get("dependentTasks", ())):
-            return name
-    return None
+@pytest.fixture
+def own_module(monkeypatch):
+    monkeypatch.syspath_prepend(common.MODULES)
 
 
-def run_tasks(spec, folder, outputs):
-    """Starts each task once all that it depends on have succeeded. Returns the failures."""
-    failed = {}
-    while name := next_task(spec["root"]["dag"]["tasks"], outputs, failed):
-        run = run_task(spec, name, folder, outputs)
-        if run.returncode:
-            failed[name] = run.stderr
-    return failed
+def backend_after_training(spec, folder, penguins):
+    backend = Backend(folder)
+    backend.take_as_done(spec, "CsvExampleGen", examples=penguins.examples)
+    backend.take_as_done(spec, "StatisticsGen")
+    backend.take_as_done(spec, "SchemaGen", schema=penguins.schema)
+    backend.take_as_done(spec, "Transform", transform_graph=penguins.graph, transformed_examples=penguins.transformed)
+    backend.take_as_done(spec, "Trainer", model=penguins.model)
+    return backend
 
 
-def test_the_compiled_tasks_block_a_bad_model_and_push_a_good_one(tmp_path):
-    example.write_data(tmp_path)
-    spec, outputs = compiled(tmp_path, example.BROKEN), {}
-    assert all("DtypeGate" in spec["root"]["dag"]["tasks"][name]["dependentTasks"] for name in ("Evaluator", "Pusher"))
-    failed = run_tasks(spec, tmp_path, outputs)
+def test_tasks_without_the_package_block_a_bad_model(penguins, tmp_path):
+    kubeflow_tfx.compile_to(tmp_path / "spec.json", str(tmp_path), config=example.BROKEN)
+    spec = json.loads((tmp_path / "spec.json").read_text())["pipelineSpec"]
+    assert {container_of(spec, name)["image"] for name in spec["root"]["dag"]["tasks"]} == {STOCK_IMAGE}
+
+    backend = backend_after_training(spec, tmp_path, penguins)
+    failed = backend.run(spec)
     assert list(failed) == ["DtypeGate"], failed
     assert "error[string-label]" in failed["DtypeGate"], failed
-    assert "Evaluator" not in outputs
-    assert not (tmp_path / "serving").exists()
+    assert not {"Evaluator", "Pusher"} & set(backend.outputs)
 
-    del outputs["DtypeGuard"]  # the tasks before it are the same for both configs
-    assert run_tasks(compiled(tmp_path, example.MENDED), tmp_path, outputs) == {}
+
+def test_tasks_without_the_package_rehearse_mend_and_push_a_good_model(penguins, own_module, tmp_path):
+    entry_point = ["env", f"PYTHONPATH={common.MODULES}", *TFX_COMMAND]
+    config = kubeflow_config(default_commands=entry_point, use_pipeline_spec_2_1=True)
+    spec = compile_nodes(with_every_node_of_ours(tmp_path), tmp_path / "root", config)
+
+    backend = backend_after_training(spec, tmp_path, penguins)
+    assert backend.run(spec) == {}
+    assert {"DtypeRehearsal", "SignatureGen", "DtypeGuard", "DtypeGate", "Evaluator"} < set(backend.outputs)
     assert len(list(tmp_path.glob("serving/*/saved_model.pb"))) == 1
 
 
-@needs_new_kfp
-@pytest.mark.parametrize("passes", [False, True], ids=["broken", "mended"])
-def test_the_yaml_components_on_kfps_local_runner(penguins, tmp_path, passes):
-    (tmp_path / "config").write_text(str(example.MENDED if passes else example.BROKEN))
-    words = [penguins.model, penguins.examples, tmp_path / "config", tmp_path / "root"]
-    run = subprocess.run(
-        [sys.executable, "-m", "pipelines.kubeflow_components", *words],
-        capture_output=True,
-        text=True,
-        cwd=generate.ROOT,
-    )
-    log = run.stdout + run.stderr
-    assert (run.returncode == 0) == passes, log
-    assert any(tmp_path.glob("root/*/deploy/deployed")) == passes, log
-    if not passes:
-        assert "error[string-label]" in log
-    for output in ("html_report", "markdown_report"):
-        assert ("passed" if passes else "blocked") in next(tmp_path.glob(f"root/*/dtype-check/{output}")).read_text()
+def test_under_a_map_each_node_has_the_image_of_the_one_that_it_stands_for(own_module, tmp_path):
+    images = {"Trainer": "training", "Evaluator": "evaluating", "DtypeGate": "small"}
+    spec = compile_nodes(with_every_node_of_ours(tmp_path), tmp_path, kubeflow_config(default_image=images))
+    expected = {
+        "DtypeRehearsal": "training",
+        "SignatureGen": "evaluating",
+        "DtypeGuard": "evaluating",
+        "DtypeGate": "small",
+        "Pusher": STOCK_IMAGE,
+    }
+    assert {name: container_of(spec, name)["image"] for name in expected} == expected
+    assert "DtypeGuard" not in images
+
+
+def test_each_of_two_guards_has_its_own_evaluators_image(parts):
+    parts.evaluator(GOOD, "First")
+    parts.evaluator(GOOD, "Second")
+    spec = compile_nodes(guarded(parts.nodes), parts.folder, kubeflow_config(default_image={"Second": "mine"}))
+    images = [container_of(spec, f"DtypeGuard_{name}")["image"] for name in ("First", "Second")]
+    assert images == [STOCK_IMAGE, "mine"]
 
 
 @pytest.mark.parametrize(
-    "path", [pytest.param(path, marks=[needs_new_kfp] if path.endswith(".yaml") else []) for path in generate.FILES]
+    ("commands", "before", "after"),
+    [
+        (None, ["python"], TFX_COMMAND),
+        (["/entry.sh", "/venv/python3.10", "x.py"], ["/entry.sh", "/venv/python3.10"], ["/venv/python3.10", "x.py"]),
+        (["sh", "-c", 'python x.py "$@"', "sh"], ["python"], ["sh", "-c", 'python x.py "$@"', "sh"]),
+    ],
 )
-def test_generated_files_are_current(path):
-    assert Path(generate.ROOT, path).read_text() == generate.FILES[path](), "run `make generate`"
+def test_the_script_goes_into_the_users_own_commands(commands, before, after):
+    wrapped = kubeflow_config("name", "image", commands).default_commands
+    script = wrapped[len(before) + 1]
+    assert wrapped == [*before, "-c", script, *after]
+    assert "$" not in script  # Kubernetes and Vertex fill in $(NAME) and {{$.name}}
+    assert kubeflow_config(default_commands=wrapped).default_commands == wrapped
+
+
+@pytest.mark.parametrize("commands", [[], "python x.py"])
+def test_commands_that_cannot_be_started_are_refused(commands):
+    with pytest.raises(UsageError, match="default_commands"):
+        kubeflow_config(default_commands=commands)
+
+
+def test_the_wheel_travels_through_a_root_that_is_a_url(parts, monkeypatch):
+    parts.evaluator(GOOD)
+    spec = compile_nodes(guarded(parts.nodes), "ram://root", kubeflow_config())
+    wheel = f"ram://root/_wheels/{own_wheel.file_name()}"
+    assert wheel in json.dumps(spec["root"]["dag"]["tasks"]["DtypeGate"])
+
+    commands = []
+    monkeypatch.setenv("PYTHONPATH", "")
+    monkeypatch.setattr(os, "execvp", lambda _, command: commands.append(command))
+    invocation = json.dumps({"inputs": {"parameterValues": {shipping_start.WHEEL_PROPERTY: wheel}}})
+    command = [sys.executable, "--json_serialized_invocation_args", invocation]
+    shipping_start.main(command)
+    assert commands == [command]
+    assert os.path.exists(f"{os.environ['PYTHONPATH']}/tfx_dtype_guard/api.py")
+    tf.io.gfile.remove(wheel)
+
+
+def test_with_tfxs_own_config_the_root_is_not_touched_and_the_log_warns(parts, caplog):
+    parts.evaluator(GOOD)
+    spec = compile_nodes(guarded(parts.nodes), "nowhere://root", RUNNERS.KubeflowV2DagRunnerConfig())
+    assert container_of(spec, "DtypeGuard")["command"] == TFX_COMMAND
+    assert "kubeflow_config()" in caplog.text
+
+
+def test_a_root_that_cannot_be_written_stops_the_compiling(parts):
+    parts.evaluator(GOOD)
+    with pytest.raises(tf.errors.OpError, match="nowhere"):
+        compile_nodes(guarded(parts.nodes), "nowhere://root", kubeflow_config())
+
+
+def test_in_audit_mode_it_does_not(parts, caplog):
+    parts.evaluator(GOOD)
+    compile_nodes(guarded(parts.nodes, enforce=False), "nowhere://root", kubeflow_config())
+    assert "goes on, since enforce=False" in caplog.text
+
+
+def test_the_guard_can_have_a_runner_of_its_own(parts):
+    parts.evaluator(GOOD).with_beam_pipeline_args(["--num_workers=50"])
+    nodes = guarded(parts.nodes, beam_pipeline_args=["--runner=DirectRunner"])
+    spec = compile_nodes(nodes, parts.folder, kubeflow_config(), ["--runner=DataflowRunner"])
+    assert container_of(spec, "DtypeGuard")["args"][-2:] == ["--runner=DataflowRunner", "--runner=DirectRunner"]
+    assert container_of(spec, "Evaluator")["args"][-2:] == ["--runner=DataflowRunner", "--num_workers=50"]

@@ -12,7 +12,7 @@ from tfx_dtype_guard.pipeline.artifact import Artifacts
 from tfx_dtype_guard.pipeline.eval_config import decode_config
 from tfx_dtype_guard.pipeline.inputs import find_inputs
 from tfx_dtype_guard.pipeline.publishing import publish
-from tfx_dtype_guard.pipeline.shipping import ShippedBeamExecutor
+from tfx_dtype_guard.pipeline.shipping import ShippedBeamExecutor, verify_release
 from tfx_dtype_guard.report import Report
 
 
@@ -32,6 +32,7 @@ def read_options(
     executor: ShippedBeamExecutor, input_dict: Artifacts, exec_properties: dict[str, Any], output: str
 ) -> Iterator[tuple[Options, tuple[InputFault, ...]]]:
     """The arguments of `check_options`, with `output` cleared. The user's module is installed within the block."""
+    verify_release(exec_properties)
     eval_config = decode_config(exec_properties["eval_config"])
     properties = parameters.decode_properties(exec_properties)
     inputs = find_inputs(input_dict, eval_config, properties.get("example_splits") or ())
