@@ -55,7 +55,7 @@ def check_options(options: Options, input_faults: tuple[InputFault, ...] = (), *
     request = None
     with bugs.catching():
         request = replace(prepare_request(options), input_faults=input_faults, untrained=untrained)
-    report = run_check(request, started) if request else bugs.bare_report({}, started)
+    report = run_check(request, started) if request else bugs.bare_report({}, started, rehearsal=untrained)
     return report if options.output is None else store(report, os.fspath(options.output))
 
 
