@@ -1,5 +1,6 @@
 """Writes the report of a check that has ended."""
 
+import platform
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -77,6 +78,7 @@ def _versions() -> dict[str, str]:
 
     return {
         "tfx-dtype-guard": __version__,
+        "python": platform.python_version(),
         "tensorflow": tf.__version__,
         "tensorflow-model-analysis": tfma.version.VERSION,
         "keras": describe_keras(),
