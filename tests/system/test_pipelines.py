@@ -135,7 +135,8 @@ def test_a_model_without_a_usable_label_is_shown_the_signature_to_export(one_lay
     report = check_trained(one_layer, spec)
     (finding,) = report.findings
     assert finding.code == code
-    assert "export a signature that returns `species_xf`" in finding.help
+    assert finding.help.startswith("add SignatureGen")
+    assert "export a signature that returns `species_xf`" in finding.message
     assert "def transform_features(examples)" in finding.message
     assert report.suggested_eval_config is None
 

@@ -31,7 +31,8 @@ def find_label_candidates(
         return {}
     predicts_with = extractor.predictor.describe(sample.name, extractor.raw_features).function
     label_keys = {key: extractor.plan.candidate.key("label", key.output) for key in output_keys}
-    search = _Search(sample, predicts_with, label_keys, list(other_columns(sample, predicts_with)))
+    columns = list(other_columns(sample, predicts_with))
+    search = _Search(sample, predicts_with, label_keys, columns, extractor.request.untrained)
     return {key: tuple(search.candidates(key, output_columns(batch, extractor.plan, key))) for key in output_keys}
 
 
@@ -43,6 +44,7 @@ class _Search:
     predicts_with: str
     label_keys: dict[OutputKey, str]
     columns: list[NamedColumn]
+    untrained: bool
 
     def candidates(self, key: OutputKey, output: OutputColumns) -> Iterator[LabelCandidate]:
         """The columns that correlate best, and all that are made from the configured label."""
@@ -52,11 +54,9 @@ class _Search:
         prediction_inputs = inputs_by_output.get(output.lookup.chosen or key.output, model_inputs)
         meant_key, meant = self._meant_label(output, label_key)
 
-        scored = [(correlation(named.column, output.prediction), named) for named in self.columns]
-        scored.sort(key=lambda pair: -pair[0])
-        for rank, (score, named) in enumerate(scored):
+        for rank, (score, named) in enumerate(self._rank(output, label_key)):
             sources = self._sources(named)
-            if rank >= _MAX_STRANGERS and label_key not in (named.key, *sources):
+            if rank >= _MAX_STRANGERS and label_key not in (named.key, *sources) and not self.untrained:
                 continue
             is_made_from_label = meant_key in (named.key, *sources)
             flatters = meant is not None and meant.is_flattered_by(
@@ -73,6 +73,14 @@ class _Search:
                 flatters=flatters or (not is_made_from_label and self._copies(named, model_inputs)),
                 in_graph_only=named.function == GRAPH,
             )
+
+    def _rank(self, output: OutputColumns, label_key: str) -> list[tuple[float, NamedColumn]]:
+        """Best first, each with its correlation. An untrained model has none, so then the label's offspring lead."""
+        if self.untrained:
+            ordered = sorted(self.columns, key=lambda named: label_key not in self._sources(named))
+            return [(0, named) for named in ordered]
+        scored = [(correlation(named.column, output.prediction), named) for named in self.columns]
+        return sorted(scored, key=lambda pair: -pair[0])
 
     def _sources(self, named: NamedColumn) -> frozenset[str]:
         if not named.function:

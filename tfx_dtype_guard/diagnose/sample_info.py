@@ -26,7 +26,7 @@ def describe_sample(
     columns = {key: output_columns(batch, extractor.plan, key) for key in extractor.output_keys} if batch else {}
 
     served = None
-    if model.predicts_with in _PREFERRED_TO_SERVING and not model_plan.signature:
+    if model.predicts_with in _PREFERRED_TO_SERVING and not model_plan.signature and not model.untrained:
         own = (key for key in columns if key.model == sample.name and columns[key].prediction.dense is not None)
         if first := next(own, None):
             served = compare_with_served(extractor, sample, first, columns[first])

@@ -7,7 +7,7 @@ from tfx_dtype_guard.engine.merge import BASELINE_NOTE
 from tfx_dtype_guard.engine.verdict import Verdict, weigh
 from tfx_dtype_guard.evidence.plan import Plan, Threshold
 from tfx_dtype_guard.rules import Severities
-from tfx_dtype_guard.rules.core.edits import Edit
+from tfx_dtype_guard.rules.core.edits import Change, Edit
 from tfx_dtype_guard.rules.core.metric_inputs import RARE_SHARE, MetricInputs
 from tfx_dtype_guard.rules.core.rule import Hit
 from tfx_dtype_guard.rules.core.signal import judges_predictions
@@ -15,6 +15,7 @@ from tfx_dtype_guard.rules.data.labels import class_id_out_of_range, unknown_lab
 from tfx_dtype_guard.rules.model.baseline import meaningless_baseline
 
 _LACKS_A_CLASS = (unknown_label, class_id_out_of_range)  # it is wrong on those rows, and so scores what it deserves
+_FUNCTIONS = "preprocessing_function_names"
 _SPOILS_NOTE = "a change threshold compares the model with this baseline's result, which means nothing"
 _MAY_SPOIL_NOTE = "a change threshold compares the model with this baseline's result"
 
@@ -75,16 +76,52 @@ def with_way_out(verdict: Verdict, plan: Plan) -> Verdict:
     problem = verdict.problem
     if problem.model != "baseline":
         return verdict
-    edits = tuple(edit for edit in problem.edits if changes_only_baseline(edit, plan))
+    edits = tuple(edit for edit in problem.edits if _changes_only_baseline(edit, plan))
+    if problem.step == "function":
+        edits += _borrow_labels(plan)
     verdict = replace(verdict, problem=replace(problem, edits=edits))
     if problem.help:
         verdict = verdict.with_notes(f"the usual help, which may take a new export: {problem.help}")
     return verdict.with_help(_way_out(plan))
 
 
-def changes_only_baseline(edit: Edit, plan: Plan) -> bool:
+def changes_baseline(edit: Edit, plan: Plan) -> bool:
+    return any(_is_in_baselines_spec(change, plan) for change in edit.changes)
+
+
+def _changes_only_baseline(edit: Edit, plan: Plan) -> bool:
+    return all(_is_in_baselines_spec(change, plan) for change in edit.changes)
+
+
+def _is_in_baselines_spec(change: Change, plan: Plan) -> bool:
     own_specs = {model.path for model in plan.models} - {plan.candidate.path}
-    return all(any(change.path[: len(spec)] == spec for spec in own_specs) for change in edit.changes)
+    return any(change.path[: len(spec)] == spec for spec in own_specs)
+
+
+def _borrow_labels(plan: Plan) -> tuple[Edit, ...]:
+    """Where only one model has preprocessing, TFMA gives its outputs to both.
+
+    It is a guess, since the baseline may number its classes in another way.
+    """
+    candidate = plan.candidate
+    baseline = next(model for model in plan.models if model.role == "baseline")
+    if not (candidate.functions and baseline.functions):
+        return ()
+    outcome = "so that it gets this model's labels"
+    if baseline.path != candidate.path:
+        cleared = Change((*baseline.path, _FUNCTIONS))
+        return (Edit(f"remove {_FUNCTIONS} from the baseline's ModelSpec, {outcome}", (cleared,), guess=True),)
+
+    # One ModelSpec stands for both. The two get the names that TFMA would give them.
+    own_spec = ("model_specs", 1)
+    changes = (
+        Change(("model_specs",), source=candidate.path, appends=True),
+        Change((*candidate.path, "name"), candidate.name),
+        Change((*own_spec, "name"), baseline.name),
+        Change((*own_spec, "is_baseline"), True),
+        Change((*own_spec, _FUNCTIONS)),
+    )
+    return (Edit(f"give the baseline its own ModelSpec without {_FUNCTIONS}, {outcome}", changes, guess=True),)
 
 
 def _way_out(plan: Plan) -> str:

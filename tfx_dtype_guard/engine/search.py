@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfx_dtype_guard.engine.baseline import changes_only_baseline
+from tfx_dtype_guard.engine.baseline import changes_baseline
 from tfx_dtype_guard.engine.config_edits import edited
 from tfx_dtype_guard.engine.verdict import Verdict
 from tfx_dtype_guard.evidence import Evidence
@@ -44,10 +44,11 @@ class Fix:
     correlation: float  # of its labels with the predictions, for the output where that is weakest
     convinces: bool  # it guesses at nothing, or its labels are those that the model predicts
     rows: int
+    untrained: bool  # so only the origin and the shape of its labels were checked
 
     @property
     def says(self) -> str:
-        return ", and ".join(edit.says for edit in self.edits)
+        return _join(self.edits)
 
     @property
     def is_far_guess(self) -> bool:
@@ -58,10 +59,17 @@ class Fix:
         return Cost(guesses=sum(edit.guess for edit in self.edits), edits=len(self.edits))
 
 
-def find_fixes(config: "EvalConfig", fault: Verdict, trial: Trial) -> list[Fix]:
-    """The configs that mend `fault` and pass, the best first."""
-    fixes = [fix for fix in _Search(trial).mend(config, fault, ()) if fix.config != config]  # edits can undo each other
-    return sorted(fixes, key=lambda fix: (fix.cost, -fix.correlation))
+class Found(NamedTuple):
+    """What a search came to."""
+
+    fixes: list[Fix]  # the configs that pass, the best first
+    dead_ends: list[str]  # in words: edits that mend their own faults, and lay bare one that no edit mends
+
+
+def find_fixes(config: "EvalConfig", fault: Verdict, trial: Trial) -> Found:
+    search = _Search(trial)
+    fixes = [fix for fix in search.mend(config, fault, ()) if fix.config != config]  # edits can undo each other
+    return Found(sorted(fixes, key=lambda fix: (fix.cost, -fix.correlation)), search.dead_ends)
 
 
 def first_with_edits(faults: Sequence[Verdict]) -> Verdict | None:
@@ -79,6 +87,7 @@ class _Search:
     def __init__(self, trial: Trial) -> None:
         self._trial = trial
         self._trials_left = MAX_TRIALS
+        self.dead_ends: list[str] = []
 
     def mend(self, config: "EvalConfig", fault: Verdict, done: tuple[Edit, ...]) -> Iterator[Fix]:
         for edit in fault.problem.edits:
@@ -90,8 +99,20 @@ class _Search:
             left = _faults_left(verdicts, fault)
             if following := first_with_edits(left):
                 yield from self.mend(attempt, following, (*done, edit))
-            elif not left and (fix := _fix(attempt, (*done, edit), evidence)):
+            elif left:
+                self._note_dead_end((*done, edit), fault, left[0])
+            elif fix := _fix(attempt, (*done, edit), evidence):
                 yield fix
+
+    def _note_dead_end(self, edits: Sequence[Edit], mended: Verdict, left: Verdict) -> None:
+        """It names only the rule. Its headline could show the values of a feature that is no label after all."""
+        if left.rule.code != mended.rule.code and not any(edit.far for edit in edits):
+            whose = " in the baseline model" if left.problem.model == "baseline" else ""
+            self.dead_ends.append(f"to {_join(edits)} would leave `{left.rule.code}`{whose}")
+
+
+def _join(edits: Sequence[Edit]) -> str:
+    return ", and ".join(edit.says for edit in edits)
 
 
 def _goes_back(edit: Edit, done: Sequence[Edit]) -> bool:
@@ -101,8 +122,15 @@ def _goes_back(edit: Edit, done: Sequence[Edit]) -> bool:
 
 
 def _faults_left(verdicts: Sequence[Verdict], mended: Verdict) -> list[Verdict]:
+    """A mended baseline must be beyond doubt: one that scores too low lets any model through."""
     standing = [verdict for verdict in verdicts if not verdict.waived]
-    return [verdict for verdict in standing if is_fault(verdict) or verdict.rule.code == mended.rule.code]
+    return [
+        verdict
+        for verdict in standing
+        if is_fault(verdict)
+        or verdict.rule.code == mended.rule.code
+        or verdict.problem.model == mended.problem.model == "baseline"
+    ]
 
 
 def _fix(config: "EvalConfig", edits: tuple[Edit, ...], evidence: Evidence) -> Fix | None:
@@ -114,13 +142,20 @@ def _fix(config: "EvalConfig", edits: tuple[Edit, ...], evidence: Evidence) -> F
     if guesses and any(map(_leaks_label, inputs_of_metrics(evidence))):
         return None
     plan = evidence.plan
-    guesses_at_baseline = any(edit.guess and changes_only_baseline(edit, plan) for edit in edits)
+    guesses_at_baseline = any(edit.guess and changes_baseline(edit, plan) for edit in edits)
     judged = [model.name for model in plan.models if model.role == "candidate" or guesses_at_baseline]
     # An output with no label, or no numbers, has the correlation 0.
     measured = [value for key, value in sample.correlations.items() if key.model in judged and value]
     correlation = min(measured, default=0)
-    convinces = sample.beats_chance(correlation) or not guesses
-    return Fix(config=config, edits=edits, correlation=correlation, convinces=convinces, rows=scan.rows)
+    is_open = evidence.untrained and not guesses_at_baseline  # an untrained model follows no label
+    return Fix(
+        config=config,
+        edits=edits,
+        correlation=correlation,
+        convinces=sample.beats_chance(correlation) or not guesses or is_open,
+        rows=scan.rows,
+        untrained=evidence.untrained,
+    )
 
 
 def _leaks_label(inputs: MetricInputs) -> bool:

@@ -17,6 +17,8 @@ class Advice(NamedTuple):
 
     verdicts: list[Verdict]
     config: "EvalConfig | None" = None
+    remedy: str = ""  # the help, where some config passed
+    obstacle: str = ""  # where none did, what came of the nearest try
 
 
 def suggest(config: "EvalConfig", verdicts: list[Verdict], trial: Trial) -> Advice:
@@ -35,18 +37,23 @@ def _search_for_fix(config: "EvalConfig", verdicts: list[Verdict], trial: Trial)
     if first is None:
         return Advice(verdicts)
 
-    passing = find_fixes(config, first, trial)
+    passing, dead_ends = find_fixes(config, first, trial)
     if not passing:
-        return Advice(verdicts)
+        return _note_obstacle(verdicts, first, dead_ends[0]) if dead_ends else Advice(verdicts)
     # That the model does badly on the label which the user meant is no reason to offer a stranger.
     passing = [fix for fix in passing if not fix.is_far_guess] or passing
     fixes = [fix for fix in passing if fix.convinces]
     if not fixes:
         doubt = f"to {passing[0].says} would pass, but the predictions don't follow those labels, so it is not offered"
-        return Advice([verdict.with_notes(doubt) if verdict is first else verdict for verdict in verdicts])
+        return _note_obstacle(verdicts, first, doubt)
     if not _trials_can_see(faults, config, trial):
         return Advice(verdicts)
     return _advise(verdicts, faults, first, _best(fixes))
+
+
+def _note_obstacle(verdicts: list[Verdict], first: Verdict, obstacle: str) -> Advice:
+    noted = [verdict.with_notes(obstacle) if verdict is first else verdict for verdict in verdicts]
+    return Advice(noted, obstacle=obstacle)
 
 
 def _trials_can_see(faults: Sequence[Verdict], config: "EvalConfig", trial: Trial) -> bool:
@@ -65,17 +72,25 @@ def _best(fixes: Sequence[Fix]) -> list[Fix]:
 
 def _advise(verdicts: list[Verdict], faults: Sequence[Verdict], first: Verdict, tied: Sequence[Fix]) -> Advice:
     best, *others = tied
-    checked = f"checked on {count(best.rows, 'example')}"
+    checked = checked_on(best.rows, untrained=best.untrained)
     rival = next((fix for fix in others if fix.config != best.config), None)
     if rival:
-        either = first.with_help(f"either {best.says}; or {rival.says}  (both pass, {checked})", first.problem.snippet)
-        return Advice([either if verdict is first else verdict for verdict in verdicts])
+        choice = f"either {best.says}; or {rival.says}  (both pass, {checked})"
+        either = first.with_help(choice, first.problem.snippet)
+        return Advice([either if verdict is first else verdict for verdict in verdicts], remedy=choice)
+
+    remedy = f"{best.says}  ({checked})"
 
     def helped(verdict: Verdict) -> Verdict:
         if verdict is first:
-            return verdict.with_help(f"{best.says}  ({checked})")
+            return verdict.with_help(remedy)
         if any(verdict is fault for fault in faults) and is_fault(verdict):
             return verdict.with_help("the suggested config mends this too")
         return verdict
 
-    return Advice([helped(verdict) for verdict in verdicts], best.config)
+    return Advice([helped(verdict) for verdict in verdicts], best.config, remedy)
+
+
+def checked_on(rows: int, *, untrained: bool) -> str:
+    checked = f"checked on {count(rows, 'example')}"
+    return f"{checked}, by origin and shape only: the model is untrained" if untrained else checked

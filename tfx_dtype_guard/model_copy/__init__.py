@@ -1,6 +1,6 @@
 """Writes a copy of a trained model that has the signature `transform_features`, made from its TransformGraph.
 
-The model is loaded as a plain SavedModel, so its functions are saved again as they are, and none of its Python is needed.
+The model is loaded as a plain SavedModel, so its functions are saved again as they are, without the user's Python.
 """
 
 from collections.abc import Collection

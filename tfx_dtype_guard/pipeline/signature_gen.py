@@ -13,13 +13,13 @@ from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.model_copy import SERVING_FOLDER, copy_missing_files, write_mended_copy
 from tfx_dtype_guard.pipeline import tfx_private
 from tfx_dtype_guard.pipeline.artifact import Artifacts
-from tfx_dtype_guard.pipeline.shipping import ShippedComponent
+from tfx_dtype_guard.pipeline.shipping import ShippedComponent, verify_release
 
 
 class SignatureGenSpec(types.ComponentSpec):
     """The inputs are optional only to TFX: where a required one resolves to nothing, it fails the node in silence."""
 
-    PARAMETERS: ClassVar = {}
+    PARAMETERS: ClassVar[dict[str, Any]] = {}
     INPUTS: ClassVar = {
         "trained_model": ChannelParameter(type=standard_artifacts.Model, optional=True),  # no output may share its key
         "transform_graph": ChannelParameter(type=standard_artifacts.TransformGraph, optional=True),
@@ -31,6 +31,7 @@ class Executor(base_executor.BaseExecutor):
     """Writes the copy. Where it raises, TFX publishes no model."""
 
     def Do(self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]) -> None:
+        verify_release(exec_properties)
         model = _take_one(input_dict, "trained_model")
         graph = _take_one(input_dict, "transform_graph")
         (copy,) = output_dict["model"]

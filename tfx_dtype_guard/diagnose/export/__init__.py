@@ -13,7 +13,7 @@ from tfx_dtype_guard.diagnose.export.narrowing import find_narrowings
 from tfx_dtype_guard.diagnose.export.raw_feeds import find_raw_feed
 from tfx_dtype_guard.diagnose.export.saved_graph import read_meta_graph
 from tfx_dtype_guard.diagnose.export.second_transform import find_second_transform
-from tfx_dtype_guard.diagnose.export.serving import find_labels_needed, measure_reranking
+from tfx_dtype_guard.diagnose.export.serving import Reranking, find_labels_needed, measure_reranking
 from tfx_dtype_guard.diagnose.export.skew import find_skews
 from tfx_dtype_guard.diagnose.export.stale_assets import find_stale_assets
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
@@ -93,13 +93,13 @@ def _find_transform_faults(request: CheckRequest) -> list[GraphFault]:
 def _run_export(request: CheckRequest, candidate: Candidate) -> ExportRun:
     narrowings = find_narrowings(candidate)
     skews = find_skews(candidate)
-    reranking = measure_reranking(candidate)
+    reranking = Reranking() if request.untrained else measure_reranking(candidate)
     return ExportRun(
         rows=len(candidate.sample.rows),
         narrowings=narrowings,
         skews=skews.skews or find_stale_assets(request, candidate),
         reranked=reranking.share,
-        raw_feed=find_raw_feed(candidate),
+        raw_feed=None if request.untrained else find_raw_feed(candidate),
         second_transform=find_second_transform(candidate),
         labels_needed_to_serve=find_labels_needed(candidate),
         not_checked=skews.not_checked + reranking.not_checked,

@@ -16,6 +16,11 @@ EXPORT_SNIPPET = (
     "signatures['transform_features'] = transform_features",
 )
 
+MEND_SNIPPET = (
+    "mended = SignatureGen(model=trainer.outputs['model'], transform_graph=transform.outputs['transform_graph'])",
+    "evaluator = Evaluator(model=mended.outputs['model'], ...)  # and the same for the Pusher",
+)
+
 
 def export_help(inputs: MetricInputs, label_key: str) -> str:
     """The help that goes with `EXPORT_SNIPPET`."""
