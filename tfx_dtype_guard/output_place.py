@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from tfx_dtype_guard import files
@@ -16,21 +16,21 @@ _PATH_OPTIONS = ("model", "baseline_model", "transform_graph", "schema", "eval_c
 _SCHEMA_FILE = "schema.pbtxt"  # all that a Schema artifact may hold
 
 
-def verify_output_place(options: Options) -> None:
-    """Raises UsageError where `output` would add files to an input."""
+def verify_output_place(options: Options, written: Sequence[str] = FILE_NAMES) -> None:
+    """Raises UsageError where `output` would add files to an input. `written` are the names of those files."""
     if options.output is None:
         return
     output = os.fspath(options.output)
-    for clash in _find_clashes(files.resolve(output), options):
+    for clash in _find_clashes(files.resolve(output), options, written):
         raise UsageError(f"output: {output} {clash}; give the result a folder of its own")
 
 
-def _find_clashes(output: str, options: Options) -> Iterator[str]:
+def _find_clashes(output: str, options: Options, written: Sequence[str]) -> Iterator[str]:
     sources = [os.fspath(source) for source in list_sources(options.examples)]
     for source in sources:
         if _contains(source, output):
             yield f"is part of the input `examples`, at {source}"
-        if not files.exists(source) and _would_match_result(source, output):
+        if not files.exists(source) and _would_match_result(source, output, written):
             yield f"would hold files that match the pattern {source} of `examples`"
     for name in _PATH_OPTIONS:
         given = getattr(options, name)
@@ -52,9 +52,9 @@ def _contains(folder: str, output: str) -> bool:
     return any(PurePosixPath(output).is_relative_to(files.resolve(part)) for part in parts)
 
 
-def _would_match_result(pattern: str, output: str) -> bool:
+def _would_match_result(pattern: str, output: str, written: Sequence[str]) -> bool:
     folder_pattern, name_pattern = posixpath.split(pattern)
-    if not fnmatch.filter(FILE_NAMES, name_pattern):
+    if not fnmatch.filter(written, name_pattern):
         return False
     if PurePosixPath(output).match(files.resolve(folder_pattern)):  # the folder need not exist yet
         return True

@@ -1,0 +1,147 @@
+"""mend(), and the advice to add SignatureGen. The real Evaluator scores each pair that is written."""
+
+import os
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tests.support.commands import check_command, run_cli
+from tests.support.configs import CALLS_TRANSFORM, at_least, config, parse_config
+from tests.support.evaluator import evaluate
+from tests.support.examples import write_examples
+from tests.support.exporting import export, parsing
+from tests.support.inputs import EXPORTS_LABEL, check_arguments
+from tests.support.reports import codes, only_message
+from tests.support.transformed import RAW_COLUMNS, transform_graph
+from tests.support.unsigned import RAW_LABEL, SERVES, raw_examples, unsigned
+from tfx_dtype_guard import UsageError, check, mend
+
+SLOW = pytest.mark.slow
+NO_DROP = "change_threshold { direction: HIGHER_IS_BETTER absolute { value: -0.01 } }"
+COMPARED = f"threshold {{ value_threshold {{ lower_bound {{ value: 0.9 }} }} {NO_DROP} }}"
+
+
+def transformed_label(model_spec=""):
+    return config(label="name_xf", model_spec=f"{SERVES} {model_spec}", metric_config=at_least(0.9))
+
+
+def inputs(kind="keras 3", **changes):
+    given = {"model": unsigned(kind), "examples": raw_examples(), "transform_graph": transform_graph()}
+    return given | {"eval_config": RAW_LABEL} | changes
+
+
+def evaluate_written(folder, **arguments):
+    arguments.pop("transform_graph", None)
+    arguments["eval_config"] = parse_config((folder / "eval_config.pbtxt").read_text())
+    if (folder / "model").exists():
+        arguments["model"] = str(folder / "model")
+    return evaluate(**arguments)
+
+
+def baseline(centres):
+    """It has no preprocessing function, and predicts the class whose centre is nearest."""
+
+    def scores(size):
+        return {"outputs": tf.nn.softmax(-tf.abs(size - centres) / 10)}
+
+    return export(serving_default=parsing(scores, size=((1,), tf.float32)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "eval_config", "code"),
+    [
+        ("keras 3", RAW_LABEL, "string-label"),
+        pytest.param("keras 2", RAW_LABEL, "string-label", marks=SLOW),
+        pytest.param("keras 2", transformed_label(), "label-not-exported", marks=SLOW),
+        pytest.param("keras 2, lost label", transformed_label(CALLS_TRANSFORM), "label-not-exported", marks=SLOW),
+        pytest.param("keras 3 archive", transformed_label(CALLS_TRANSFORM), "function-not-found", marks=SLOW),
+        pytest.param(
+            "keras 3", transformed_label('preprocessing_function_names: "tft_layer"'), "function-not-found", marks=SLOW
+        ),
+    ],
+)
+def test_an_export_is_mended_as_its_finding_says(kind, eval_config, code, tmp_path):
+    arguments = inputs(kind, eval_config=eval_config)
+    blocked = check(**arguments)
+    assert "mended = SignatureGen(" in only_message(blocked, code)
+    assert blocked.findings[0].help.endswith("(checked on 120 examples)")
+    assert blocked.suggested_eval_config is None  # it would not work with this model
+
+    report = mend(**arguments, output=tmp_path)
+    assert (report.passed, codes(report)) == (True, [])
+    assert report.inputs["model"] == str(tmp_path / "model/Format-Serving")
+    assert sorted(os.listdir(tmp_path)) == ["eval_config.pbtxt", "model"]
+    outcome = evaluate_written(tmp_path, **arguments)
+    assert (outcome.blessed, outcome.metrics["sparse_categorical_accuracy"]) == (True, 1)
+
+
+def test_no_model_is_written_where_a_config_will_do(tmp_path):
+    arguments = check_arguments(**EXPORTS_LABEL | {"eval_config": config(label="name", metric_config=at_least(0.9))})
+    (tmp_path / "notes.txt").write_text("mine")
+    report = mend(**arguments, output=tmp_path)
+    assert report.passed
+    assert 'with `label_key: "name_xf"' in report.verified[0]
+    assert sorted(os.listdir(tmp_path)) == ["eval_config.pbtxt", "notes.txt"]
+    assert evaluate_written(tmp_path, **arguments).blessed
+
+
+def test_a_graph_of_another_run_mends_nothing(tmp_path):
+    report = mend(**inputs(transform_graph=transform_graph("statistics")), output=tmp_path)
+    assert not report.passed
+    assert "not trained with this TransformGraph" in report.findings[0].message
+    assert "mended = SignatureGen(" not in report.findings[0].message
+    assert not os.listdir(tmp_path)
+
+
+def test_a_fault_behind_the_missing_signature_is_named(tmp_path):
+    unknown_class = RAW_COLUMNS | {"name": np.where(np.arange(120) % 10, RAW_COLUMNS["name"], "d")}
+    report = mend(**inputs(examples=write_examples(unknown_class)), output=tmp_path)
+    assert "would leave `unknown-label`" in only_message(report, "string-label")
+    assert not os.listdir(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["eval_config.pbtxt", "model"])
+def test_nothing_is_overwritten(name, tmp_path):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(UsageError, match="overwrites nothing"):
+        mend(**check_arguments(), output=tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_output_stays_out_of_the_inputs():
+    arguments = check_arguments()
+    with pytest.raises(UsageError, match="is part of the input `model`"):
+        mend(**arguments, output=f"{arguments['model']}/mended")
+    with pytest.raises(TypeError, match="output"):
+        mend(**arguments)
+
+
+@pytest.mark.parametrize("own_spec", [False, pytest.param(True, marks=SLOW)])
+def test_a_baseline_that_lacks_the_function_borrows_the_labels(own_spec, tmp_path):
+    eval_config = config(label="name", model_spec=SERVES, metric_config=COMPARED)
+    if own_spec:
+        eval_config.model_specs[0].name = "new"
+        eval_config.model_specs.add(name="old", is_baseline=True, label_key="name", signature_name="serving_default")
+    arguments = inputs(eval_config=eval_config, baseline_model=baseline([500.0, 600, 700]))
+    report = mend(**arguments, output=tmp_path)
+    assert (report.passed, codes(report)) == (True, [])
+    assert evaluate_written(tmp_path, **arguments).blessed
+
+
+@SLOW
+def test_a_baseline_with_another_order_of_classes_borrows_none(tmp_path):
+    eval_config = config(label="name", model_spec=SERVES, metric_config=COMPARED)
+    report = mend(**inputs(eval_config=eval_config, baseline_model=baseline([500.0, 700, 600])), output=tmp_path)
+    assert "in the baseline model" in only_message(report, "string-label")
+    assert not os.listdir(tmp_path)
+
+
+@SLOW
+def test_the_command_keeps_a_keras_2_model_one_under_keras_3(tmp_path):
+    arguments = inputs("keras 2")
+    _, *flags = check_command(tmp_path, **arguments)
+    result = run_cli("mend", *flags, f"--output={tmp_path}/mended")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert f"{tmp_path}/mended/model" in result.stdout
+    assert evaluate_written(tmp_path / "mended", **arguments).metrics["accuracy"] == 1

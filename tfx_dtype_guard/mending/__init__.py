@@ -1,0 +1,1 @@
+"""Writes a model and a config that pass together."""

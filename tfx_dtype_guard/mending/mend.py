@@ -1,0 +1,114 @@
+"""mend(): writes a config, and a copy of the model where that is needed, which pass a check together."""
+
+import contextlib
+import dataclasses
+import difflib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from tfx_dtype_guard.api import check_options
+from tfx_dtype_guard.errors import UsageError
+from tfx_dtype_guard.keywords import takes_options
+from tfx_dtype_guard.mending.options import mend_options
+from tfx_dtype_guard.mending.output import MendOutput
+from tfx_dtype_guard.options import FrontEnd, Options, verify_options
+from tfx_dtype_guard.prepare import locate_model, locate_transform_graph
+from tfx_dtype_guard.report import Finding, Report
+from tfx_dtype_guard.rules.core.export_advice import MEND_SNIPPET
+from tfx_dtype_guard.words import printable
+
+if TYPE_CHECKING:
+    from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
+
+_MAX_ROUNDS = 3  # a suggestion is tried on the sample, so the check of all rows may show a further fault
+_ON_COPY_NOTE = "this is what remains with the copy of the model that SignatureGen makes, which was not kept"
+
+
+@takes_options(mend_options(FrontEnd.API))
+def mend(**arguments: Any) -> Report:
+    """Writes `output`/eval_config.pbtxt, and `output`/model where a config alone won't do. Returns their check.
+
+    With no `eval_config` it drafts one. Where no pair passes, it writes nothing, and the report says why.
+    It takes the arguments of `check`, which docs/api.md describes.
+    """
+    arguments.setdefault("eval_config", None)
+    options = Options(**arguments)
+    verify_options(vars(options))
+    output = MendOutput.reserve(options)
+    options = dataclasses.replace(options, output=None)
+    if options.eval_config is None:
+        raise UsageError("eval_config: give the config to mend")
+    return _mend_config(options, output)
+
+
+def _mend_config(options: Options, output: MendOutput) -> Report:
+    given = check_options(options)
+    report = _follow_suggestions(options, given)
+    with contextlib.ExitStack() as stack:
+        if any(map(_offers_copy, report.findings)):
+            options = dataclasses.replace(options, eval_config=_parse(report.eval_config))
+            pair = stack.enter_context(_with_copy(options, output))
+            report = _follow_suggestions(pair, check_options(pair))
+        return _finish(report, output, report.eval_config, _describe_changes(given.eval_config, report.eval_config))
+
+
+def _offers_copy(finding: Finding) -> bool:
+    return finding.snippet[: len(MEND_SNIPPET)] == MEND_SNIPPET
+
+
+def _follow_suggestions(options: Options, report: Report) -> Report:
+    """The check of the last config that was suggested. A pass is never given up for a block."""
+    for _ in range(_MAX_ROUNDS):
+        if report.suggested_eval_config is None:
+            break
+        following = check_options(dataclasses.replace(options, eval_config=_parse(report.suggested_eval_config)))
+        if report.passed and not following.passed:
+            break
+        report = following
+    return report
+
+
+@contextlib.contextmanager
+def _with_copy(options: Options, output: MendOutput) -> Iterator[Options]:
+    """The options for the copy. It is checked in its final place, where Beam's workers can read it too."""
+    saved_model = locate_model(options.model, "model")
+    transform_graph = locate_transform_graph(options.transform_graph)
+    assert saved_model and transform_graph  # or nothing would have called for a copy
+    with output.writing_model(saved_model, transform_graph):
+        yield dataclasses.replace(options, model=output.model)
+
+
+def _finish(report: Report, output: MendOutput, config_text: str, about_config: str) -> Report:
+    """Writes the config if the pair passed, and has the report say what became of both."""
+    if not report.passed:
+        notes = (_ON_COPY_NOTE,) if output.has_model else ()
+        findings = [finding.model_copy(update={"notes": finding.notes + notes}) for finding in report.findings]
+        return report.model_copy(update={"findings": tuple(findings)})
+
+    output.write_config(config_text)
+    written = [f"{output.config}, {about_config}"]
+    if output.has_model:
+        written.append(f"{output.model}, the model with a `transform_features` signature")
+    return report.model_copy(
+        update={
+            "verified": (*report.verified, *map(printable, written)),
+            "inputs": report.inputs | {"eval_config": printable(output.config)},
+        }
+    )
+
+
+def _describe_changes(given: str, mended: str) -> str:
+    lines = difflib.ndiff(given.splitlines(), mended.splitlines())
+    changed = [(line[0], line[1:].strip()) for line in lines]
+    parts = []
+    for sign, word in (("+", "with"), ("-", "without")):
+        if fields := [text for mark, text in changed if mark == sign]:
+            parts.append(f"{word} `{' '.join(fields)}`")
+    return f"your config {' and '.join(parts) or 'as it was'}"
+
+
+def _parse(text: str) -> "EvalConfig":
+    from google.protobuf import text_format
+    from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
+
+    return text_format.Parse(text, EvalConfig())
