@@ -1,0 +1,163 @@
+"""Lists the columns that could be an output's label, with what speaks for and against each."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tfx_dtype_guard.mending.draft.doubts import Doubt
+from tfx_dtype_guard.mending.draft.naming import Sign, is_no_label, may_be_no_label, preprocesses, sign_of_name
+from tfx_dtype_guard.mending.draft.pairing import Pairing, Task, pair
+from tfx_dtype_guard.mending.draft.table import Feature, Output, Table
+from tfx_dtype_guard.profiling.column import Column
+from tfx_dtype_guard.profiling.flattery import MeantLabel
+from tfx_dtype_guard.words import batch_shape, names
+
+_ALSO_A_COORDINATE = "y"  # so it is no fault if the model reads it
+_BINARY_CLASSES = 2
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Candidate:
+    """A column, as the label of one output. One that can't serve competes too, so that no stranger takes its place."""
+
+    feature: Feature
+    sources: frozenset[str]  # the raw features that it is made from, and the output is not
+    sign: Sign
+    pairing: Pairing | None = None
+    obstacle: Doubt | None = None  # why a config can't name it
+    is_suspect: bool = False  # it may be a model's stored answer, or a copy of an input
+
+    @property
+    def correlation(self) -> float:
+        return self.pairing.fit.correlation if self.pairing else 0
+
+    @property
+    def strength(self) -> float:
+        """A model may have its classes the wrong way round, and that is still its label."""
+        return abs(self.correlation)
+
+    @property
+    def follows(self) -> bool:
+        """Whether it goes with the predictions by more than chance."""
+        return self.pairing is not None and self.strength > self.pairing.correlation_by_chance
+
+    @property
+    def is_in_range(self) -> bool:
+        return self.pairing is not None and self.pairing.is_in_range
+
+
+def list_candidates(output: Output, table: Table) -> list[Candidate]:
+    candidates = (_as_candidate(feature, output, table) for feature in table.features if not is_no_label(feature.key))
+    return [candidate for candidate in candidates if candidate and _is_plausible(candidate)]
+
+
+def _as_candidate(feature: Feature, output: Output, table: Table) -> Candidate | None:
+    sources = feature.sources - output.inputs
+    candidate = Candidate(feature=feature, sources=sources, sign=_sign(feature, sources, output, table))
+    if not _is_hidden_from_model(candidate, output, table):
+        return _as_leak(candidate)
+    if pairing := pair(feature.column, output, table.features):
+        is_suspect = candidate.sign < Sign.LABEL and _is_suspect(feature, pairing, output, table)
+        sign = min(candidate.sign, Sign.TRANSFORMED) if is_suspect else candidate.sign
+        return replace(candidate, pairing=pairing, is_suspect=is_suspect, sign=sign)
+    if feature.column.is_string:
+        numbered = _number_strings(feature.column, output)
+        pairing = pair(numbered, output, ()) if numbered else None
+        return replace(candidate, pairing=pairing, obstacle=_holds_strings(feature))
+    return replace(candidate, obstacle=_does_not_fit(feature, output))
+
+
+def _sign(feature: Feature, sources: frozenset[str], output: Output, table: Table) -> Sign:
+    """What is made from `label` is a label too."""
+    signs = [sign_of_name(feature.key, output.name)]
+    signs += [min(sign_of_name(source, output.name), Sign.LABEL) for source in sources]
+    if sources and sources <= table.transform_sources and sources.isdisjoint(table.inputs):
+        signs.append(Sign.TRANSFORMED)
+    return max(signs)
+
+
+def _is_hidden_from_model(candidate: Candidate, output: Output, table: Table) -> bool:
+    """Where the data can't show it, it takes a label's name."""
+    feature = candidate.feature
+    if table.knows_inputs and not feature.sources <= table.inputs:
+        return True
+    if candidate.sign < Sign.LABEL or (feature.function and not preprocesses(feature.function)):
+        return False
+    if candidate.sources:  # only another output reads it
+        return True
+    return bool(feature.function) and (not table.knows_inputs or _is_cut_from_series(feature, output, table))
+
+
+def _is_cut_from_series(feature: Feature, output: Output, table: Table) -> bool:
+    """A forecaster reads the start of a series whose rest is its label."""
+    sources = [other for other in table.features if not other.function and other.key in feature.sources]
+    if not sources or _copies_an_input(feature, table):
+        return False
+    return all(other.column.row_lengths.max() > 1 and not sign_of_name(other.key, output.name) for other in sources)
+
+
+def _as_leak(candidate: Candidate) -> Candidate | None:
+    feature = candidate.feature
+    if feature.function or feature.key == _ALSO_A_COORDINATE or candidate.sign is not Sign.LABEL:
+        return None
+    headline = f"`{feature.key}` looks like the label, but the model's prediction is made from it"
+    obstacle = Doubt(headline, "take it out of the model's inputs; if it is no label, write an `eval_config`")
+    return replace(candidate, sources=feature.sources, obstacle=obstacle)
+
+
+def _is_suspect(feature: Feature, pairing: Pairing, output: Output, table: Table) -> bool:
+    if may_be_no_label(feature.key) or _copies_an_input(feature, table):
+        return True
+    labels = pairing.label.values
+    if not feature.function and output.profile.is_probabilities and (labels != np.rint(labels)).any():
+        return True  # so do the scores of an earlier model look
+    if pairing.task is Task.DECISIONS:
+        return bool(np.array_equal(labels, pairing.prediction.values))
+    no_column = Column.missing(len(labels))
+    unknown_label = MeantLabel(label=no_column, scores=pairing.prediction.values, weight=no_column)
+    return unknown_label.is_flattered_by("", pairing.label, is_made_from_label=False)
+
+
+def _copies_an_input(feature: Feature, table: Table) -> bool:
+    inputs = (other for other in table.features if not other.function and other.key in table.inputs)
+    return any(np.array_equal(feature.column.values.ravel(), other.column.values.ravel()) for other in inputs)
+
+
+def _number_strings(column: Column, output: Output) -> Column | None:
+    """Gives each string the class that the model favours on it. None if they are too many to be its classes."""
+    values = column.dense
+    if values is None or values.size * output.width != output.scores.size:
+        return None
+    strings, codes = np.unique(values.ravel(), return_inverse=True)
+    if len(strings) > max(output.width, _BINARY_CLASSES):
+        return None
+    if output.width == 1:
+        return Column(codes.reshape(values.shape))
+    scores = output.scores.reshape(-1, output.width)
+    favour = np.zeros((len(strings), output.width))
+    np.add.at(favour, codes, scores - scores.mean(axis=0))
+    return Column(favour.argmax(axis=1)[codes].reshape(values.shape))
+
+
+def _holds_strings(feature: Feature) -> Doubt:
+    return Doubt(
+        f"{feature.described} looks like the label, but it holds strings, and no function numbers them",
+        "give the `transform_graph` that the model was trained with",
+    )
+
+
+def _does_not_fit(feature: Feature, output: Output) -> Doubt:
+    shape = batch_shape(output.scores.shape[1:])
+    return Doubt(
+        f"{feature.described} looks like the label, but it doesn't fit a prediction of the shape {shape}",
+        f"give the `transform_graph` that makes the label of {names([feature.key])}, or write an `eval_config`",
+    )
+
+
+def _is_plausible(candidate: Candidate) -> bool:
+    if candidate.sign >= Sign.LABEL or candidate.follows:
+        return True
+    if candidate.pairing is None or candidate.is_suspect:
+        return False
+    labels = candidate.pairing.label.values
+    return candidate.is_in_range and bool((labels != labels[0]).any())
