@@ -10,10 +10,11 @@ from tfx_dtype_guard.mending.draft.pairing import Pairing, Task, pair
 from tfx_dtype_guard.mending.draft.table import Feature, Output, Table
 from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.profiling.flattery import MeantLabel
-from tfx_dtype_guard.words import batch_shape, names
+from tfx_dtype_guard.words import batch_shape
 
 _ALSO_A_COORDINATE = "y"  # so it is no fault if the model reads it
 _BINARY_CLASSES = 2
+_CATEGORICAL_SHARE = 0.9  # of the rows repeat another's value, in a feature that holds categories
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -26,6 +27,7 @@ class Candidate:
     pairing: Pairing | None = None
     obstacle: Doubt | None = None  # why a config can't name it
     is_suspect: bool = False  # it may be a model's stored answer, or a copy of an input
+    is_set_by_an_input: bool = False  # as a derived feature is, and hardly any real label
 
     @property
     def correlation(self) -> float:
@@ -35,6 +37,10 @@ class Candidate:
     def strength(self) -> float:
         """A model may have its classes the wrong way round, and that is still its label."""
         return abs(self.correlation)
+
+    @property
+    def closeness(self) -> float:
+        return self.pairing.fit.closeness if self.pairing else 0
 
     @property
     def follows(self) -> bool:
@@ -59,7 +65,8 @@ def _as_candidate(feature: Feature, output: Output, table: Table) -> Candidate |
     if pairing := pair(feature.column, output, table.features):
         is_suspect = candidate.sign < Sign.LABEL and _is_suspect(feature, pairing, output, table)
         sign = min(candidate.sign, Sign.TRANSFORMED) if is_suspect else candidate.sign
-        return replace(candidate, pairing=pairing, is_suspect=is_suspect, sign=sign)
+        is_set = sign < Sign.HINT and any(_is_set_by(feature, other) for other in table.raw_inputs)
+        return replace(candidate, pairing=pairing, sign=sign, is_suspect=is_suspect, is_set_by_an_input=is_set)
     if feature.column.is_string:
         numbered = _number_strings(feature.column, output)
         pairing = pair(numbered, output, ()) if numbered else None
@@ -119,8 +126,20 @@ def _is_suspect(feature: Feature, pairing: Pairing, output: Output, table: Table
 
 
 def _copies_an_input(feature: Feature, table: Table) -> bool:
-    inputs = (other for other in table.features if not other.function and other.key in table.inputs)
-    return any(np.array_equal(feature.column.values.ravel(), other.column.values.ravel()) for other in inputs)
+    return any(np.array_equal(feature.column.values.ravel(), other.column.values.ravel()) for other in table.raw_inputs)
+
+
+def _is_set_by(feature: Feature, other: Feature) -> bool:
+    """Whether it only rises or only falls with the other, or has one value for each of the other's categories."""
+    values, others = feature.column.dense, other.column.dense
+    if values is None or others is None or feature.column.is_string or not values.size == others.size == len(values):
+        return False
+    order = np.argsort(others.ravel(), kind="stable")
+    changes = np.diff(values.ravel()[order].astype(np.float64))
+    if (changes >= 0).all() or (changes <= 0).all():
+        return True
+    stays_in_category = others.ravel()[order][1:] == others.ravel()[order][:-1]
+    return bool(stays_in_category.mean() > _CATEGORICAL_SHARE and not changes[stays_in_category].any())
 
 
 def _number_strings(column: Column, output: Output) -> Column | None:
@@ -150,7 +169,7 @@ def _does_not_fit(feature: Feature, output: Output) -> Doubt:
     shape = batch_shape(output.scores.shape[1:])
     return Doubt(
         f"{feature.described} looks like the label, but it doesn't fit a prediction of the shape {shape}",
-        f"give the `transform_graph` that makes the label of {names([feature.key])}, or write an `eval_config`",
+        "give the `transform_graph` that the model was trained with, or write an `eval_config`",
     )
 
 

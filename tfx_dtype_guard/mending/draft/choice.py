@@ -25,7 +25,7 @@ class Choice:
 
     label: Candidate | None = None
     doubt: Doubt | None = None  # there is one wherever there is no label
-    others: tuple[Candidate, ...] = ()  # that follow the predictions too
+    others: tuple[Candidate, ...] = ()  # that could be the label, the best fit first
 
 
 def choose_labels(candidates: Mapping[Output, Sequence[Candidate]]) -> dict[Output, Choice]:
@@ -71,8 +71,11 @@ def _pick(candidates: Sequence[Candidate]) -> Candidate | None:
     if sign >= Sign.HINT:
         return _best(_preferring(pool, lambda candidate: not candidate.obstacle))
     if followers := [candidate for candidate in pool if candidate.follows and not candidate.is_suspect]:
-        return _best(followers)
-    return pool[0] if len(pool) == 1 else None
+        return _best(_preferring(followers, lambda candidate: not candidate.is_set_by_an_input))
+    if any(candidate.is_suspect for candidate in pool):
+        return pool[0] if len(pool) == 1 else None
+    # None of these makes the model look good. Even a weak model has learned its label's mean.
+    return max(pool, key=lambda candidate: candidate.correlation + candidate.closeness, default=None)
 
 
 def _best(pool: Sequence[Candidate]) -> Candidate:
@@ -106,7 +109,7 @@ def _explain(label: Candidate | None, candidates: Sequence[Candidate], output: O
     return Choice(
         label=label,
         doubt=_doubt(label, [other for other in others if _is_rival(other, label)], subject),
-        others=tuple(other for other in others if other.follows),
+        others=tuple(others),
     )
 
 
@@ -124,8 +127,11 @@ def _is_rival(other: Candidate, label: Candidate) -> bool:
     if label.is_in_range and not other.is_in_range:
         return False
     is_equal = _fit_equally(label, other)
-    if other.sign is label.sign and (other.follows or other.sign >= Sign.HINT):
+    if other.sign is label.sign and label.sign >= Sign.HINT:
         return is_equal or other.strength > _RIVAL_SHARE * label.strength
+    if other.sign is label.sign:  # only the fit has decided
+        is_sure = label.follows and not label.is_set_by_an_input and label.closeness > other.closeness
+        return other.follows or not is_sure
     if not other.follows:
         return False
     if label.sign >= Sign.LABEL and label.follows:
@@ -139,7 +145,7 @@ def _doubt(label: Candidate, rivals: Sequence[Candidate], subject: str) -> Doubt
         return Doubt(f"{names([key, *equals])} fit {subject} equally well; the draft names `{key}`", _CONFIRM)
     if rivals:
         keys = names(rival.feature.key for rival in rivals)
-        return Doubt(f"the draft names `{key}` as the label of {subject}, which follows {keys} too", _CONFIRM)
+        return Doubt(f"the draft names `{key}` as the label of {subject}, but {keys} could be it too", _CONFIRM)
     if label.is_suspect:
         return Doubt(f"only `{key}` fits {subject}, and it may hold a model's answers and not the truth", _CONFIRM)
     if label.sign < Sign.HINT and not label.follows:

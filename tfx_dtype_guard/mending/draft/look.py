@@ -133,7 +133,7 @@ def _fill_table(
         for key, function, column in columns
         if function or key not in by_default  # a default function's output hides the raw feature
     ]
-    inputs_by_output = sources.get(caller.function, {})
+    inputs_by_output = dict(sources.get(caller.function, {}))
     return Table(
         signature=caller.extractor.plan.candidate.signature,
         outputs=tuple(_outputs(batch, inputs_by_output, caller.extractor.predictor.features)),

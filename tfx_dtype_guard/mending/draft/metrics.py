@@ -66,7 +66,7 @@ class _Labels:
     def auc(self) -> Bound:
         positives = np.count_nonzero(self.targets[..., -1:] * self.weights)
         negatives = np.count_nonzero(self.weights) - positives
-        return self._bound(_BLIND_AUC, Direction.HIGHER_IS_BETTER, cases=2 * min(positives, negatives))
+        return self._bound(_BLIND_AUC, Direction.HIGHER_IS_BETTER, cases=2 * int(min(positives, negatives)))
 
     def cross_entropy(self) -> Bound:
         losses = -(self.targets * np.log(self._means + _EPSILON)).sum(axis=-1, keepdims=True)
@@ -81,7 +81,7 @@ class _Labels:
         return self._bound(self._average(np.square(self.targets - self._means)), Direction.LOWER_IS_BETTER)
 
     def _bound(self, blind: float, direction: Direction, cases: int | None = None) -> Bound:
-        cases = np.count_nonzero(self.weights) if cases is None else cases
+        cases = int(np.count_nonzero(self.weights)) if cases is None else cases
         lead = min(_MAX_LEAD, max(_MIN_LEAD, STANDARD_ERRORS / math.sqrt(max(cases, 1))))
         perfect = 1 if direction is Direction.HIGHER_IS_BETTER else 0
         return Bound(direction=direction, blind=blind, value=blind + lead * (perfect - blind))

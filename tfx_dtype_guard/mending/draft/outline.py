@@ -26,7 +26,7 @@ class Head:
     output: Output
     task: Task
     label: Candidate
-    others: tuple[Candidate, ...]  # that follow its predictions too
+    others: tuple[Candidate, ...]  # that could be its label
     weighting: Weighting
     metrics: Sequence[DraftMetric]
 

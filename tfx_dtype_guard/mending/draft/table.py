@@ -65,6 +65,10 @@ class Table:
     transform_sources: frozenset[str] = frozenset()  # the raw features that the TransformGraph hands to the Trainer
     has_compiled_metrics: bool = False
 
-    @property
+    @cached_property
     def inputs(self) -> frozenset[str]:
         return frozenset().union(*(output.inputs for output in self.outputs))
+
+    @cached_property
+    def raw_inputs(self) -> list[Feature]:
+        return [feature for feature in self.features if not feature.function and feature.key in self.inputs]

@@ -29,7 +29,7 @@ _REASONS = {
 def write_config(outline: Outline, *, has_baseline: bool) -> str:
     lines = [*_comment("Drafted by tfx-dtype-guard. Read it, and decide each line that is marked CHOOSE.")]
     for doubt in outline.doubts:
-        lines += _comment(f"CHOOSE: {doubt.headline}. So {doubt.help}.")
+        lines += _comment(f"CHOOSE: {doubt.headline}; {doubt.help}.")
     lines += _block("model_specs", _model_spec(outline))
     for head in outline.heads:
         lines += _metrics_specs(head, is_named=len(outline.heads) > 1, has_baseline=has_baseline)
@@ -65,7 +65,9 @@ def _explain_label(head: Head) -> str:
     text = f"The label is {label.feature.described}, for {head.task}: {_REASONS[label.sign]}."
     text += f" Its correlation with the prediction is {label.correlation:.2f}."
     if others := [f"{other.feature.described} has {other.correlation:.2f}" for other in head.others[:_MAX_OTHERS]]:
-        text += f" Of the other columns, {', '.join(others)}."
+        text += f" Of the others that could be the label, {', '.join(others)}."
+    if any(other.sign is label.sign for other in head.others):
+        text += " CHOOSE: only the fit speaks for this one."
     return text
 
 

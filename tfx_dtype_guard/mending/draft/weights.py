@@ -22,7 +22,7 @@ class Weighting(NamedTuple):
 def choose_weight(pairing: Pairing, output: Output, table: Table, labels: frozenset[str]) -> Weighting:
     """`labels` are the raw features that the labels are made from."""
     if pairing.mask:
-        return Weighting(pairing.mask, f"{pairing.mask.described} is 0 on the label's padding, which so doesn't count.")
+        return Weighting(pairing.mask, f"{pairing.mask.described} is 0 on the label's padding, which is left out.")
     weights = [feature for feature in table.features if _is_weight(feature, pairing, output, table, labels)]
     weights = _distinct(weights)
     if len(weights) > 1:
