@@ -11,23 +11,31 @@ from tfx.dsl.components.base.base_node import BaseNode
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.keywords import takes_options
 from tfx_dtype_guard.options import FrontEnd
-from tfx_dtype_guard.pipeline import ancestry, audit, drivers, parameters, placement, tfx_private
+from tfx_dtype_guard.pipeline import ancestry, audit, drivers, parameters, placement, rehearsal_wiring, tfx_private
 from tfx_dtype_guard.pipeline.config_check import verify_config
 from tfx_dtype_guard.pipeline.gate import DtypeGate
 from tfx_dtype_guard.pipeline.guard import DtypeGuard
 from tfx_dtype_guard.pipeline.holding import hold_back, list_upstream_gates
+from tfx_dtype_guard.rehearsal.options import DEFAULT_SECONDS
 
 _EVALUATOR_PROPERTIES = ("eval_config", "example_splits", "module_file", "module_path")  # its guard gets the same
 
 
 @takes_options(FrontEnd.GUARDED)
 def guarded(
-    components: Iterable[BaseNode], *, blocks: Sequence[BaseNode] = (), enforce: bool = True, **options: Any
+    components: Iterable[BaseNode],
+    *,
+    blocks: Sequence[BaseNode] = (),
+    enforce: bool = True,
+    rehearse: bool = False,
+    rehearsal_seconds: int = DEFAULT_SECONDS,
+    **options: Any,
 ) -> list[BaseNode]:
     """Returns `components` with a DtypeGuard and a DtypeGate for each Evaluator.
 
     The Evaluator, every Pusher that may push its model, and the nodes in `blocks` wait for the gate. The other
     arguments go to each guard. Faults that the EvalConfig alone shows raise UsageError now, before any training.
+    With `rehearse=True` each Trainer waits for a check of its own code's export, after one step of training.
     With `enforce=False` the verdicts are recorded, and nothing raises or blocks. Call it before `Pipeline(...)`.
     """
     audit.verify_enforce(enforce)
@@ -35,9 +43,15 @@ def guarded(
     with audit.tolerating(enforce), _undoing_on_failure(nodes):
         # Every refusal comes before any node is added or changed.
         options = audit.keep_usable(options, enforce)
+        seconds = rehearsal_wiring.find_time_limit(rehearse, rehearsal_seconds, enforce)
         evaluators = _verify_pipeline(nodes, blocks, options, enforce)
 
         gates = {evaluator: _add_guard_and_gate(evaluator, nodes, options, enforce) for evaluator in evaluators}
+        for evaluator, gate in gates.items():
+            (guard,) = gate.guards
+            if seconds is not None:
+                rehearsal_wiring.add_rehearsal(evaluator, guard, nodes, seconds)
+            rehearsal_wiring.follow_guard(guard, nodes)
         if enforce:
             _hold_back_all(gates, blocks, nodes)
     return nodes

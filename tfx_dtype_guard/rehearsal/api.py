@@ -8,11 +8,11 @@ from typing import Any
 
 from tfx_dtype_guard.api import check_options, clearing_output_first
 from tfx_dtype_guard.keywords import takes_options
-from tfx_dtype_guard.options import FrontEnd, Options
+from tfx_dtype_guard.options import FrontEnd, Options, verify_count
 from tfx_dtype_guard.prepare import prepare_request
 from tfx_dtype_guard.rehearsal.job import run_trainer
 from tfx_dtype_guard.rehearsal.no_model import report_failure
-from tfx_dtype_guard.rehearsal.options import TrainerOptions, rehearsal_options, verify_seconds
+from tfx_dtype_guard.rehearsal.options import TrainerOptions, rehearsal_options
 from tfx_dtype_guard.report import Report
 
 
@@ -27,7 +27,7 @@ def rehearse(**arguments: Any) -> Report:
     started = time.perf_counter()
     of_trainer = [field.name for field in dataclasses.fields(TrainerOptions) if field.name in arguments]
     trainer = TrainerOptions(**{name: arguments.pop(name) for name in of_trainer})
-    verify_seconds("rehearsal_seconds", trainer.rehearsal_seconds)
+    verify_count("rehearsal_seconds", trainer.rehearsal_seconds)
 
     with tempfile.TemporaryDirectory(prefix="rehearsal-", ignore_cleanup_errors=True) as name:
         model = Path(name, "model")

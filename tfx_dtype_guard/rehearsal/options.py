@@ -4,14 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from tfx_dtype_guard.options import FrontEnd, Option, PathLike, declared_options, options_of, verify_count
+from tfx_dtype_guard.options import FrontEnd, Option, PathLike, declared_options, options_of
 
 if TYPE_CHECKING:
     from tensorflow_metadata.proto.v0.schema_pb2 import Schema
 
 DEFAULT_SECONDS = 300  # a large model takes minutes to build and export; a module that needs more is likely training
-
-verify_seconds = verify_count
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""A Trainer for the table of tests/support/data.py. `custom_config` says how it misbehaves, and where it keeps notes."""
+"""A Trainer for the table of tests/support/data.py. `custom_config` says how it misbehaves, and where it reports."""
 
 import json
 import os
