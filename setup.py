@@ -15,18 +15,14 @@ setup(
     packages=find_packages(include=["tfx_dtype_guard*"]),
     package_data={"tfx_dtype_guard": ["py.typed", "report/*.jinja"]},
     python_requires=">=3.10",
+    # TFX brings all of these. Its releases decide on TensorFlow, TFMA and Beam, so that we change none of them.
     install_requires=[
         "tfx>=1.16,<1.22",
-        "tensorflow-model-analysis>=0.47.1,<0.53",
-        "tensorflow-transform>=1.16,<1.22",
-        "apache-beam>=2.59",
-        "ml-metadata>=1.16,<1.22",
         "click>=8.1",
         "cryptography>=38",
         "jinja2>=3",
         "pydantic>=2.5",
         "zstandard>=0.18",
-        "setuptools<80",  # TFX imports pkg_resources
     ],
     extras_require={
         "onnx": ["tf2onnx>=1.17", "onnxruntime"],
