@@ -1,22 +1,25 @@
 # PIPELINE DEFINITION
 # Name: dtype-check
-# Description: Checks labels against predictions, and succeeds whatever the verdict. eval_config is text format or JSON.
+# Description: Checks labels against predictions, and succeeds whatever the verdict. Without `enforce` it always succeeds.
 # Inputs:
-#    baseline_model: str [Default: '']
+#    baseline_model: system.Artifact
 #    beam_pipeline_args: list
-#    eval_config: str
+#    enforce: bool [Default: True]
+#    eval_config: str [Default: '']
+#    eval_config_file: system.Artifact
 #    example_splits: list
 #    examples: system.Artifact
 #    examples_stage: str [Default: '']
 #    expects_blessing: bool [Default: False]
+#    max_predictions: int [Default: 0.0]
 #    model: system.Artifact
-#    module_file: str [Default: '']
+#    module_file: system.Artifact
 #    module_path: str [Default: '']
 #    payload_format: str [Default: 'tf.Example']
-#    schema: str [Default: '']
+#    schema: system.Artifact
 #    severities: dict
 #    targets: dict
-#    transform_graph: str [Default: '']
+#    transform_graph: system.Artifact
 # Outputs:
 #    html_report: system.HTML
 #    markdown_report: system.Markdown
@@ -26,6 +29,16 @@ components:
     executorLabel: exec-dtype-check
     inputDefinitions:
       artifacts:
+        baseline_model:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        eval_config_file:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
         examples:
           artifactType:
             schemaTitle: system.Artifact
@@ -34,15 +47,33 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-      parameters:
-        baseline_model:
-          defaultValue: ''
           isOptional: true
-          parameterType: STRING
+        module_file:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        schema:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        transform_graph:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+      parameters:
         beam_pipeline_args:
           isOptional: true
           parameterType: LIST
+        enforce:
+          defaultValue: true
+          isOptional: true
+          parameterType: BOOLEAN
         eval_config:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         example_splits:
           isOptional: true
@@ -55,10 +86,10 @@ components:
           defaultValue: false
           isOptional: true
           parameterType: BOOLEAN
-        module_file:
-          defaultValue: ''
+        max_predictions:
+          defaultValue: 0.0
           isOptional: true
-          parameterType: STRING
+          parameterType: NUMBER_INTEGER
         module_path:
           defaultValue: ''
           isOptional: true
@@ -67,20 +98,12 @@ components:
           defaultValue: tf.Example
           isOptional: true
           parameterType: STRING
-        schema:
-          defaultValue: ''
-          isOptional: true
-          parameterType: STRING
         severities:
           isOptional: true
           parameterType: STRUCT
         targets:
           isOptional: true
           parameterType: STRUCT
-        transform_graph:
-          defaultValue: ''
-          isOptional: true
-          parameterType: STRING
     outputDefinitions:
       artifacts:
         html_report:
@@ -116,35 +139,51 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef dtype_check(\n    model: Input[Artifact],\n    examples: Input[Artifact],\n\
-          \    eval_config: str,\n    validation_result: Output[Artifact],\n    html_report:\
-          \ Output[HTML],\n    markdown_report: Output[Markdown],\n    # The other\
-          \ paths are URIs, not artifacts: KFP's local runner fails on an optional\
-          \ artifact that is left out.\n    # begin generated parameters\n    transform_graph:\
-          \ str = \"\",\n    baseline_model: str = \"\",\n    schema: str = \"\",\n\
-          \    example_splits: Optional[list] = None,\n    payload_format: str = \"\
-          tf.Example\",\n    module_file: str = \"\",\n    module_path: str = \"\"\
-          ,\n    expects_blessing: bool = False,\n    examples_stage: str = \"\",\n\
-          \    severities: Optional[dict] = None,\n    targets: Optional[dict] = None,\n\
-          \    beam_pipeline_args: Optional[list] = None,\n    # end generated parameters\n\
+          \ *\n\ndef dtype_check(\n    validation_result: Output[Artifact],\n    html_report:\
+          \ Output[HTML],\n    markdown_report: Output[Markdown],\n    examples: Input[Artifact],\n\
+          \    eval_config: str = \"\",\n    eval_config_file: Optional[Input[Artifact]]\
+          \ = None,\n    enforce: bool = True,\n    # begin generated parameters\n\
+          \    model: Optional[Input[Artifact]] = None,\n    transform_graph: Optional[Input[Artifact]]\
+          \ = None,\n    baseline_model: Optional[Input[Artifact]] = None,\n    schema:\
+          \ Optional[Input[Artifact]] = None,\n    example_splits: Optional[list]\
+          \ = None,\n    payload_format: str = \"tf.Example\",\n    module_file: Optional[Input[Artifact]]\
+          \ = None,\n    module_path: str = \"\",\n    expects_blessing: bool = False,\n\
+          \    examples_stage: str = \"\",\n    severities: Optional[dict] = None,\n\
+          \    targets: Optional[dict] = None,\n    max_predictions: int = 0,\n  \
+          \  beam_pipeline_args: Optional[list] = None,\n    # end generated parameters\n\
           ) -> None:\n    \"\"\"Checks labels against predictions, and succeeds whatever\
-          \ the verdict. eval_config is text format or JSON.\"\"\"\n    import shutil\n\
-          \    import tempfile\n\n    import tfx_dtype_guard\n\n    with tempfile.NamedTemporaryFile(\"\
-          w\", encoding=\"utf-8\", suffix=\".eval_config\") as config:\n        config.write(eval_config)\n\
-          \        config.flush()\n        report = tfx_dtype_guard.check(\n     \
-          \       examples=examples.path,\n            eval_config=config.name,\n\
-          \            model=model.path,\n            output=validation_result.path,\n\
-          \            # begin generated arguments\n            transform_graph=transform_graph\
-          \ or None,\n            baseline_model=baseline_model or None,\n       \
-          \     schema=schema or None,\n            example_splits=example_splits,\n\
-          \            payload_format=payload_format,\n            module_file=module_file\
-          \ or None,\n            module_path=module_path or None,\n            expects_blessing=expects_blessing,\n\
-          \            examples_stage=examples_stage or None,\n            severities=severities,\n\
-          \            targets=targets,\n            beam_pipeline_args=beam_pipeline_args,\n\
-          \            # end generated arguments\n        )\n    shutil.copy(f\"{validation_result.path}/report.html\"\
-          , html_report.path)\n    shutil.copy(f\"{validation_result.path}/report.md\"\
-          , markdown_report.path)\n    validation_result.metadata.update(passed=int(report.passed),\
-          \ examples_checked=report.examples_checked)\n\n"
+          \ the verdict. Without `enforce` it always succeeds.\"\"\"\n    # begin\
+          \ generated version\n    # For release 0.1.0. This line is part of KFP's\
+          \ cache key.\n    # end generated version\n    import shutil\n    import\
+          \ tempfile\n    import traceback\n    from pathlib import Path\n\n    validation_result.metadata[\"\
+          passed\"] = 0\n    try:\n        import tfx_dtype_guard\n        from tfx_dtype_guard.report\
+          \ import render\n\n        if bool(eval_config) == bool(eval_config_file):\n\
+          \            raise tfx_dtype_guard.UsageError(\"give either eval_config,\
+          \ the config's text, or eval_config_file\")\n        with tempfile.TemporaryDirectory()\
+          \ as scratch:\n            config_text = Path(scratch, \"eval_config\")\n\
+          \            config_text.write_text(eval_config, encoding=\"utf-8\")\n \
+          \           report = tfx_dtype_guard.check(\n                examples=examples.path,\n\
+          \                eval_config=eval_config_file.path if eval_config_file else\
+          \ config_text,\n                output=validation_result.path,\n       \
+          \         # begin generated arguments\n                model=model.path\
+          \ if model else None,\n                transform_graph=transform_graph.path\
+          \ if transform_graph else None,\n                baseline_model=baseline_model.path\
+          \ if baseline_model else None,\n                schema=schema.path if schema\
+          \ else None,\n                example_splits=example_splits,\n         \
+          \       payload_format=payload_format,\n                module_file=module_file.path\
+          \ if module_file else None,\n                module_path=module_path or\
+          \ None,\n                expects_blessing=expects_blessing,\n          \
+          \      examples_stage=examples_stage or None,\n                severities=severities,\n\
+          \                targets=targets,\n                max_predictions=max_predictions\
+          \ or None,\n                beam_pipeline_args=beam_pipeline_args,\n   \
+          \             # end generated arguments\n            )\n        print(render.text(report))\n\
+          \        validation_result.metadata.update(passed=int(report.passed), examples_checked=report.examples_checked)\n\
+          \        shutil.copyfile(f\"{validation_result.path}/report.html\", html_report.path)\n\
+          \        shutil.copyfile(f\"{validation_result.path}/report.md\", markdown_report.path)\n\
+          \    except (Exception, SystemExit):  # a user's module may call sys.exit\n\
+          \        if enforce:\n            raise\n        traceback.print_exc()\n\
+          \        print(\"dtype_check failed. The run goes on, since `enforce` is\
+          \ off.\")\n\n"
         image: tfx-dtype-guard:latest
 pipelineInfo:
   name: dtype-check
@@ -172,15 +211,25 @@ root:
           name: comp-dtype-check
         inputs:
           artifacts:
+            baseline_model:
+              componentInputArtifact: baseline_model
+            eval_config_file:
+              componentInputArtifact: eval_config_file
             examples:
               componentInputArtifact: examples
             model:
               componentInputArtifact: model
+            module_file:
+              componentInputArtifact: module_file
+            schema:
+              componentInputArtifact: schema
+            transform_graph:
+              componentInputArtifact: transform_graph
           parameters:
-            baseline_model:
-              componentInputParameter: baseline_model
             beam_pipeline_args:
               componentInputParameter: beam_pipeline_args
+            enforce:
+              componentInputParameter: enforce
             eval_config:
               componentInputParameter: eval_config
             example_splits:
@@ -189,24 +238,30 @@ root:
               componentInputParameter: examples_stage
             expects_blessing:
               componentInputParameter: expects_blessing
-            module_file:
-              componentInputParameter: module_file
+            max_predictions:
+              componentInputParameter: max_predictions
             module_path:
               componentInputParameter: module_path
             payload_format:
               componentInputParameter: payload_format
-            schema:
-              componentInputParameter: schema
             severities:
               componentInputParameter: severities
             targets:
               componentInputParameter: targets
-            transform_graph:
-              componentInputParameter: transform_graph
         taskInfo:
           name: dtype-check
   inputDefinitions:
     artifacts:
+      baseline_model:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+      eval_config_file:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
       examples:
         artifactType:
           schemaTitle: system.Artifact
@@ -215,15 +270,33 @@ root:
         artifactType:
           schemaTitle: system.Artifact
           schemaVersion: 0.0.1
-    parameters:
-      baseline_model:
-        defaultValue: ''
         isOptional: true
-        parameterType: STRING
+      module_file:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+      schema:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+      transform_graph:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+    parameters:
       beam_pipeline_args:
         isOptional: true
         parameterType: LIST
+      enforce:
+        defaultValue: true
+        isOptional: true
+        parameterType: BOOLEAN
       eval_config:
+        defaultValue: ''
+        isOptional: true
         parameterType: STRING
       example_splits:
         isOptional: true
@@ -236,10 +309,10 @@ root:
         defaultValue: false
         isOptional: true
         parameterType: BOOLEAN
-      module_file:
-        defaultValue: ''
+      max_predictions:
+        defaultValue: 0.0
         isOptional: true
-        parameterType: STRING
+        parameterType: NUMBER_INTEGER
       module_path:
         defaultValue: ''
         isOptional: true
@@ -248,20 +321,12 @@ root:
         defaultValue: tf.Example
         isOptional: true
         parameterType: STRING
-      schema:
-        defaultValue: ''
-        isOptional: true
-        parameterType: STRING
       severities:
         isOptional: true
         parameterType: STRUCT
       targets:
         isOptional: true
         parameterType: STRUCT
-      transform_graph:
-        defaultValue: ''
-        isOptional: true
-        parameterType: STRING
   outputDefinitions:
     artifacts:
       html_report:

@@ -1,8 +1,11 @@
 # PIPELINE DEFINITION
 # Name: dtype-gate
-# Description: Fails, with the findings in its log, unless the check passed.
+# Description: Gives True if the check passed. If not, it logs the findings and fails, or without `enforce` gives False.
 # Inputs:
+#    enforce: bool [Default: True]
 #    validation_result: system.Artifact
+# Outputs:
+#    Output: bool
 components:
   comp-dtype-gate:
     executorLabel: exec-dtype-gate
@@ -12,6 +15,15 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
+      parameters:
+        enforce:
+          defaultValue: true
+          isOptional: true
+          parameterType: BOOLEAN
+    outputDefinitions:
+      parameters:
+        Output:
+          parameterType: BOOLEAN
 deploymentSpec:
   executors:
     exec-dtype-gate:
@@ -33,15 +45,24 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef dtype_gate(validation_result: Input[Artifact]) -> None:\n   \
-          \ \"\"\"Fails, with the findings in its log, unless the check passed.\"\"\
-          \"\n    import tfx_dtype_guard\n\n    tfx_dtype_guard.require_pass(validation_result.path)\n\
-          \n"
+          \ *\n\ndef dtype_gate(validation_result: Input[Artifact], enforce: bool\
+          \ = True) -> bool:\n    \"\"\"Gives True if the check passed. If not, it\
+          \ logs the findings and fails, or without `enforce` gives False.\"\"\"\n\
+          \    try:\n        import tfx_dtype_guard\n\n        tfx_dtype_guard.require_pass(validation_result.path)\n\
+          \    except Exception as error:\n        if enforce:\n            raise\n\
+          \        print(f\"{type(error).__name__}: {error}\\nThe run goes on, since\
+          \ `enforce` is off.\")\n        return False\n    return True\n\n"
         image: tfx-dtype-guard:latest
 pipelineInfo:
   name: dtype-gate
 root:
   dag:
+    outputs:
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: dtype-gate
     tasks:
       dtype-gate:
         cachingOptions:
@@ -52,6 +73,9 @@ root:
           artifacts:
             validation_result:
               componentInputArtifact: validation_result
+          parameters:
+            enforce:
+              componentInputParameter: enforce
         taskInfo:
           name: dtype-gate
   inputDefinitions:
@@ -60,5 +84,14 @@ root:
         artifactType:
           schemaTitle: system.Artifact
           schemaVersion: 0.0.1
+    parameters:
+      enforce:
+        defaultValue: true
+        isOptional: true
+        parameterType: BOOLEAN
+  outputDefinitions:
+    parameters:
+      Output:
+        parameterType: BOOLEAN
 schemaVersion: 2.1.0
 sdkVersion: kfp-2.16.1

@@ -48,12 +48,13 @@ def test_check_takes_every_option_by_keyword():
 
 
 def test_the_command_line_offers_its_options():
-    assert {flag.name for flag in cli.check.params} == names_for(FrontEnd.CLI) | {"form", "verbose"}
+    assert {flag.name for flag in cli.main.commands["check"].params} == names_for(FrontEnd.CLI) | {"form", "verbose"}
 
 
 def test_the_kfp_component_offers_its_options():
     inputs = yaml.safe_load((ROOT / "component_specs/dtype_check.yaml").read_text())["root"]["inputDefinitions"]
-    assert {*inputs["artifacts"], *inputs["parameters"]} == names_for(FrontEnd.KFP), "run `make generate`"
+    offered = {*inputs["artifacts"], *inputs["parameters"]}
+    assert offered == names_for(FrontEnd.KFP) | {"eval_config_file", "enforce"}, "run `make generate`"
 
 
 @pytest.mark.parametrize(
