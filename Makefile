@@ -45,20 +45,20 @@ generate:
 	@$(MAKE) -s setup STACK=1.21
 	.venvs/tfx-1.21/bin/python -m scripts.generate
 
-IMAGE ?= tfx-dtype-guard:latest
 ROOT ?= $(CURDIR)/out/kubeflow
 kubeflow: $(READY)
-	$(PYTHON) -m pipelines.kubeflow_tfx out/kubeflow/penguins.json "$(IMAGE)" "$(ROOT)"
+	$(PYTHON) -m pipelines.kubeflow_tfx out/kubeflow/penguins.json "$(ROOT)" $(IMAGE)
 
-test-image: demo
-	docker/test-image out/demo
+test-image:
+	@$(MAKE) -s setup STACK=1.21
+	PATH="$(CURDIR)/.venvs/tfx-1.21/bin:$$PATH" docker/test-image out/image
 
 LOCK := .venvs/uv/bin/uv pip compile -q --no-header --no-annotate
 lock:
 	$(LOCK) requirements/tfx-1.21.in -o requirements/tfx-1.21.txt --python-version 3.11 --python-platform x86_64-manylinux_2_39
 	$(LOCK) requirements/tfx-1.17.in -o requirements/tfx-1.17.txt --python-version 3.10 --python-platform x86_64-manylinux_2_39
 	$(LOCK) requirements/tfx-1.16.in -o requirements/tfx-1.16.txt --python-version 3.10 --python-platform x86_64-manylinux_2_28
-	$(LOCK) docker/requirements.in -o docker/requirements.txt --python-version 3.11 --python-platform x86_64-manylinux_2_39
+	$(LOCK) docker/requirements.in -o docker/requirements.txt --python-version 3.10 --python-platform x86_64-manylinux_2_39
 
 $(READY): requirements/tfx-$(STACK).txt setup.py
 	@scripts/make-venv $(STACK)

@@ -1,7 +1,8 @@
-# For Kubeflow tasks, Beam workers and the command line. Build it from the top of the repository:
+# For the plain KFP components and the command line. Build it from the top of the repository:
 #   docker build -f docker/Dockerfile -t tfx-dtype-guard .
-# The base is Debian or Ubuntu, with Python 3.11 and pip, and glibc 2.39 or newer.
-ARG BASE_IMAGE=docker.io/library/python:3.11-slim-trixie
+# A verdict must hold for an Evaluator in TFX's own image, so the Python, the Keras and the user are that image's.
+# The base is Debian or Ubuntu, with Python 3.10 and pip, and glibc 2.39 or newer.
+ARG BASE_IMAGE=docker.io/library/python:3.10-slim-trixie
 FROM ${BASE_IMAGE}
 
 COPY docker/requirements.txt /tmp/requirements.txt
@@ -13,11 +14,13 @@ RUN apt-get update -qq && apt-get install -qq --no-install-recommends g++ >/dev/
 
 COPY setup.py pyproject.toml README.md LICENSE /tmp/source/
 COPY tfx_dtype_guard /tmp/source/tfx_dtype_guard
-RUN python -m pip install --no-cache-dir --no-deps --no-build-isolation /tmp/source \
+COPY docker/entrypoint /usr/local/bin/entrypoint
+# Any user may write to /work, so that `docker run --user` works too.
+RUN python -m pip install -q --no-cache-dir --no-deps --no-build-isolation /tmp/source \
     && rm -r /tmp/source \
-    && useradd --create-home --uid 1000 guard
+    && mkdir --mode 1777 /work
 
-USER 1000
-WORKDIR /home/guard
-ENTRYPOINT ["tfx-dtype-guard"]
+ENV TF_USE_LEGACY_KERAS=1 TF_CPP_MIN_LOG_LEVEL=3 TF_XLA_FLAGS=--tf_xla_enable_xla_devices=false
+WORKDIR /work
+ENTRYPOINT ["bash", "/usr/local/bin/entrypoint"]
 CMD ["--help"]
