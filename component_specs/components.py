@@ -4,7 +4,7 @@ KFP copies a function's source into its YAML, so the options must be spelled out
 lines from tfx_dtype_guard/options.py, and then the YAML.
 """
 
-from typing import Optional
+from typing import Any, Optional
 
 from kfp import dsl
 from kfp.dsl import HTML, Artifact, Input, Markdown, Output
@@ -44,23 +44,18 @@ def dtype_check(
     # end generated version
     import shutil
     import tempfile
-    import traceback
     from pathlib import Path
 
-    validation_result.metadata["passed"] = 0
-    try:
-        import tfx_dtype_guard
-        from tfx_dtype_guard.report import render
-
+    def check(output: str) -> Any:
         if bool(eval_config) == bool(eval_config_file):
             raise tfx_dtype_guard.UsageError("give either eval_config, the config's text, or eval_config_file")
         with tempfile.TemporaryDirectory() as scratch:
             config_text = Path(scratch, "eval_config")
             config_text.write_text(eval_config, encoding="utf-8")
-            report = tfx_dtype_guard.check(
+            return tfx_dtype_guard.check(
                 examples=examples.path,
                 eval_config=eval_config_file.path if eval_config_file else config_text,
-                output=validation_result.path,
+                output=output,
                 # begin generated arguments
                 model=model.path if model else None,
                 transform_graph=transform_graph.path if transform_graph else None,
@@ -78,15 +73,22 @@ def dtype_check(
                 beam_pipeline_args=beam_pipeline_args,
                 # end generated arguments
             )
+
+    validation_result.metadata["passed"] = 0
+    try:  # around the imports too, for an image that lacks the package or holds an older one
+        import tfx_dtype_guard
+        from tfx_dtype_guard.pipeline import audit
+        from tfx_dtype_guard.report import render
+
+        report = audit.run_check(check, validation_result.path, enforce=enforce)
         print(render.text(report))
         validation_result.metadata.update(passed=int(report.passed), examples_checked=report.examples_checked)
         shutil.copyfile(f"{validation_result.path}/report.html", html_report.path)
         shutil.copyfile(f"{validation_result.path}/report.md", markdown_report.path)
-    except (Exception, SystemExit):  # a user's module may call sys.exit
+    except Exception as error:
         if enforce:
             raise
-        traceback.print_exc()
-        print("dtype_check failed. The run goes on, since `enforce` is off.")
+        print(f"{type(error).__name__}: {error}\nThe run goes on, since `enforce` is off.")
 
 
 @dsl.component(base_image=IMAGE, install_kfp_package=False)

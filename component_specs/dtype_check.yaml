@@ -155,35 +155,37 @@ deploymentSpec:
           \ the verdict. Without `enforce` it always succeeds.\"\"\"\n    # begin\
           \ generated version\n    # For release 0.1.0. This line is part of KFP's\
           \ cache key.\n    # end generated version\n    import shutil\n    import\
-          \ tempfile\n    import traceback\n    from pathlib import Path\n\n    validation_result.metadata[\"\
-          passed\"] = 0\n    try:\n        import tfx_dtype_guard\n        from tfx_dtype_guard.report\
-          \ import render\n\n        if bool(eval_config) == bool(eval_config_file):\n\
-          \            raise tfx_dtype_guard.UsageError(\"give either eval_config,\
-          \ the config's text, or eval_config_file\")\n        with tempfile.TemporaryDirectory()\
+          \ tempfile\n    from pathlib import Path\n\n    def check(output: str) ->\
+          \ Any:\n        if bool(eval_config) == bool(eval_config_file):\n      \
+          \      raise tfx_dtype_guard.UsageError(\"give either eval_config, the config's\
+          \ text, or eval_config_file\")\n        with tempfile.TemporaryDirectory()\
           \ as scratch:\n            config_text = Path(scratch, \"eval_config\")\n\
           \            config_text.write_text(eval_config, encoding=\"utf-8\")\n \
-          \           report = tfx_dtype_guard.check(\n                examples=examples.path,\n\
+          \           return tfx_dtype_guard.check(\n                examples=examples.path,\n\
           \                eval_config=eval_config_file.path if eval_config_file else\
-          \ config_text,\n                output=validation_result.path,\n       \
-          \         # begin generated arguments\n                model=model.path\
-          \ if model else None,\n                transform_graph=transform_graph.path\
-          \ if transform_graph else None,\n                baseline_model=baseline_model.path\
-          \ if baseline_model else None,\n                schema=schema.path if schema\
-          \ else None,\n                example_splits=example_splits,\n         \
-          \       payload_format=payload_format,\n                module_file=module_file.path\
-          \ if module_file else None,\n                module_path=module_path or\
-          \ None,\n                expects_blessing=expects_blessing,\n          \
-          \      examples_stage=examples_stage or None,\n                severities=severities,\n\
-          \                targets=targets,\n                max_predictions=max_predictions\
-          \ or None,\n                beam_pipeline_args=beam_pipeline_args,\n   \
-          \             # end generated arguments\n            )\n        print(render.text(report))\n\
-          \        validation_result.metadata.update(passed=int(report.passed), examples_checked=report.examples_checked)\n\
-          \        shutil.copyfile(f\"{validation_result.path}/report.html\", html_report.path)\n\
-          \        shutil.copyfile(f\"{validation_result.path}/report.md\", markdown_report.path)\n\
-          \    except (Exception, SystemExit):  # a user's module may call sys.exit\n\
-          \        if enforce:\n            raise\n        traceback.print_exc()\n\
-          \        print(\"dtype_check failed. The run goes on, since `enforce` is\
-          \ off.\")\n\n"
+          \ config_text,\n                output=output,\n                # begin\
+          \ generated arguments\n                model=model.path if model else None,\n\
+          \                transform_graph=transform_graph.path if transform_graph\
+          \ else None,\n                baseline_model=baseline_model.path if baseline_model\
+          \ else None,\n                schema=schema.path if schema else None,\n\
+          \                example_splits=example_splits,\n                payload_format=payload_format,\n\
+          \                module_file=module_file.path if module_file else None,\n\
+          \                module_path=module_path or None,\n                expects_blessing=expects_blessing,\n\
+          \                examples_stage=examples_stage or None,\n              \
+          \  severities=severities,\n                targets=targets,\n          \
+          \      max_predictions=max_predictions or None,\n                beam_pipeline_args=beam_pipeline_args,\n\
+          \                # end generated arguments\n            )\n\n    validation_result.metadata[\"\
+          passed\"] = 0\n    try:  # around the imports too, for an image that lacks\
+          \ the package or holds an older one\n        import tfx_dtype_guard\n  \
+          \      from tfx_dtype_guard.pipeline import audit\n        from tfx_dtype_guard.report\
+          \ import render\n\n        report = audit.run_check(check, validation_result.path,\
+          \ enforce=enforce)\n        print(render.text(report))\n        validation_result.metadata.update(passed=int(report.passed),\
+          \ examples_checked=report.examples_checked)\n        shutil.copyfile(f\"\
+          {validation_result.path}/report.html\", html_report.path)\n        shutil.copyfile(f\"\
+          {validation_result.path}/report.md\", markdown_report.path)\n    except\
+          \ Exception as error:\n        if enforce:\n            raise\n        print(f\"\
+          {type(error).__name__}: {error}\\nThe run goes on, since `enforce` is off.\"\
+          )\n\n"
         image: tfx-dtype-guard:latest
 pipelineInfo:
   name: dtype-check

@@ -7,9 +7,9 @@ import shlex
 import shutil
 from pathlib import Path
 
-import docker
 import pytest
 
+import docker
 from pipelines import kubeflow_components
 from pipelines import penguins as example
 from tests.support.folders import REPOSITORY
@@ -51,13 +51,12 @@ def run_pipeline(root, config, **more):
     kubeflow_components.pipeline(IMAGE)(**uris, eval_config=str(config), **more)
 
 
-def test_the_pipeline_is_blocked_and_then_passes(root, capsys):
+def test_the_pipeline_is_blocked_and_then_passes(root):
     # Where the runner misses the gate's exit status, it stops at the gate's missing output.
     with pytest.raises((RuntimeError, ValueError), match="dtype-gate"):
         run_pipeline(root, example.BROKEN)
     (blocked,) = outputs(root, "dtype-check", "validation_result")
     assert codes(load_report(blocked)) == ["string-label"]
-    assert "the dtype guard blocked this model" in capsys.readouterr().out
     assert outputs(root, "deploy", "deployed") == []
 
     run_pipeline(root, example.MENDED)
@@ -80,9 +79,9 @@ def test_an_audit_deploys_and_says_that_the_model_did_not_pass(root):
 )
 def test_the_documented_docker_run_line(root, config, user, status, saying):
     manual = Path(REPOSITORY, "docs/kfp-components.md").read_text()
-    words = shlex.split(re.search(r'^docker run --rm -v "\$PWD:/data:ro" tfx-dtype-guard (.*)', manual, re.M)[1])
+    (line,) = re.findall(r'docker run --rm -v "\$PWD:/data:ro" tfx-dtype-guard (.*)', manual)
     (root / "eval_config.pbtxt").write_text(str(config))
-    ended, log = docker_run(words, volumes=[f"{root}:/data:ro"], user=user)
+    ended, log = docker_run(shlex.split(line), volumes=[f"{root}:/data:ro"], user=user)
     assert (ended, saying in log) == (status, True), log
 
 

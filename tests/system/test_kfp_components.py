@@ -106,11 +106,14 @@ def test_a_finding_fails_the_gate_only_if_it_is_enforced(stored, tmp_path, capsy
     ],
     ids=["a damaged config", "no config", "two configs", "a lost artifact", "a wrong option"],
 )
-def test_a_check_that_cannot_run_fails_only_if_it_is_enforced(stored, tmp_path, capsys, artifacts, parameters, saying):
+def test_a_check_that_cannot_run_fails_only_if_it_is_enforced(stored, tmp_path, artifacts, parameters, saying):
     with pytest.raises(UsageError, match=saying):
         run_check(tmp_path, stored | artifacts, **parameters)
     assert run_check(tmp_path, stored | artifacts, **parameters, enforce=False)["passed"] == 0
-    assert saying in capsys.readouterr().err
+    report = load_report(tmp_path / "validation_result")
+    assert codes(report) == ["check-failed"]
+    assert saying in report.findings[0].message
+    assert "check-failed" in (tmp_path / "html_report").read_text()
     assert run_gate(tmp_path, enforce=False) is False
     with pytest.raises(Blocked):
         run_gate(tmp_path)
