@@ -5,7 +5,7 @@
    all rows by their hashes, so nothing that follows depends on their order.
 3. The full scan: a Beam job's counts over every row replace the sample's, unless those have settled the verdict.
 4. The gate: where nothing blocks, the thresholds are tried on predictions that ignore the input.
-5. The search for a fix: the edits that rules propose are tried on the sample.
+5. The search for a fix: the edits that rules propose are tried on the sample, and then a mended copy of the model.
 
 The rules run after phases 2 to 4. Where they find something, the label candidates join the evidence, and they run
 again. So no decision rests on a finding that the candidates would have given another code.
@@ -18,6 +18,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tfx_dtype_guard.engine.bugs import BugCatcher
+from tfx_dtype_guard.engine.copy_trial import with_mended_copy
 from tfx_dtype_guard.engine.judge import judge
 from tfx_dtype_guard.engine.search import Judged
 from tfx_dtype_guard.engine.suggest import Advice, suggest
@@ -93,7 +94,8 @@ def follow_up(inspection: "Inspection", config: "EvalConfig", severities: Severi
         evidence = inspection.trial(other_config)
         return Judged(evidence, judge(evidence, severities))
 
-    return inspection.evidence, suggest(config, verdicts, trial)
+    advice = suggest(config, verdicts, trial)
+    return inspection.evidence, with_mended_copy(advice, config, inspection, severities)
 
 
 def _judge_closely(inspection: "Inspection", severities: Severities) -> tuple["Inspection", list[Verdict]]:
