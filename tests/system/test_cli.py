@@ -62,7 +62,7 @@ def test_a_pass_exits_0_with_json_on_stdout_and_progress_on_a_terminal(penguins,
     [
         pytest.param(["check", "--model=/no/such\x1b[0m", "--examples=.", "--eval-config=x"], id="no such model"),
         pytest.param(["check", "--examples=.", "--eval-config=x", "--target=tflite"], id="target without a signature"),
-        pytest.param(["show", "."], id="no result to show"),
+        pytest.param(["show", "docs"], id="no result to show"),
         pytest.param(["explain", "string-lable"], id="no such rule"),
     ],
 )
@@ -81,6 +81,7 @@ def test_where_it_cannot_run_it_exits_2_with_one_message(words):
         pytest.param(["rules"], max(RULES), id="rules"),
         pytest.param(["explain", "string-label"], "Good:", id="explain"),
         pytest.param(["show", STORED_V1], "blocked", id="show"),
+        pytest.param(["show", STORED_V1.parent], "1 blocked", id="show a root"),
     ],
 )
 def test_the_quick_commands_import_no_framework(words, saying):

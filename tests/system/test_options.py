@@ -36,7 +36,8 @@ def run_executor(monkeypatch):
         return Report(passed=True, examples_checked=1, scan_complete=True)
 
     def run(guard):
-        executor.Executor().Do({}, {"validation_result": [ValidationResult()]}, guard.exec_properties)
+        context = executor.Executor.Context(beam_pipeline_args=guard.executor_spec.beam_pipeline_args)
+        executor.Executor(context).Do({}, {"validation_result": [ValidationResult()]}, guard.exec_properties)
         return received
 
     monkeypatch.setattr(executor, "check_options", check_options)
@@ -44,7 +45,8 @@ def run_executor(monkeypatch):
 
 
 def test_the_guard_offers_its_options():
-    assert list(inspect.signature(DtypeGuard).parameters) == [option.name for option in options_of(FrontEnd.TFX)]
+    names = [option.name for option in options_of(FrontEnd.TFX)]
+    assert list(inspect.signature(DtypeGuard).parameters) == ["enforce", *names]
 
 
 @pytest.mark.parametrize("option", parameters.PROPERTY_OPTIONS, ids=lambda option: option.name)

@@ -11,6 +11,7 @@ from tests.support.configs import at_least, change_threshold, config, metric_set
 from tests.support.exporting import echo
 from tests.support.parts import GOOD, TYPES
 from tfx_dtype_guard import DtypeGate, DtypeGuard, UsageError, guarded
+from tfx_dtype_guard.pipeline.signature_gen import SignatureGen
 
 
 def gates(node):
@@ -187,3 +188,28 @@ def test_the_guard_learns_from_the_wiring_whether_its_examples_are_transformed(p
     assert stage(resolved(first["transformed_examples"]), first) == "transformed"
     assert stage(first["transformed_examples"], second) == "raw"
     assert stage(parts.latest(TYPES.Examples), first) is None
+
+
+def test_the_guard_can_have_beam_arguments_of_its_own(parts):
+    evaluator = parts.evaluator(GOOD).with_beam_pipeline_args(["--runner=DataflowRunner"])
+    nodes = guarded(parts.nodes, beam_pipeline_args=["--runner=DirectRunner"])
+    guard = next(node for node in nodes if isinstance(node, DtypeGuard))
+    assert guard.executor_spec.beam_pipeline_args == ["--runner=DirectRunner"]
+    assert evaluator.executor_spec.beam_pipeline_args == ["--runner=DataflowRunner"]
+
+
+@pytest.mark.parametrize("evaluates_the_copy", [True, False])
+def test_a_model_and_its_copy_from_signature_gen_wait_for_one_gate(parts, evaluates_the_copy):
+    graph = parts.imported("graph", "graph", TYPES.TransformGraph)
+    mended = parts.add(SignatureGen(model=parts.model, transform_graph=graph))
+    parts.evaluator(GOOD, model=mended.outputs["model"] if evaluates_the_copy else parts.model)
+    pushers = [parts.pusher(name="original"), parts.pusher(name="copy", model=mended.outputs["model"])]
+    guard = next(node for node in guarded(parts.nodes) if isinstance(node, DtypeGuard))
+    assert [gates(node) for node in (*pushers, mended)] == [["DtypeGate"], ["DtypeGate"], []]
+    assert guard.inputs.get("transform_graph") is (graph if evaluates_the_copy else None)
+
+
+def test_a_node_before_the_evaluator_cannot_be_blocked(parts):
+    parts.evaluator(GOOD)
+    with pytest.raises(UsageError, match="model runs before the Evaluator"):
+        guarded(parts.nodes, blocks=[parts.model.producer_component])

@@ -56,11 +56,11 @@ def print_and_exit(report: "Report", form: str) -> NoReturn:
         click.echo(render.junit(report))
     else:
         text = render.text(report, colour="NO_COLOR" not in os.environ)
-        click.echo(_escape_for_stdout(text))
+        click.echo(escape_for_stdout(text))
     sys.exit(EXIT_PASSED if report.passed else EXIT_BLOCKED)
 
 
-def _escape_for_stdout(text: str) -> str:
+def escape_for_stdout(text: str) -> str:
     """Spells out the characters that standard output's encoding lacks."""
     encoding = sys.stdout.encoding or "utf-8"
     return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -28,14 +28,14 @@ class DtypeGateSpec(types.ComponentSpec):
 
 
 class Executor(base_executor.BaseExecutor):
-    """Raises Blocked unless there is a verdict, and each one is a pass."""
+    """Raises Blocked unless there is a verdict, and each one is a pass. A training needs no verdict to go on."""
 
     def Do(self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]) -> None:
         with audit.tolerating(audit.is_enforced(exec_properties)):
             deciding = _pick(input_dict, _DECIDING)
             before_training = bool(exec_properties.get("before_training"))
             require_passes([*deciding, *_pick(input_dict, _OTHER)], before_training=before_training)
-            if not any(map(has_verdict, deciding)):
+            if not before_training and not any(map(has_verdict, deciding)):
                 raise Blocked(
                     "the model is unchecked: its DtypeGuard published no verdict. If a Cond skipped the guard and the "
                     "Evaluator, put the Pusher inside that Cond too."

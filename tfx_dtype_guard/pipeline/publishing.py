@@ -5,7 +5,7 @@ from typing import Any
 
 from absl import logging
 
-from tfx_dtype_guard.pipeline import audit, lifting
+from tfx_dtype_guard.pipeline import audit, lifting, shipping
 from tfx_dtype_guard.pipeline.artifact import Artifacts, log_summary, record_skip, record_verdict
 from tfx_dtype_guard.report import Report
 
@@ -25,6 +25,7 @@ def publish(
     (result,) = outputs["validation_result"]
     enforce = audit.is_enforced(properties)
     with audit.tolerating(enforce):
+        shipping.pass_on_wheel(result, properties)
         if lifting.is_skipped(inputs, properties):
             record_skip(result)
             return

@@ -17,7 +17,6 @@ from tfx.dsl.context_managers import dsl_context_registry
 from tfx.dsl.experimental.conditionals.conditional import CondContext
 from tfx.dsl.placeholder import placeholder
 from tfx.dsl.placeholder.placeholder import Placeholder
-from tfx.orchestration import pipeline
 from tfx.orchestration.experimental.interactive import visualizations
 from tfx.orchestration.portable import base_driver as portable_driver
 from tfx.orchestration.portable.data_types import ExecutionInfo
@@ -77,23 +76,21 @@ def copy_conditions(source: BaseNode, to: BaseNode) -> None:
     leave_conditions(to)
     for condition in _list_conditions(source):
         dsl_context_registry.get()._nodes_by_context[condition].append(to)
+        _forget_keys(condition.predicate)
 
 
 def encode_predicate(predicate: Predicate, name_of: Callable[[BaseChannel], str]) -> Expression:
-    """Compiles it with these input keys for its channels. TFX's own function keeps any key that one has already."""
-    keys = [(part, part.key) for part in predicate.traverse() if isinstance(part, channel.ChannelWrappedPlaceholder)]
-    for part, _ in keys:
-        _replace_key(part, name_of(part.channel))
-    try:
-        return predicate.encode()
-    finally:
-        for part, key in keys:
-            _replace_key(part, key)
+    """Compiles it with these input keys for its channels."""
+    _forget_keys(predicate)
+    return channel_utils.encode_placeholder_with_channels(predicate, name_of)
 
 
-def _replace_key(part: channel.ChannelWrappedPlaceholder, key: str | None) -> None:
-    part.set_key(None)  # TFX refuses to set one key over another
-    part.set_key(key)
+def _forget_keys(predicate: Predicate) -> None:
+    """TFX keeps a default key until it first compiles a predicate. For a task that has the channel as an input under
+    another key, Kubeflow's compiler then writes a condition on an input that isn't there."""
+    for part in predicate.traverse():
+        if isinstance(part, channel.ChannelWrappedPlaceholder):
+            part.set_key(None)
 
 
 def evaluate_predicate(expression: Expression, inputs: Mapping[str, Sequence[Artifact]]) -> bool | None:
@@ -120,11 +117,6 @@ def list_parents(node: BaseNode) -> set[BaseNode]:
     inputs = resolver_inputs(node) if isinstance(node, resolver.Resolver) else node.inputs.values()
     channels = [*inputs, *_list_channels_in(node.exec_properties.values()), *list_condition_channels(node)]
     return {*node.upstream_nodes, *(parent for source in channels for parent in producers(source) if parent)}
-
-
-def list_dependencies(nodes: Sequence[BaseNode]) -> list[tuple[BaseNode, BaseNode]]:
-    """Each (upstream, downstream) that inputs, properties and conditions make."""
-    return list(pipeline.enumerate_implicit_dependencies(nodes, dsl_context_registry.get()))
 
 
 def add_input(component: BaseComponent, key: str, source: BaseChannel) -> None:

@@ -1,8 +1,10 @@
-"""Results in a line each, for a log or a list."""
+"""A result in one line, for a log; and many results together, as text, JSON or JUnit."""
 
-from collections import Counter
-from collections.abc import Mapping
+import json
+from xml.etree import ElementTree
 
+from tfx_dtype_guard.report import render
+from tfx_dtype_guard.report.collection import Collection
 from tfx_dtype_guard.report.stored import Report
 from tfx_dtype_guard.report.summary import totals, verdict
 from tfx_dtype_guard.words import count, printable
@@ -19,23 +21,36 @@ def one_line(report: Report) -> str:
     return "; ".join(filter(None, [f"{outcome}: {totals(report)}", codes]))
 
 
-def count_codes(reports: Mapping[str, Report]) -> Counter[tuple[str, str]]:
-    """In how many of the results each code occurs, by its severity there."""
-    return Counter(
-        kind
-        for report in reports.values()
-        for kind in dict.fromkeys((finding.code, finding.severity) for finding in report.findings)
-    )
+def as_text(collection: Collection) -> str:
+    """A line for each result; then the counts by code, and those by verdict."""
+    lines = [f"{path}: {one_line(report)}" for path, report in collection.reports.items()]
+    lines += [f"{path}: unreadable: {reason}" for path, reason in collection.unreadable.items()]
+    codes = [f"{number:>5}  {severity}[{code}]" for code, severity, number in collection.count_codes()]
+
+    total = len(collection.reports)
+    passed = sum(report.passed for report in collection.reports.values())
+    ending = f"{count(total, 'result')}: {passed:,} passed, {total - passed:,} blocked"
+    if collection.unreadable:
+        ending += f"; {len(collection.unreadable):,} unreadable"
+    return "\n\n".join(filter(None, ["\n".join(map(printable, lines)), "\n".join(codes), ending]))
 
 
-def overview(reports: Mapping[str, Report], unreadable: Mapping[str, str]) -> str:
-    """A line for each result, by its path; then the counts by code, and those by verdict."""
-    lines = [printable(f"{path}: {one_line(report)}") for path, report in reports.items()]
-    lines += [printable(f"{path}: unreadable: {reason}") for path, reason in unreadable.items()]
-    codes = [f"{number:>5}  {severity}[{code}]" for (code, severity), number in count_codes(reports).most_common()]
+def as_json(collection: Collection) -> str:
+    codes = [{"code": code, "severity": level, "results": number} for code, level, number in collection.count_codes()]
+    results = {path: report.model_dump(mode="json") for path, report in collection.reports.items()}
+    return json.dumps({"results": results, "unreadable": collection.unreadable, "codes": codes}, indent=2)
 
-    passed = sum(report.passed for report in reports.values())
-    ending = f"{count(len(reports), 'result')}: {passed:,} passed, {len(reports) - passed:,} blocked"
-    if unreadable:
-        ending += f"; {len(unreadable):,} unreadable"
-    return "\n\n".join(filter(None, ["\n".join(lines), "\n".join(codes), ending]))
+
+def as_junit(collection: Collection) -> str:
+    """A suite for each path. One that is unreadable has an error."""
+    suites = ElementTree.Element("testsuites")
+    for path, report in collection.reports.items():
+        suite = ElementTree.fromstring(render.junit(report))
+        suite.set("name", printable(path))
+        suites.append(suite)
+    for path, reason in collection.unreadable.items():
+        suite = ElementTree.SubElement(suites, "testsuite", name=printable(path), tests="1", failures="0", errors="1")
+        case = ElementTree.SubElement(suite, "testcase", classname="tfx_dtype_guard", name="unreadable")
+        ElementTree.SubElement(case, "error", message=printable(reason))
+    ElementTree.indent(suites)
+    return ElementTree.tostring(suites, encoding="us-ascii", xml_declaration=True).decode()
