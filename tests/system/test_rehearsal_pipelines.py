@@ -21,14 +21,18 @@ MODULE = str(Path(__file__).with_name("rehearsed") / "toy_trainer.py")
 VertexTrainer = tfx.extensions.google_cloud_ai_platform.Trainer
 
 
-def add_trainer(parts, name=None, kind=tfx.components.Trainer, config=None, **more):
+def train_examples(parts):
     if not hasattr(parts, "train_examples"):
         folder = write_examples(COLUMNS, split="train")
         shutil.copytree(f"{folder}/Split-train", f"{folder}/Split-eval")
         splits = {"split_names": '["train", "eval"]'}
         parts.train_examples = parts.imported("train_examples", folder, TYPES.Examples, properties=splits)
+    return parts.train_examples
+
+
+def add_trainer(parts, name=None, kind=tfx.components.Trainer, config=None, **more):
     arguments = {
-        "examples": parts.train_examples,
+        "examples": train_examples(parts),
         "module_file": MODULE,
         "train_args": tfx.proto.TrainArgs(num_steps=60),
         "custom_config": {"notes": str(parts.folder / "notes"), **(config or {})},
@@ -231,3 +235,11 @@ def test_vertexs_trainer_is_rehearsed_in_place(parts):
     parts.blocked(rehearse=True, saying="string-label")
     assert parts.states("Trainer") == []
     assert [note["rehearsing"] for note in read_notes(parts)] == [True]
+
+
+@pytest.mark.slow
+def test_a_tuners_choice_reaches_the_rehearsal(parts):
+    tuner = parts.add(tfx.components.Tuner(train_examples(parts), module_file=MODULE))
+    add_evaluated_trainer(parts, BAD, hyperparameters=tuner.outputs["best_hyperparameters"], config={"keras": 3})
+    parts.blocked(rehearse=True, saying="string-label")
+    assert [note["hyperparameters"]["values"]["rate"] for note in read_notes(parts)] == [0.2]

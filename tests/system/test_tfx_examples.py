@@ -1,4 +1,4 @@
-"""The examples that ship in TFX's wheel still push when guarded."""
+"""The examples that ship in TFX's wheel still push when guarded and rehearsed."""
 
 import importlib
 import shutil
@@ -12,7 +12,32 @@ from tfx import v1 as tfx
 
 from pipelines import common
 from tests.support.mlmd import Metadata
+from tests.support.reports import codes
 from tfx_dtype_guard import guarded, load_report
+
+MAX_ADDED_SECONDS = 60
+
+
+def rehearsing(build):
+    """Stands in for the `Pipeline` class that an example calls."""
+    return lambda components, **more: build(components=guarded(components, rehearse=True), **more)
+
+
+def read_trained_reports(folder):
+    """The guard's reports, once the rehearsals have proved clean and quick."""
+    metadata = Metadata(folder)
+    reports = [load_report(result.uri) for result in metadata.results()]
+    rehearsals, trained = reports[::2], reports[1::2]
+    for rehearsal, report in zip(rehearsals, trained, strict=True):
+        assert (rehearsal.rehearsal, report.rehearsal) == (True, False)
+        assert rehearsal.examples_checked == report.examples_checked
+        assert set(codes(rehearsal)) <= set(codes(report)), rehearsal.findings
+
+    for start, end in zip(metadata.executions("DtypeRehearsal"), metadata.executions("RehearsalGate"), strict=True):
+        seconds = (end.last_update_time_since_epoch - start.create_time_since_epoch) / 1000
+        print(f"the rehearsal took {seconds:.0f} s")
+        assert seconds < MAX_ADDED_SECONDS
+    return trained
 
 
 @pytest.mark.slow
@@ -37,8 +62,7 @@ from tfx_dtype_guard import guarded, load_report
 def test_it_pushes_twice_the_second_time_against_a_baseline(tmp_path, monkeypatch, name, data, module, warnings):
     example = importlib.import_module(f"tfx.examples.{name}")
     home, build = Path(example.__file__).parent, example.pipeline.Pipeline
-    guarding = SimpleNamespace(Pipeline=lambda components, **more: build(components=guarded(components), **more))
-    monkeypatch.setattr(example, "pipeline", guarding)
+    monkeypatch.setattr(example, "pipeline", SimpleNamespace(Pipeline=rehearsing(build)))
     for folder, source in (("data", data), ("code", module)):
         (tmp_path / folder).mkdir()
         shutil.copy(home / source, tmp_path / folder)
@@ -54,7 +78,7 @@ def test_it_pushes_twice_the_second_time_against_a_baseline(tmp_path, monkeypatc
         )
         tfx.orchestration.LocalDagRunner().run(pipeline)
         assert any(tmp_path.glob("serving/*/saved_model.pb"))
-    reports = [load_report(result.uri) for result in Metadata(tmp_path).results()]
+    reports = read_trained_reports(tmp_path)
     assert [len(report.models) for report in reports] == [1, 2]
     by_chance = {"gate-tests-nothing"} if "imdb" in name else set()  # its short training may end in always saying yes
     assert all({finding.code for finding in report.findings} - by_chance == warnings for report in reports), reports
@@ -73,8 +97,7 @@ def write_penguins(folder):
 def test_the_penguin_example_pushes(tmp_path, monkeypatch):
     example = importlib.import_module("tfx.examples.penguin.penguin_pipeline_local")
     del flags.FLAGS.runner  # the example's own, which refuses the runner that our pipelines name
-    build = tfx.dsl.Pipeline
-    monkeypatch.setattr(tfx.dsl, "Pipeline", lambda components, **more: build(components=guarded(components), **more))
+    monkeypatch.setattr(tfx.dsl, "Pipeline", rehearsing(tfx.dsl.Pipeline))
     write_penguins(tmp_path / "data" / "labelled")
     (tmp_path / "code").mkdir()
     pipeline = example.create_pipeline(
@@ -97,5 +120,5 @@ def test_the_penguin_example_pushes(tmp_path, monkeypatch):
     )
     tfx.orchestration.LocalDagRunner().run(pipeline)
     assert any(tmp_path.glob("serving/*/saved_model.pb"))
-    (result,) = Metadata(tmp_path).results()
-    assert load_report(result.uri).findings == ()
+    (report,) = read_trained_reports(tmp_path)
+    assert report.findings == ()

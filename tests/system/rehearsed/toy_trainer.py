@@ -5,8 +5,10 @@ import os
 import time
 
 import keras
+import keras_tuner
 import tensorflow as tf
 import tf_keras
+from tfx import v1 as tfx
 from toy_features import FEATURES  # a neighbour, as TFX packs it
 
 
@@ -15,12 +17,23 @@ def read(patterns):
     return records.map(lambda batch: tf.io.parse_example(batch, FEATURES)).map(lambda row: (row["p"], row["y"]))
 
 
+def build(library, rate=0.1):
+    model = library.Sequential([library.Input((3,)), library.layers.Dense(3, "softmax")])
+    model.compile(library.optimizers.Adam(rate), "sparse_categorical_crossentropy")
+    return model
+
+
+def tuner_fn(fn_args):
+    tuner = keras_tuner.RandomSearch(
+        lambda choices: build(keras, choices.Fixed("rate", 0.2)), "loss", max_trials=1, directory=fn_args.working_dir
+    )
+    return tfx.components.TunerFnResult(tuner, {"x": read(fn_args.train_files), "steps_per_epoch": 1})
+
+
 def run_fn(fn_args):
     config = fn_args.custom_config
     rehearsing = bool(os.environ.get("TFX_DTYPE_GUARD_REHEARSAL"))
-    library = keras if config.get("keras") == 3 else tf_keras
-    model = library.Sequential([library.Input((3,)), library.layers.Dense(3, "softmax")])
-    model.compile(library.optimizers.Adam(0.1), "sparse_categorical_crossentropy")
+    model = build(keras if config.get("keras") == 3 else tf_keras)
     model.fit(read(fn_args.train_files), epochs=3, steps_per_epoch=20, verbose=0)
 
     note = {
