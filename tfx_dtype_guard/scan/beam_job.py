@@ -11,7 +11,7 @@ import apache_beam as beam
 from apache_beam.utils.shared import Shared
 
 from tfx_dtype_guard.evaluator import beam_runner
-from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
+from tfx_dtype_guard.evaluator.extractor import BatchExtractor, Sparing, make_extractor
 from tfx_dtype_guard.evaluator.models import load_models
 from tfx_dtype_guard.evidence.groups import groupings
 from tfx_dtype_guard.evidence.plan import Plan
@@ -38,6 +38,7 @@ class ScanSpec:
     kinds: KindsByFolder
     batch_rows: int
     takes_shortcuts: bool
+    sparing: Sparing
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _load(spec: ScanSpec) -> _Loaded:
         if model.error:
             raise JobError(f"a Beam worker cannot load the model: {model.error}")
     extractor = make_extractor(spec.request, spec.plan, models, spec.kinds)
-    return _Loaded(replace(extractor, takes_shortcuts=spec.takes_shortcuts))
+    return _Loaded(replace(extractor, takes_shortcuts=spec.takes_shortcuts, sparing=spec.sparing))
 
 
 def scan_few_rows(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
@@ -95,6 +96,7 @@ def scan_all_files(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
         kinds=extractor.decoder.kinds_by_folder,
         batch_rows=batch_rows,
         takes_shortcuts=file_bytes * len(request.files) >= _MIN_BYTES_FOR_SHORTCUTS,
+        sparing=extractor.sparing,
     )
     shared = Shared()
     loaded = shared.acquire(lambda: _Loaded(replace(extractor, takes_shortcuts=spec.takes_shortcuts), request.progress))
