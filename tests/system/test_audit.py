@@ -89,6 +89,8 @@ def test_a_storage_error_fails_nothing_and_is_not_cached(parts, monkeypatch, sum
         assert line.startswith("DtypeGuard: passed: no findings")
         assert remark in line
     assert parts.states("DtypeGuard") == ["COMPLETE", "COMPLETE", "CACHED"]
+    define(parts, GOOD).run(cache=True)
+    assert len(summaries()) == 1
 
 
 def run_executors(folder, guard):

@@ -6,6 +6,7 @@ import pytest
 from tfx import v1 as tfx
 from tfx.dsl.compiler import compiler
 from tfx.dsl.placeholder import placeholder
+from tfx.orchestration.beam.beam_dag_runner import BeamDagRunner
 
 from tests.support.mlmd import Metadata
 from tests.support.parts import BAD, GOOD, TYPES, Parts
@@ -199,6 +200,27 @@ def run_locally(draw, folder, switches, guard, bad=None):
     else:
         shape.run(nodes)
     return {node.id for node in shape.nodes if "COMPLETE" in Metadata(folder).states(node.id)}
+
+
+@tfx.dsl.components.component
+def Choose(mode: tfx.dsl.components.OutputArtifact[TYPES.String]):
+    mode.value = "quick"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runner", [tfx.orchestration.LocalDagRunner, BeamDagRunner])
+def test_a_lifted_guard_reads_a_value_artifact(parts, runner):
+    for mode in ("thorough", "quick"):
+        parts.reset()
+        parts.pusher(parts.evaluator(GOOD))
+        with Cond(parts.add(Choose()).outputs["mode"].future()[0].value == mode):
+            parts.evaluator(BAD, "Extra")
+        if mode == "quick":
+            with pytest.raises(RuntimeError, match="string-label"):
+                runner().run(parts.pipeline())
+        else:
+            runner().run(parts.pipeline())
+    assert parts.states("Pusher") == ["COMPLETE"]
 
 
 @pytest.mark.slow

@@ -42,7 +42,7 @@ def collect(paths: Iterable[str]) -> Collection:
         folders = list(_search(path, collection.unreadable, visited=set()))
         if not folders:
             collection.unreadable.setdefault(path, "there is no result in or below it")
-        reports = {}
+        reports: dict[str, Report] = {}
         for folder in folders:
             place = files.resolve(folder).removesuffix(f"/{RESULT}")
             if place not in seen:
