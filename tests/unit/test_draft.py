@@ -53,7 +53,7 @@ def outline(scores, *features, reads=("x",), table=None, **columns):
         Table(
             signature="serving_default",
             outputs=tuple(
-                Output(name=name, scores=values.reshape(ROWS, -1), inputs=frozenset(reads))
+                Output(name=name, scores=values if values.ndim > 1 else values[:, None], inputs=frozenset(reads))
                 for name, values in outputs.items()
             ),
             features=(*raw, *features),
@@ -74,7 +74,7 @@ def label_of(draft):
 
 def doubted(draft):
     """The names in its doubts."""
-    return {name for doubt in draft.doubts for name in re.findall("`(.*?)`", doubt.headline)} - {"outputs"}
+    return {name for doubt in draft.doubts for name in re.findall("`(.*?)`", doubt.headline)}
 
 
 @pytest.mark.parametrize(
@@ -206,6 +206,32 @@ def test_a_label_with_gaps_is_still_the_label():
     column = Column(TRUTH[lengths > 0], lengths)
     gaps = Feature(key="clicked", column=column, sources=frozenset(["clicked"]), shares=np.ones(ROWS))
     assert label_of(outline(SCORE, gaps, is_mobile=COIN)) == "clicked"
+
+
+def test_no_stranger_stands_in_for_lists_of_class_ids():
+    rows, ids = np.nonzero(LOGITS + dice.logistic(size=LOGITS.shape) > 0)
+    column = Column(ids, np.bincount(rows, minlength=ROWS))
+    topics = Feature(key="topics", column=column, sources=frozenset(["topics"]), shares=np.ones(ROWS))
+    with pytest.raises(NoDraft, match="`topics` looks like the label, but it doesn't fit"):
+        outline(sigmoid(LOGITS), topics, island=dice.permutation(IDS))
+
+
+def test_a_score_is_the_label_where_nothing_else_is_on_its_scale():
+    assert label_of(outline(500 + 100 * X, score=PRICE, is_mobile=COIN, user=range(ROWS))) == "score"
+
+
+def test_padding_that_only_the_tokens_show_is_doubted():
+    logits = dice.normal(size=(ROWS, 4, 3))
+    tags = (logits + dice.gumbel(size=logits.shape)).argmax(-1)
+    tokens = dice.integers(1, 99, tags.shape)
+    is_real = np.arange(4) < dice.integers(1, 5, (ROWS, 1))
+    assert outline(logits, tags=tags, tokens=tokens, reads=["tokens"]).doubts == ()
+    assert doubted(outline(logits, tags=tags * is_real, tokens=tokens * is_real, reads=["tokens"])) == {"tokens"}
+
+
+def test_an_id_that_the_signature_hands_on_is_not_scored():
+    draft = outline({"p": SCORE, "group": COIN}, label=TRUTH, group=COIN, is_mobile=UNRELATED, reads=["x", "group"])
+    assert (labels_of(draft), draft.doubts) == ({"p": "label"}, ())
 
 
 def test_outputs_keep_the_labels_that_they_are_named_after():

@@ -5,7 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tfx_dtype_guard.mending.draft.doubts import Doubt
-from tfx_dtype_guard.mending.draft.naming import Sign, is_no_label, may_be_no_label, preprocesses, sign_of_name
+from tfx_dtype_guard.mending.draft.naming import (
+    Sign,
+    is_no_label,
+    names_a_mask,
+    names_a_score,
+    preprocesses,
+    sign_of_name,
+)
 from tfx_dtype_guard.mending.draft.pairing import Pairing, Task, pair
 from tfx_dtype_guard.mending.draft.table import Feature, Output, Table
 from tfx_dtype_guard.profiling.column import Column
@@ -65,13 +72,16 @@ def _as_candidate(feature: Feature, output: Output, table: Table) -> Candidate |
     if pairing := pair(feature.column, output, table.features):
         is_suspect = candidate.sign < Sign.LABEL and _is_suspect(feature, pairing, output, table)
         sign = min(candidate.sign, Sign.TRANSFORMED) if is_suspect else candidate.sign
-        is_set = sign < Sign.HINT and any(_is_set_by(feature, other) for other in table.raw_inputs)
-        return replace(candidate, pairing=pairing, sign=sign, is_suspect=is_suspect, is_set_by_an_input=is_set)
+        candidate = replace(candidate, pairing=pairing, sign=sign, is_suspect=is_suspect)
+        is_set = candidate.follows and any(_is_set_by(feature, other) for other in table.raw_inputs)
+        return replace(candidate, is_set_by_an_input=is_set)
     if feature.column.is_string:
         numbered = _number_strings(feature.column, output)
         pairing = pair(numbered, output, ()) if numbered else None
         return replace(candidate, pairing=pairing, obstacle=_holds_strings(feature))
-    return replace(candidate, obstacle=_does_not_fit(feature, output))
+    multi_hot = _as_multi_hot(feature.column, output)
+    pairing = pair(multi_hot, output, ()) if multi_hot else None
+    return replace(candidate, pairing=pairing, obstacle=_does_not_fit(feature, output))
 
 
 def _sign(feature: Feature, sources: frozenset[str], output: Output, table: Table) -> Sign:
@@ -113,9 +123,11 @@ def _as_leak(candidate: Candidate) -> Candidate | None:
 
 
 def _is_suspect(feature: Feature, pairing: Pairing, output: Output, table: Table) -> bool:
-    if may_be_no_label(feature.key) or _copies_an_input(feature, table):
-        return True
+    """A `score` or a `mask` is some tasks' label, but more often it is not."""
     labels = pairing.label.values
+    is_mask = names_a_mask(feature.key) and labels.max() <= 1
+    if is_mask or names_a_score(feature.key) or _copies_an_input(feature, table):
+        return True
     if not feature.function and output.profile.is_probabilities and (labels != np.rint(labels)).any():
         return True  # so do the scores of an earlier model look
     if pairing.task is Task.DECISIONS:
@@ -158,6 +170,16 @@ def _number_strings(column: Column, output: Output) -> Column | None:
     return Column(favour.argmax(axis=1)[codes].reshape(values.shape))
 
 
+def _as_multi_hot(column: Column, output: Output) -> Column | None:
+    """Of lists of class ids, which no metric takes."""
+    ids = column.values.ravel()
+    if output.scores[0].size != output.width or not ids.size or not np.isin(ids, np.arange(output.width)).all():
+        return None
+    flags = np.zeros(output.scores.shape).reshape(-1, output.width)
+    flags[column.row_of_cell, ids.astype(np.int64)] = 1
+    return Column(flags)
+
+
 def _holds_strings(feature: Feature) -> Doubt:
     return Doubt(
         f"{feature.described} looks like the label, but it holds strings, and no function numbers them",
@@ -179,4 +201,6 @@ def _is_plausible(candidate: Candidate) -> bool:
     if candidate.pairing is None or candidate.is_suspect:
         return False
     labels = candidate.pairing.label.values
-    return candidate.is_in_range and bool((labels != labels[0]).any())
+    distinct = len(np.unique(labels))
+    numbers_the_rows = distinct == labels.size > _BINARY_CLASSES and candidate.feature.column.dtype == "int64"
+    return candidate.is_in_range and distinct > 1 and not numbers_the_rows

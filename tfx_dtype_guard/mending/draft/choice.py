@@ -40,7 +40,8 @@ def choose_labels(candidates: Mapping[Output, Sequence[Candidate]]) -> dict[Outp
         offers = {output: _pick(left_for(output)) for output in candidates if output not in picks}
         surest = max(offers, key=lambda output: _sureness(offers[output]))
         picks[surest] = offers[surest]
-    return {output: _explain(picks[output], left_for(output), output) for output in candidates}
+    subjects = {output: f"the output `{output.name}`" if len(picks) > 1 else "the prediction" for output in picks}
+    return {output: _explain(picks[output], left_for(output), subjects[output]) for output in candidates}
 
 
 def _not_taken(candidates: Sequence[Candidate], taken: Sequence[Candidate], keep: Candidate | None) -> list[Candidate]:
@@ -99,8 +100,7 @@ def _fit_equally(one: Candidate, other: Candidate) -> bool:
     return abs(one.strength - other.strength) <= max(_MIN_GAP, by_chance)
 
 
-def _explain(label: Candidate | None, candidates: Sequence[Candidate], output: Output) -> Choice:
-    subject = f"the output `{output.name}`" if output.name else "the prediction"
+def _explain(label: Candidate | None, candidates: Sequence[Candidate], subject: str) -> Choice:
     if label is None:
         return Choice(doubt=_why_none(candidates, subject))
     if label.obstacle:
@@ -142,7 +142,8 @@ def _is_rival(other: Candidate, label: Candidate) -> bool:
 def _doubt(label: Candidate, rivals: Sequence[Candidate], subject: str) -> Doubt | None:
     key = label.feature.key
     if equals := [rival.feature.key for rival in rivals if _fit_equally(label, rival)]:
-        return Doubt(f"{names([key, *equals])} fit {subject} equally well; the draft names `{key}`", _CONFIRM)
+        how = "well" if label.follows else "badly"
+        return Doubt(f"{names([key, *equals])} fit {subject} equally {how}; the draft names `{key}`", _CONFIRM)
     if rivals:
         keys = names(rival.feature.key for rival in rivals)
         return Doubt(f"the draft names `{key}` as the label of {subject}, but {keys} could be it too", _CONFIRM)

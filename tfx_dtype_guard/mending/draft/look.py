@@ -56,15 +56,15 @@ def look(request: CheckRequest) -> Table:
     request = _with_signature(replace(request, baseline_model=None), "")
     caller, batch = _find_caller(request)
     drawn_rows = len(batch.rows)
+    table = _fill_table(caller, batch, drawn_rows, {})
 
-    drawn = caller.outputs(batch.rows)
-    rare = find_rare_values(request, _unread_columns(drawn, caller.function), caller.outputs, caller.batch_rows)
-    if rare:
-        with_rare = with_rare_rows(batch.rows, rare.values())
-        wider = caller.extractor.extract_most(with_rare)
-        if wider and len(wider.rows) == len(with_rare):
-            batch = wider
-    return _fill_table(caller, batch, drawn_rows, rare)
+    unread = [feature for feature in table.features if not (feature.sources and feature.sources <= table.inputs)]
+    rare = find_rare_values(request, unread, caller.outputs, caller.batch_rows)
+    if not rare:
+        return table
+    rows = with_rare_rows(batch.rows, rare.values())
+    wider = caller.extractor.extract_most(rows)
+    return _fill_table(caller, wider, drawn_rows, rare) if wider and len(wider.rows) == len(rows) else table
 
 
 def _with_signature(request: CheckRequest, signature: str) -> CheckRequest:
@@ -102,14 +102,6 @@ def _predicting_signatures(model: Model) -> list[str]:
     served = [SERVING] if SERVING in model.signatures else []
     others = [name for name in model.signatures if name != SERVING and not preprocesses(name)]
     return [*served, "", *others]
-
-
-def _unread_columns(sample: SampleOutputs, predicts_with: str) -> Iterator[NamedColumn]:
-    inputs = sample.inputs_of(predicts_with)
-    for named in other_columns(sample, predicts_with):
-        sources = sample.sources(named.function).get(named.key) if named.function else {named.key}
-        if not sources or not sources <= inputs:
-            yield named
 
 
 def _fill_table(

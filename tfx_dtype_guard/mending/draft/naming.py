@@ -44,9 +44,12 @@ def is_no_label(key: str) -> bool:
     return bool(words & PREDICTION_WORDS or (words & _WEIGHT_WORDS and words & _WEIGHED))
 
 
-def may_be_no_label(key: str) -> bool:
-    """A `score` or a `mask` is some tasks' label, but more often it is not."""
-    return bool(words_in(key) & (_SCORE_WORDS | MASK_WORDS))
+def names_a_score(key: str) -> bool:
+    return bool(words_in(key) & _SCORE_WORDS)
+
+
+def names_a_mask(key: str) -> bool:
+    return bool(words_in(key) & MASK_WORDS)
 
 
 def names_a_weight(key: str, output: str) -> bool:

@@ -60,7 +60,7 @@ class Outline:
 
 def outline_config(table: Table) -> Outline:
     """Raises NoDraft where no output's label can be told."""
-    outputs = _distinct_outputs(table.outputs)
+    outputs = _distinct_outputs(table)
     if not outputs:
         raise NoDraft("the model returns no numbers", "return its scores from the signature, or write an `eval_config`")
     choices = choose_labels({output: without_other_forms(list_candidates(output, table)) for output in outputs})
@@ -73,6 +73,7 @@ def outline_config(table: Table) -> Outline:
 
     labels = frozenset().union(*(choice.label.sources for choice in choices.values() if choice.label))
     heads = tuple(_head(output, choice, table, labels) for output, choice in choices.items() if choice.label)
+    doubts += [head.weighting.doubt for head in heads if head.weighting.doubt]
     outline = Outline(table=table, heads=heads, doubts=tuple(doubts))
     _refuse_hidden_features(outline)
     return outline
@@ -92,13 +93,19 @@ def _head(output: Output, choice: Choice, table: Table, labels: frozenset[str]) 
     )
 
 
-def _distinct_outputs(outputs: Sequence[Output]) -> list[Output]:
+def _distinct_outputs(table: Table) -> list[Output]:
     """Where a head returns logits or class ids beside its probabilities, only these are scored."""
     kept: list[Output] = []
-    for output in sorted(outputs, key=lambda each: (each.holds_decisions, not each.profile.is_probabilities)):
-        if not any(_restates(output, other) for other in kept):
+    for output in sorted(table.outputs, key=lambda each: (each.holds_decisions, not each.profile.is_probabilities)):
+        if not any(_restates(output, other) for other in kept) and not (kept and _hands_on_a_key(output, table)):
             kept.append(output)
     return kept
+
+
+def _hands_on_a_key(output: Output, table: Table) -> bool:
+    """A signature may return an example's id beside its prediction."""
+    inputs = (feature.column.values.ravel() for feature in table.raw_inputs)
+    return output.holds_decisions and any(np.array_equal(output.scores.ravel(), values) for values in inputs)
 
 
 def _restates(output: Output, other: Output) -> bool:

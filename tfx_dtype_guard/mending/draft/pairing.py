@@ -1,7 +1,7 @@
 """Lays a column beside an output, as if it were the label, and tells which task that would be."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,9 +12,12 @@ from tfx_dtype_guard.mending.draft.table import Feature, Output
 from tfx_dtype_guard.profiling.column import Column, as_ids
 from tfx_dtype_guard.profiling.fit import Fit, FitChange, compare_fit
 from tfx_dtype_guard.profiling.padding import find_padding
+from tfx_dtype_guard.profiling.pairing import correlation
 
 _MIN_CLOSENESS = 0.25  # noise on the labels' own scale has a third
-_MANY_CLASSES = 20  # a sample need not show half of thousands
+_SEEN_CLASSES = 0.75  # of the model's classes occur in its label
+_MANY_CLASSES = 20  # or this many, since a sample can't show thousands
+_SUREST_LOGIT = 20  # no classifier is so sure of every example
 _MAX_DECISIONS = 1000  # integers with more values than this are no classes
 _SOFT_SUM_SLACK = 0.05  # rounded soft labels add up no better
 _ODD_BINARY_LABELS = ({-1, 1}, {1, 2}, {-1, 0, 1})  # meant as binary, so that the check says what is wrong with them
@@ -55,9 +58,14 @@ class Pairing:
     def _comparison(self) -> FitChange:
         return compare_fit(self.label, self.prediction.values, self.prediction.values)
 
-    @property
+    @cached_property
     def fit(self) -> Fit:
-        return self._comparison.before
+        """Rare positives may all have small scores, and still the highest. Only the scores' ranks show that."""
+        fit = self._comparison.before
+        if self.task is not Task.BINARY:
+            return fit
+        by_rank = correlation(self.label, Column(_ranks(self.prediction.values)))
+        return replace(fit, correlation=max(fit.correlation, by_rank, key=abs))
 
     @property
     def correlation_by_chance(self) -> float:
@@ -70,10 +78,10 @@ class Pairing:
         if self.task is Task.REGRESSION:
             return self.fit.closeness > _MIN_CLOSENESS
         if self.task is Task.CLASS_IDS:
-            return len(np.unique(values)) > min(self.scores.shape[-1] / 2, _MANY_CLASSES)
+            return len(np.unique(values)) > min(_SEEN_CLASSES * self.scores.shape[-1], _MANY_CLASSES)
         if self.task is Task.DECISIONS:
             return bool(np.isin(values, self.scores).mean() > _MIN_CLOSENESS)
-        return bool(values.min() >= 0 and values.max() <= 1)
+        return bool(values.min() >= 0 and values.max() <= 1 and np.abs(self.scores).min() < _SUREST_LOGIT)
 
     @property
     def targets(self) -> np.ndarray:
@@ -113,6 +121,12 @@ def pair(column: Column, output: Output, features: Sequence[Feature]) -> Pairing
     if task is None:
         return None
     return Pairing(task=task, labels=labels, scores=scores, counts=counts, padding=padding, mask=mask)
+
+
+def _ranks(scores: np.ndarray) -> np.ndarray:
+    """Equal scores share one."""
+    ordered = np.sort(scores, axis=None)
+    return np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
 
 
 def _as_numbers(column: Column, output: Output) -> np.ndarray | None:

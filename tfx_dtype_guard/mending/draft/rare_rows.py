@@ -9,8 +9,9 @@ import numpy as np
 from tfx_dtype_guard.diagnose.other_columns import NamedColumn
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.evidence.chance import MIN_TELLING_ROWS
-from tfx_dtype_guard.examples.draw import Draw, hash_rows, read_within_bound
-from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
+from tfx_dtype_guard.examples.draw import SAMPLE_ROWS, Draw, hash_rows, read_within_bound
+from tfx_dtype_guard.examples.rows import Rows
+from tfx_dtype_guard.mending.draft.table import Feature
 from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.request import CheckRequest
 
@@ -41,17 +42,22 @@ class RareValues:
 
 
 def find_rare_values(
-    request: CheckRequest, columns: Iterable[NamedColumn], outputs_for: Callable[[Rows], SampleOutputs], batch_rows: int
+    request: CheckRequest, features: Iterable[Feature], outputs_for: Callable[[Rows], SampleOutputs], batch_rows: int
 ) -> dict[tuple[str, str], RareValues]:
-    """By function and key, for the `columns` of the sample that hardly vary. It reads the files only if some do."""
-    rare = {(named.function, named.key): _as_rare(named.column) for named in columns if _hardly_varies(named.column)}
+    """By function and key, for the features that hardly vary in the sample. It reads the files only if some do."""
+    rare = {
+        (feature.function, feature.key): RareValues(usual=_commonest(feature.column.values))
+        for feature in features
+        if _hardly_varies(feature.column)
+    }
     for rows in read_within_bound(request, batch_rows) if rare else ():
         outputs = outputs_for(rows)
         for (function, key), values in rare.items():
-            rare[function, key] = values.adding(rows, _column(outputs, function, key))
+            tensors = outputs.outputs(function) if function else outputs.features
+            rare[function, key] = values.adding(rows, outputs.column(tensors.get(key)))
 
     rare = {name: values for name, values in rare.items() if values.odd_rows}
-    most = min(_ROWS_PER_COLUMN, max(1, batch_rows // max(1, len(rare))))
+    most = min(_ROWS_PER_COLUMN, max(1, min(batch_rows, SAMPLE_ROWS) // max(1, len(rare))))
     return {name: replace(values, draw=Draw.of(values.draw.rows.first(most))) for name, values in rare.items()}
 
 
@@ -64,14 +70,14 @@ def with_rare_rows(rows: Rows, rare: Iterable[RareValues]) -> Rows:
 
 def telling_rows(columns: Iterable[NamedColumn], row_count: int) -> Iterator[np.ndarray]:
     """Small groups of rows, in one of which each lopsided column takes a second value."""
-    odd_rows: set[int] = set()
+    odd_rows: list[int] = []
     for named in columns:
         is_odd = _differs_from_commonest(named.column)
-        if 0 < is_odd.mean() < _LOPSIDED_SHARE:
-            odd_rows.add(int(is_odd.argmax()))
+        if 0 < is_odd.mean() < _LOPSIDED_SHARE and not is_odd[odd_rows].any():
+            odd_rows.append(int(is_odd.argmax()))
     ordinary = np.arange(min(_GROUP_ROWS, row_count))
     for start in range(0, len(odd_rows), _GROUP_ROWS):
-        yield np.append(sorted(odd_rows)[start : start + _GROUP_ROWS], ordinary)
+        yield np.append(odd_rows[start : start + _GROUP_ROWS], ordinary)
 
 
 def _hardly_varies(column: Column) -> bool:
@@ -80,17 +86,6 @@ def _hardly_varies(column: Column) -> bool:
         return False
     is_odd = _is_odd(column, _commonest(column.values))
     return bool(is_odd.sum() < MIN_TELLING_ROWS and is_odd.mean() < _LOPSIDED_SHARE)
-
-
-def _as_rare(column: Column) -> RareValues:
-    return RareValues(usual=_commonest(column.values))
-
-
-def _column(outputs: SampleOutputs, function: str, key: str) -> Column:
-    try:
-        return outputs.column(outputs.outputs(function).get(key)) if function else outputs.raw_column(key)
-    except (RowError, Uneven):  # the draft's check reports such rows
-        return Column.missing(len(outputs.rows))
 
 
 def _commonest(values: np.ndarray) -> Any:

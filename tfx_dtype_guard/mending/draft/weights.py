@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfx_dtype_guard.evidence.sample import Mask
+from tfx_dtype_guard.mending.draft.doubts import Doubt
 from tfx_dtype_guard.mending.draft.naming import names_a_weight
 from tfx_dtype_guard.mending.draft.pairing import Pairing
 from tfx_dtype_guard.mending.draft.table import Feature, Output, Table
 from tfx_dtype_guard.profiling.column import Column
 from tfx_dtype_guard.profiling.flattering_weights import hides_errors
+from tfx_dtype_guard.profiling.padding import find_padding
 from tfx_dtype_guard.words import names
 
 
@@ -17,6 +20,7 @@ class Weighting(NamedTuple):
 
     weight: Feature | None = None
     comment: str = ""
+    doubt: Doubt | None = None
 
 
 def choose_weight(pairing: Pairing, output: Output, table: Table, labels: frozenset[str]) -> Weighting:
@@ -30,8 +34,26 @@ def choose_weight(pairing: Pairing, output: Output, table: Table, labels: frozen
     if weights:
         return _weigh_by(weights[0], pairing)
     if pairing.counts.shape[1] > 1:
-        return Weighting(comment="Every step counts. If some are padding, name their mask as the weight.")
+        comment = "Every step counts. If some are padding, name their mask as the weight."
+        return Weighting(comment=comment, doubt=None if pairing.padding else _doubt_padding(pairing, table))
     return Weighting()
+
+
+def _doubt_padding(pairing: Pairing, table: Table) -> Doubt | None:
+    """With no mask and no filler of its own, a label's padding still shows in the tokens that the model reads."""
+    label, prediction = Column(pairing.labels), Column(pairing.scores)
+    for feature in table.features:
+        tokens = feature.column.dense
+        if tokens is None or tokens.size != pairing.counts.size:
+            continue
+        is_real = tokens != (b"" if feature.column.is_string else 0)
+        columns = [(Mask(""), Column(is_real)), (Mask(feature.key), feature.column)]
+        if find_padding(label, prediction, Column.missing(len(tokens)), columns):
+            return Doubt(
+                f"the label is padded as {feature.described} is, and with no mask the padding lifts the scores",
+                "make a weight that is 0 on the padding in a preprocessing function, and name it in the config",
+            )
+    return None
 
 
 def _is_weight(feature: Feature, pairing: Pairing, output: Output, table: Table, labels: frozenset[str]) -> bool:
