@@ -28,7 +28,7 @@ class Reranking:
 
 def measure_reranking(candidate: Candidate) -> Reranking:
     """Compares serving_default on the raw sample with the Keras model on the TransformGraph's outputs."""
-    if not candidate.graph_outputs:
+    if not candidate.graph_outputs or candidate.keras is None:
         return Reranking()
     served_outputs = _call_serving(candidate)
     shares = []
@@ -58,8 +58,7 @@ def _call_serving(candidate: Candidate) -> list[np.ndarray]:
 
 
 def _call_keras(candidate: Candidate) -> list[np.ndarray]:
-    if candidate.keras is None:
-        return []
+    assert candidate.keras is not None
     try:
         inputs = {name: candidate.graph_outputs[name] for name in candidate.keras.input_names}
         return _keep_floats(tf.nest.flatten(candidate.keras(inputs, training=False)))
