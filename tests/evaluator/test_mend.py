@@ -145,3 +145,20 @@ def test_the_command_keeps_a_keras_2_model_one_under_keras_3(tmp_path):
     assert result.returncode == 0, result.stdout + result.stderr
     assert f"{tmp_path}/mended/model" in result.stdout
     assert evaluate_written(tmp_path / "mended", **arguments).metrics["accuracy"] == 1
+
+
+def test_a_draft_whose_label_only_transform_makes_comes_with_the_copy(tmp_path):
+    arguments = inputs(eval_config=None)
+    report = mend(**arguments, output=tmp_path)
+    assert report.passed, report.findings
+    assert 'label_key: "name_xf"' in report.eval_config
+    assert (tmp_path / "eval_config.pbtxt").read_text().startswith("#")
+    assert evaluate_written(tmp_path, **arguments).metrics["sparse_categorical_accuracy"] == 1
+
+
+@SLOW
+@pytest.mark.parametrize("stale", [None, "statistics"], ids=["no graph", "another graph"])
+def test_no_draft_is_written_without_the_models_graph(stale, tmp_path):
+    report = mend(**inputs(eval_config=None, transform_graph=stale and transform_graph(stale)), output=tmp_path)
+    assert (report.passed, codes(report)) == (False, ["no-draft"])
+    assert not os.listdir(tmp_path)

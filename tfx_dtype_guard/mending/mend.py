@@ -3,16 +3,18 @@
 import contextlib
 import dataclasses
 import difflib
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tfx_dtype_guard.api import check_options
-from tfx_dtype_guard.errors import UsageError
+from tfx_dtype_guard.engine.bugs import BugCatcher
 from tfx_dtype_guard.keywords import takes_options
+from tfx_dtype_guard.mending.draft import Draft, NoDraft, draft_config
 from tfx_dtype_guard.mending.options import mend_options
 from tfx_dtype_guard.mending.output import MendOutput
 from tfx_dtype_guard.options import FrontEnd, Options, verify_options
-from tfx_dtype_guard.prepare import locate_model, locate_transform_graph
+from tfx_dtype_guard.prepare import locate_model, locate_transform_graph, prepare_request
 from tfx_dtype_guard.report import Finding, Report
 from tfx_dtype_guard.rules.core.export_advice import MEND_SNIPPET
 from tfx_dtype_guard.words import printable
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 
 _MAX_ROUNDS = 3  # a suggestion is tried on the sample, so the check of all rows may show a further fault
+_REFUSED_COPY_HELP = "give the TransformGraph that the model was trained with, or export a signature for the label"
 _ON_COPY_NOTE = "this is what remains with the copy of the model that SignatureGen makes, which was not kept"
 
 
@@ -37,8 +40,39 @@ def mend(**arguments: Any) -> Report:
     output = MendOutput.reserve(options)
     options = dataclasses.replace(options, output=None)
     if options.eval_config is None:
-        raise UsageError("eval_config: give the config to mend")
+        return _draft_config(options, output)
     return _mend_config(options, output)
+
+
+def _draft_config(options: Options, output: MendOutput) -> Report:
+    """A draft gets no edits: with no word from the user, another label might merely flatter the model."""
+    started = time.perf_counter()
+    bugs = BugCatcher()
+    with bugs.catching():
+        request = prepare_request(dataclasses.replace(options, eval_config=_parse("")))
+        try:
+            return _check_draft(draft_config(request), options, output)
+        except NoDraft as refusal:
+            finding = Finding(code="no-draft", severity="error", headline=refusal.headline, help=refusal.help)
+        return bugs.bare_report(request.named_inputs, started).model_copy(update={"findings": (finding,)})
+    return bugs.bare_report({}, started)
+
+
+def _check_draft(draft: Draft, options: Options, output: MendOutput) -> Report:
+    from tfx_dtype_guard.model_copy import CannotMend  # late: it imports TensorFlow
+
+    pair = dataclasses.replace(options, eval_config=draft.config)
+    with contextlib.ExitStack() as stack:
+        try:
+            pair = stack.enter_context(_with_copy(pair, output)) if draft.needs_signature else pair
+        except CannotMend as refusal:
+            raise NoDraft(f"only Transform makes the label, and {refusal}", _REFUSED_COPY_HELP) from None
+        report = _finish(check_options(pair), output, draft.text, "a draft, whose thresholds are yours to choose")
+    doubts = [
+        Finding(code="draft-in-doubt", severity="warning", headline=doubt.headline, help=doubt.help)
+        for doubt in draft.doubts
+    ]
+    return report.model_copy(update={"findings": (*report.findings, *doubts)})
 
 
 def _mend_config(options: Options, output: MendOutput) -> Report:

@@ -89,7 +89,13 @@ def test_the_edit_that_passes_becomes_the_help_and_the_config():
 )
 def test_a_trial_does_not_pass_with(result):
     verdicts = [fault(switch("a"))]
-    assert suggest(GIVEN, verdicts, FakeTrial(a=result)) == Advice(verdicts)
+    advice = suggest(GIVEN, verdicts, FakeTrial(a=result))
+    assert (advice.config, helps(advice)) == (None, helps(Advice(verdicts)))
+
+
+def test_the_fault_that_an_edit_would_leave_is_named():
+    advice = suggest(GIVEN, [fault(switch("a"))], FakeTrial(a=outcome(fault(code="other"))))
+    assert advice.verdicts[0].problem.notes == ("to set a would leave `other`",)
 
 
 @pytest.mark.parametrize(
