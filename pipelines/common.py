@@ -6,6 +6,8 @@ from typing import Any
 from tensorflow_model_analysis.proto import config_pb2
 from tfx import v1 as tfx
 
+from tfx_dtype_guard import SignatureGen
+
 MODULES = Path(__file__).parent / "modules"
 # Named in full, since Beam's default runner tries a download first. With an image named, TFX builds no package of
 # itself.
@@ -20,7 +22,8 @@ def eval_config(metric: str, at_least: float, **model_spec: Any) -> Any:
     )
 
 
-def components(data: str, module_file: str, config: Any, serving: str) -> list[Any]:
+def components(data: str, module_file: str, config: Any, serving: str, *, mend: bool = False) -> list[Any]:
+    """With `mend`, a SignatureGen stands between the Trainer and the nodes that take its model."""
     example_gen = tfx.components.CsvExampleGen(input_base=data)
     examples = example_gen.outputs["examples"]
     statistics_gen = tfx.components.StatisticsGen(examples=examples)
@@ -34,13 +37,19 @@ def components(data: str, module_file: str, config: Any, serving: str) -> list[A
         transform_graph=transform.outputs["transform_graph"],
         train_args=tfx.proto.TrainArgs(num_steps=200),
     )
-    evaluator = tfx.components.Evaluator(examples=examples, model=trainer.outputs["model"], eval_config=config)
+    nodes = [example_gen, statistics_gen, schema_gen, transform, trainer]
+    model = trainer.outputs["model"]
+    if mend:
+        mended = SignatureGen(model=model, transform_graph=transform.outputs["transform_graph"])
+        nodes.append(mended)
+        model = mended.outputs["model"]
+    evaluator = tfx.components.Evaluator(examples=examples, model=model, eval_config=config)
     pusher = tfx.components.Pusher(
-        model=trainer.outputs["model"],
+        model=model,
         model_blessing=evaluator.outputs["blessing"],
         push_destination=tfx.proto.PushDestination(filesystem={"base_directory": serving}),
     )
-    return [example_gen, statistics_gen, schema_gen, transform, trainer, evaluator, pusher]
+    return [*nodes, evaluator, pusher]
 
 
 def local_pipeline(name: str, folder: Path, nodes: list[Any]) -> Any:

@@ -1,5 +1,6 @@
-"""Runs the penguins with a broken config, then with the mended one. Usage: python -m pipelines.demo FOLDER"""
+"""Stops the pipeline of tensorflow/tfx#2920 before training, then mends it. Usage: python -m pipelines.demo FOLDER"""
 
+import contextlib
 import functools
 import os
 import shutil
@@ -13,28 +14,49 @@ from pathlib import Path
 def demo(folder: Path, say: Callable[[str], None]) -> None:
     from tfx import v1 as tfx
 
-    from pipelines import penguins
-    from tfx_dtype_guard import Blocked, load_report
-    from tfx_dtype_guard.report import render
+    from pipelines import tags
+    from tfx_dtype_guard import Blocked, Report, load_report
 
-    def run(config: object) -> None:
-        blocked = False
-        try:
-            tfx.orchestration.LocalDagRunner().run(penguins.pipeline(folder.resolve(), config))
-        except Blocked:
-            blocked = True
-        result = max(folder.glob("pipeline/DtypeGuard/validation_result/*"), key=lambda path: int(path.name))
-        say(textwrap.indent(render.text(load_report(result), colour=terminal.isatty()), "   "))
-        say(f"   report: {result / 'report.html'}")
+    def run(checking_node: str, **choices: bool) -> tuple[Report, Path]:
+        """The verdict of that node, and its page."""
+        with contextlib.suppress(Blocked):
+            tfx.orchestration.LocalDagRunner().run(tags.pipeline(folder.resolve(), **choices))
+        result = max(folder.glob(f"pipeline/{checking_node}/validation_result/*"), key=lambda path: int(path.name))
+        return load_report(result), result / "report.html"
+
+    def tell(details: str, report: Report, page: Path) -> None:
         pushed = ", ".join(map(str, folder.glob("serving/*"))) or "nothing"
-        say(f"   {'The gate stopped the run' if blocked else 'The Evaluator ran'}. Pushed: {pushed}\n")
+        outcome = f"{'Passed' if report.passed else 'Blocked'}. Training runs: {count_trainings(folder)}."
+        say(textwrap.indent(f"{details}\n{outcome} Pushed: {pushed}.\nReport: {page}\n", "   "))
 
-    say('1. Training a penguin classifier, to be evaluated with label_key="species"\n')
-    run(penguins.BROKEN)
-    say("2. The same pipeline, with the suggested config\n")
-    run(penguins.MENDED)
+    say("A model learns tags that Transform makes from strings. It exports only `serving_default`,")
+    say("and the EvalConfig names the raw label, so the Evaluator would crash after the training.\n")
+
+    say("1. guarded(components, rehearse=True) tries the export first")
+    report, page = run("DtypeRehearsal", mend=False, rehearse=True)
+    tell("\n".join(str(finding).partition("\n")[0] for finding in report.findings), report, page)
+
+    say("2. With no rehearsal, guarded(components) stops the run after the training")
+    report, page = run("DtypeGuard", mend=False)
+    tell("\n".join(map(str, report.findings)), report, page)
+
+    say("3. The same pipeline, with SignatureGen and that config")
+    report, page = run("DtypeGuard", mend=True)
+    tell(f"{len(report.findings)} findings in {report.examples_checked} examples", report, page)
     if not any(folder.glob("serving/*/saved_model.pb")):
         raise RuntimeError("no model was pushed")
+
+
+def count_trainings(folder: Path) -> int:
+    """How often the Trainer has run, by ML Metadata. A result from the cache has another state."""
+    from ml_metadata import MetadataStore
+    from ml_metadata.proto.metadata_store_pb2 import Execution
+    from tfx.orchestration.metadata import sqlite_metadata_connection_config
+
+    store = MetadataStore(sqlite_metadata_connection_config(str(folder / "metadata.db")))
+    trainer = store.get_context_by_type_and_name("node", "tags.Trainer")
+    executions = store.get_executions_by_context(trainer.id) if trainer else []
+    return sum(execution.last_known_state == Execution.COMPLETE for execution in executions)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Multi-label text, guarded: tags generated support messages. It is the pipeline of tensorflow/tfx#2920 in small.
 
+Its Trainer exports only `serving_default`, so it takes a SignatureGen for the Evaluator to get the label.
+
 Usage: python -m pipelines.tags FOLDER [broken]
 """
 
@@ -9,15 +11,27 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from tensorflow_model_analysis.proto import config_pb2
 from tfx import v1 as tfx
 
 from pipelines import common
 from tfx_dtype_guard import guarded
 
 MODULE = str(common.MODULES / "tags_module.py")
-BROKEN = common.eval_config("BinaryCrossentropy", 0, label_key="tags")
-MENDED = common.eval_config(
-    "BinaryAccuracy", 0.9, label_key="tags_xf", preprocessing_function_names=["transform_features"]
+LOW_LOSS = {"class_name": "BinaryCrossentropy", "threshold": {"value_threshold": {"upper_bound": {"value": 0.1}}}}
+BROKEN = config_pb2.EvalConfig(
+    model_specs=[{"signature_name": "serving_default", "label_key": "tags"}],
+    metrics_specs=[{"metrics": [LOW_LOSS]}],
+)
+MENDED = config_pb2.EvalConfig(
+    model_specs=[
+        {
+            "signature_name": "serving_default",
+            "label_key": "tags_xf",
+            "preprocessing_function_names": ["transform_features"],
+        }
+    ],
+    metrics_specs=[{"metrics": [LOW_LOSS]}],
 )
 TOPICS = {
     "billing": ["invoice", "refund", "charge", "receipt"],
@@ -42,12 +56,11 @@ def write_data(folder: Path) -> str:
     return str(data.parent)
 
 
-def pipeline(folder: Path, config: Any) -> Any:
-    components = common.components(write_data(folder), MODULE, config, str(folder / "serving"))
-    return common.local_pipeline("tags", folder, guarded(components))
+def pipeline(folder: Path, *, mend: bool, rehearse: bool = False) -> Any:
+    config = MENDED if mend else BROKEN
+    components = common.components(write_data(folder), MODULE, config, str(folder / "serving"), mend=mend)
+    return common.local_pipeline("tags", folder, guarded(components, rehearse=rehearse))
 
 
 if __name__ == "__main__":
-    tfx.orchestration.LocalDagRunner().run(
-        pipeline(Path(sys.argv[1]).resolve(), BROKEN if "broken" in sys.argv[2:] else MENDED)
-    )
+    tfx.orchestration.LocalDagRunner().run(pipeline(Path(sys.argv[1]).resolve(), mend="broken" not in sys.argv[2:]))

@@ -42,9 +42,5 @@ def run_fn(fn_args: tfx.components.FnArgs) -> None:
     def serve(examples: Any) -> dict[str, Any]:
         return {"outputs": model(model.tft_layer(tf.io.parse_example(examples, {"text": spec["text"]})))}
 
-    @tf.function(input_signature=RECORDS)
-    def transform_features(examples: Any) -> dict[str, Any]:
-        return model.tft_layer(tf.io.parse_example(examples, spec))
-
-    signatures = {"serving_default": serve, "transform_features": transform_features}
-    model.save(fn_args.serving_model_dir, save_format="tf", signatures=signatures)
+    # The fault: no signature gives the Evaluator `tags_xf`.
+    model.save(fn_args.serving_model_dir, save_format="tf", signatures={"serving_default": serve})
