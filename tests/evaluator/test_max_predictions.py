@@ -1,15 +1,18 @@
 """`max_predictions`: every row's label, weight and slice, and the predictions of a few."""
 
 import functools
+import time
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import tensorflow as tf
 
 from benchmarks.building import records
 from tests.evaluator.cases import CASES
 from tests.support import models
-from tests.support.configs import WEIGHTED, at_least, binarize_class, config
+from tests.support.configs import CALLS_TRANSFORM, WEIGHTED, at_least, binarize_class, change_threshold, config
 from tests.support.evaluator import RELABEL
 from tests.support.examples import write_examples
 from tests.support.exporting import echo, export, parsing
@@ -18,6 +21,7 @@ from tests.support.inputs import run_check
 from tests.support.orders import orders_of
 from tests.support.reports import codes, only_message
 from tfx_dtype_guard import check
+from tfx_dtype_guard.engine import tip
 from tfx_dtype_guard.evaluator.predictors.saved_model import SavedModelPredictor
 
 ROWS = 3000
@@ -167,6 +171,35 @@ def test_a_model_that_pads_to_its_longest_row_gets_the_same_verdict():
     )
     arguments = {"model": model, "eval_config": config("MeanSquaredError", label="padded")}
     assert codes(check_some(tags, **arguments)) == codes(check_some(tags, **arguments, max_predictions=None)) == []
+
+
+def test_parquet_with_a_baseline():
+    folder = new_folder()
+    table = {name: np.reshape(values, (ROWS, -1)).tolist() for name, values in (COLUMNS | with_odd_row("y", 7)).items()}
+    table["p"] = pa.array(table["p"], pa.list_(pa.float32()))
+    pq.write_table(pa.table(table), folder / "data.parquet")
+    named = tf.function(lambda p: {"outputs": p}, input_signature=[tf.TensorSpec([None, 3], tf.float32, "p")])
+    model = export(serving_default=named, transform_features=named)
+    eval_config = config(model_spec=CALLS_TRANSFORM, metric_config=change_threshold("HIGHER_IS_BETTER", absolute=0))
+    arguments = {"examples": folder, "payload_format": "parquet", "model": model, "baseline_model": model}
+    for limit in (LIMIT, 1500):
+        report = check(**arguments, eval_config=eval_config, max_predictions=limit)
+        assert codes(report) == ["class-id-out-of-range"]
+        assert report.predictions_checked == pytest.approx(limit, rel=0.15)
+
+
+def test_a_long_check_without_the_option_says_what_it_would_save(monkeypatch):
+    predict = SavedModelPredictor.predict
+
+    def slowly(self, batch):
+        time.sleep(2 * (len(batch.rows) == ROWS))
+        return predict(self, batch)
+
+    monkeypatch.setattr(SavedModelPredictor, "predict", slowly)
+    monkeypatch.setattr(tip, "_LONG_SECONDS", 1)
+    monkeypatch.setattr(tip, "_MOST", 0.1)  # on a busy machine, the rest takes long too
+    assert "`max_predictions=200` would save" in check_some(max_predictions=None).tip
+    assert not check_some().tip
 
 
 def test_custom_extractors_make_the_labels_too_so_they_get_every_row():

@@ -44,7 +44,7 @@ def _rows(scan: Scan) -> str:
 
 def _predictions(evidence: Evidence) -> Iterator[str]:
     scan = evidence.scan
-    if scan and scan.predicted is not None:
+    if scan and scan.predicted is not None and scan.predicted < scan.rows:
         others = count(scan.rows - scan.predicted, "other example")
         yield f"the predictions for {others}: the model was called on a sample, and on the unusual ones"
     if any(inputs.diverged_by_luck for inputs in inputs_of_metrics(evidence)):

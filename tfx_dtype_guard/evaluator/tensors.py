@@ -31,6 +31,13 @@ def to_column(value: Any, rows: int) -> Column:
     return _fixed_length(_numbers_or_strings(np.asarray(value)), rows)
 
 
+def to_sparse_column(value: Any, rows: int) -> Column:
+    """Like `to_column`, but a schema's sparse feature keeps only its own values. It may be millions wide."""
+    if isinstance(value, types.SparseTensorValue):
+        return _variable_length(_numbers_or_strings(value.values), value.indices, rows)
+    return to_column(value, rows)
+
+
 def _numbers_or_strings(array: np.ndarray) -> np.ndarray:
     """TensorFlow's strings are objects. Custom extractors may also give numpy's own kinds, and any other object."""
     if array.dtype.kind in "SU":

@@ -28,9 +28,7 @@ def find_unusual(column: Column) -> Iterator[Standing]:
     yield _lowest("shortest", lengths[present], present)
     yield _lowest("longest", -lengths[present], present)
 
-    cells = pc.binary_length(strings(column.values)).to_numpy() if column.is_string else column.values.ravel()
-    if cells.dtype.kind not in "if":  # bools and unsigned integers can't be negated
-        cells = cells.astype(np.float64)
+    cells = _as_signed_numbers(column)
     starts = (np.cumsum(lengths) - lengths)[present]
     lows, highs = np.minimum.reduceat(cells, starts), np.maximum.reduceat(cells, starts)
     has_nan = np.isnan(lows)
@@ -41,7 +39,15 @@ def find_unusual(column: Column) -> Iterator[Standing]:
     rows = present[~has_nan]
     yield _lowest("lowest", lows[~has_nan], rows)
     yield _lowest("highest", -highs[~has_nan], rows)
-    yield _lowest("nearest to 0", np.minimum.reduceat(np.abs(cells), starts)[~has_nan], rows)  # it may be a divisor
+    sizes = np.minimum.reduceat(np.abs(cells), starts) if (lows < 0).any() else lows
+    yield _lowest("nearest to 0", sizes[~has_nan], rows)  # it may be a divisor
+
+
+def _as_signed_numbers(column: Column) -> np.ndarray:
+    if column.is_string:
+        return pc.binary_length(strings(column.values)).fill_null(0).to_numpy()
+    cells = column.values.ravel()
+    return cells if cells.dtype.kind in "if" else cells.astype(np.float64)
 
 
 def _lowest(way: str, ranks: np.ndarray, rows: np.ndarray) -> Standing:

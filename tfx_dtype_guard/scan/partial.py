@@ -18,7 +18,7 @@ _BY_SHAPE_OF_PREDICTION = (ValueFlag.UNPAIRED, ValueFlag.NO_CLASS)  # the flags 
 def join_predictions(labelled: ScanResult, drawn: ScanResult, unusual: ScanResult) -> ScanResult:
     """`labelled` covers all rows, with stand-ins for predictions. The models were called on the rows of the others."""
     called = drawn + unusual
-    predicted = called.scan.rows
+    predicted = min(called.scan.rows, labelled.scan.rows)  # a row may also have been called on alone
     outputs = {}
     for key, of_labelled in labelled.scan.outputs.items():
         of_called = called.scan.outputs.get(key, OutputProfile())

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
-from tfx_dtype_guard.evaluator.tensors import to_column
+from tfx_dtype_guard.evaluator.tensors import to_sparse_column
 from tfx_dtype_guard.evidence.counts import RecordId
 from tfx_dtype_guard.examples.draw import hash_rows
 from tfx_dtype_guard.examples.rows import Record, Rows
@@ -47,7 +47,7 @@ class UnusualRows:
         hashes = hash_rows(rows)
         picks, positions = {}, set()
         for maker, feature, value in _list_inputs(batch, raw_features):
-            for way, rank, tied in find_unusual(to_column(value, len(rows))):
+            for way, rank, tied in find_unusual(to_sparse_column(value, len(rows))):
                 if way == "missing" and not maker and feature not in raw_features:
                     continue  # most rows lack it, and a batch in which all do would not show that
                 row = tied[hashes[tied].argmin()]
