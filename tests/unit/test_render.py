@@ -177,3 +177,11 @@ def test_a_config_that_is_too_long_for_the_page_is_not_cut_but_pointed_to():
 
 def test_a_notebook_gets_a_fragment_and_not_a_page():
     assert BLOCKED._repr_html_().lstrip().startswith('<div class="dtype-guard">')
+
+
+@pytest.mark.parametrize("form", [render.text, render.markdown, render.html])
+def test_every_form_says_what_a_pass_does_not_cover(form):
+    partial = PASSED.model_copy(update={"rehearsal": True, "predictions_checked": 212, "tip": "a tip"})
+    for words in ("rehearsal passed", "before training", "checked all 300 examples, and 212 predictions", "a tip"):
+        assert words in form(partial).lower()
+        assert words not in form(PASSED).lower()

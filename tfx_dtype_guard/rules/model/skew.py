@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfx_dtype_guard.evidence.export import ExportRun, TransformedSign
 from tfx_dtype_guard.evidence.models import SERVING, Models
 from tfx_dtype_guard.evidence.plan import Plan
+from tfx_dtype_guard.evidence.sample import SampleInfo
 from tfx_dtype_guard.rules.core.problem import Problem
 from tfx_dtype_guard.rules.core.rule import rule
 from tfx_dtype_guard.words import names
@@ -138,7 +139,7 @@ def _describe_fit(correlations: tuple[float, float] | None, mended: str) -> dict
 
 
 @rule("serving-needs-label", "warning")
-def serving_needs_label(export_run: ExportRun) -> Iterator[Problem]:
+def serving_needs_label(export_run: ExportRun, models: Models, plan: Plan, sample: SampleInfo) -> Iterator[Problem]:
     """`serving_default` fails on an example without its label.
 
     The Evaluator's examples have one. Real requests don't.
@@ -146,7 +147,13 @@ def serving_needs_label(export_run: ExportRun) -> Iterator[Problem]:
     Bad: a serving function that parses the whole `raw_feature_spec()`.
     Good: the label popped from that spec.
     """
-    if labels := export_run.labels_needed_to_serve:
+    labels = export_run.labels_needed_to_serve
+    if models[plan.candidate.name].untrained:  # it may ignore an input that the label is made from too
+        mixed = {
+            source for label in sample.label_origins.values() if len(label.sources) > 1 for source in label.sources
+        }
+        labels = tuple(label for label in labels if label not in mixed)
+    if labels:
         yield Problem(
             headline=f"`{SERVING}` needs the label {names(labels)}, which real requests won't have",
             help="pop the label from the feature spec in the serving function only",
