@@ -12,7 +12,7 @@ from pipelines import common, kubeflow_tfx
 from pipelines import penguins as example
 from tests.support.parts import GOOD
 from tests.support.vertex_tasks import Backend, container_of
-from tfx_dtype_guard import DtypeGuard, SignatureGen, UsageError, guarded, kubeflow_config, own_wheel
+from tfx_dtype_guard import DtypeGate, DtypeGuard, SignatureGen, UsageError, guarded, kubeflow_config, own_wheel
 from tfx_dtype_guard.pipeline import shipping_start
 
 RUNNERS = tfx.orchestration.experimental
@@ -64,6 +64,7 @@ def test_tasks_without_the_package_block_a_bad_model(penguins, tmp_path):
     kubeflow_tfx.compile_to(tmp_path / "spec.json", str(tmp_path), config=example.BROKEN)
     spec = json.loads((tmp_path / "spec.json").read_text())["pipelineSpec"]
     assert {container_of(spec, name)["image"] for name in spec["root"]["dag"]["tasks"]} == {STOCK_IMAGE}
+    assert "--json_serialized_invocation_args" in container_of(spec, "CsvExampleGen")["args"]  # the script reads it
 
     backend = backend_after_training(spec, tmp_path, penguins)
     failed = backend.run(spec)
@@ -103,6 +104,16 @@ def test_each_of_two_guards_has_its_own_evaluators_image(parts):
     spec = compile_nodes(guarded(parts.nodes), parts.folder, kubeflow_config(default_image={"Second": "mine"}))
     images = [container_of(spec, f"DtypeGuard_{name}")["image"] for name in ("First", "Second")]
     assert images == [STOCK_IMAGE, "mine"]
+
+
+def test_a_gate_before_a_pusher_alone_has_its_guards_image(parts):
+    evaluator = parts.evaluator(GOOD)
+    nodes = guarded(parts.nodes)
+    (guard,) = [node for node in nodes if isinstance(node, DtypeGuard)]
+    pusher = parts.pusher(evaluator)
+    gate = DtypeGate(guard.outputs["validation_result"], blocks=[pusher]).with_id("Last")
+    spec = compile_nodes([*nodes, gate, pusher], parts.folder, kubeflow_config(default_image={"Evaluator": "mine"}))
+    assert container_of(spec, "Last")["image"] == "mine"
 
 
 @pytest.mark.parametrize(

@@ -97,6 +97,12 @@ def test_the_guard_runs_on_the_pipeline_that_the_orchestrator_makes(nothing_is_p
     assert "Scan" in made.applied_labels
 
 
+@pytest.mark.parametrize(("make", "error"), [(lambda: {}["project"], RuntimeError), (lambda: None, UsageError)])
+def test_a_function_that_makes_no_pipeline_gives_no_verdict(make, error):
+    with pytest.raises(error, match="make_beam_pipeline_fn"):
+        check(**check_arguments(), make_beam_pipeline_fn=make)
+
+
 def test_remote_workers_write_to_a_temp_location_that_only_beam_knows(tmp_path):
     assert check(**check_arguments(), beam_pipeline_args=[ELSEWHERE, f"--temp_location=stub://{tmp_path}/new"]).passed
     assert list((tmp_path / "new").iterdir()) == []

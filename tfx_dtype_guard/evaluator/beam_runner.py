@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions, PortableOptions, SetupOptions, StandardOptions
@@ -24,6 +24,17 @@ def pipeline(arguments: Sequence[str]) -> beam.Pipeline:
     """It runs in this process unless the arguments name a runner."""
     with _blaming_arguments():
         return beam.Pipeline(options=_parse(arguments))
+
+
+def pipeline_from(make: Callable[[], beam.Pipeline]) -> beam.Pipeline:
+    """Calls the user's `make_beam_pipeline_fn`, whose failure is no verdict."""
+    try:
+        job = make()
+    except Exception as error:
+        raise trouble.JobError(f"make_beam_pipeline_fn failed: {error}") from error
+    if not isinstance(job, beam.Pipeline):
+        raise UsageError(f"make_beam_pipeline_fn: expected it to return a Beam Pipeline, not {type(job).__name__}")
+    return job
 
 
 def _parse(arguments: Sequence[str]) -> PipelineOptions:

@@ -2,6 +2,8 @@
 
 # This file's text is in the command of every task, and runs without the package. Any edit empties the users' caches.
 
+from __future__ import annotations  # the image of another component may have an older Python
+
 import contextlib
 import importlib
 import json

@@ -113,7 +113,7 @@ def _has_own_beam(request: CheckRequest) -> bool:
 
 def _make_pipeline(request: CheckRequest) -> beam.Pipeline:
     if request.make_beam_pipeline_fn:
-        return request.make_beam_pipeline_fn()
+        return beam_runner.pipeline_from(request.make_beam_pipeline_fn)
     return beam_runner.pipeline(request.beam_pipeline_args)
 
 
