@@ -4,6 +4,8 @@ import sys
 
 import apache_beam as beam
 import pytest
+import tensorflow as tf
+import tensorflow_model_analysis as tfma
 from apache_beam.options.pipeline_options import GoogleCloudOptions, PipelineOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from google.protobuf import json_format
@@ -126,7 +128,7 @@ def test_tensorflow_io_is_loaded_before_the_first_url_is_touched(tmp_path, monke
     plugin = "import tensorflow as tf\ntf.io.gfile.exists = lambda path: path == 'plugin://bucket/model'\n"
     (tmp_path / "tensorflow_io.py").write_text(plugin)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("tensorflow.io.gfile.exists", files._gfile().exists)  # so that it is put back
+    monkeypatch.setattr(tf.io.gfile, "exists", tf.io.gfile.exists)  # so that it is put back
     files._gfile.cache_clear()
     try:
         assert files.exists("plugin://bucket/model")
@@ -143,6 +145,6 @@ def test_a_guard_refuses_to_give_a_verdict_in_the_name_of_other_code():
 
 def test_the_result_records_its_keras_and_tfma():
     versions = run_guard(check_arguments()).versions
-    keras = sys.modules[sys.modules["tensorflow"].keras.Model.__module__.partition(".")[0]]
+    keras = sys.modules[tf.keras.Model.__module__.partition(".")[0]]
     assert versions["keras"] == f"{keras.__name__} {keras.__version__}"
-    assert versions["tensorflow-model-analysis"] == sys.modules["tensorflow_model_analysis"].version.VERSION
+    assert versions["tensorflow-model-analysis"] == tfma.version.VERSION
