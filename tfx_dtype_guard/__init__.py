@@ -8,10 +8,14 @@ from tfx_dtype_guard.version import __version__
 if TYPE_CHECKING:
     from tfx_dtype_guard.api import check
     from tfx_dtype_guard.errors import Blocked, UsageError
+    from tfx_dtype_guard.mending.mend import mend
     from tfx_dtype_guard.pipeline.artifact import ValidationResult
     from tfx_dtype_guard.pipeline.gate import DtypeGate
     from tfx_dtype_guard.pipeline.guard import DtypeGuard
+    from tfx_dtype_guard.pipeline.kubeflow import kubeflow_config
+    from tfx_dtype_guard.pipeline.signature_gen import SignatureGen
     from tfx_dtype_guard.pipeline.wiring import guarded
+    from tfx_dtype_guard.rehearsal.api import rehearse
     from tfx_dtype_guard.report import Finding, Report
     from tfx_dtype_guard.report.folder import load_report, require_pass
 
@@ -21,12 +25,16 @@ __all__ = [
     "DtypeGuard",
     "Finding",
     "Report",
+    "SignatureGen",
     "UsageError",
     "ValidationResult",
     "__version__",
     "check",
     "guarded",
+    "kubeflow_config",
     "load_report",
+    "mend",
+    "rehearse",
     "require_pass",
 ]
 
