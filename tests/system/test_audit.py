@@ -14,7 +14,7 @@ from tests.support.parts import GOOD
 from tests.support.reports import codes
 from tests.support.vertex import compile_for_vertex
 from tfx_dtype_guard import Blocked, DtypeGate, DtypeGuard, UsageError, ValidationResult, guarded, load_report
-from tfx_dtype_guard.pipeline import executor, gate, wiring
+from tfx_dtype_guard.pipeline import drivers, executor, gate, wiring
 from tfx_dtype_guard.report import folder
 
 # The Evaluator blesses this one, on a number that means nothing.
@@ -75,6 +75,7 @@ def test_a_finding_is_recorded_and_blocks_only_once_it_is_enforced(parts, summar
 
 def test_a_storage_error_fails_nothing_and_is_not_cached(parts, monkeypatch, summaries):
     with monkeypatch.context() as patch:
+        patch.setattr(drivers, "History", raising(KeyError()))  # nor does a bug in a driver
         patch.setattr(executor, "check_options", raising(PermissionError(13, "Permission denied")))
         define(parts, GOOD).run(enforce=False, cache=True)
     assert parts.pushed == ["model"]

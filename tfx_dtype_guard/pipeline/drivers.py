@@ -14,32 +14,38 @@ from tfx_dtype_guard.errors import Blocked
 from tfx_dtype_guard.pipeline import audit
 from tfx_dtype_guard.pipeline.artifact import has_finding, has_verdict, log_summary, require_passes
 from tfx_dtype_guard.pipeline.history import History, Publication
-from tfx_dtype_guard.pipeline.tfx_private import Driver, ExecutionInfo
+from tfx_dtype_guard.pipeline.tfx_private import Driver, DriverOutput, ExecutionInfo
 
 _WHEEL_NAME = re.compile(r"@.*\+")  # in `module@folder/NODE-0.0+hash.whl`, where only the node differs
 
 
-class RetryFailedCheck(Driver):
+class TolerantDriver(Driver):
+    """For a node of ours, which it must not fail in audit mode."""
+
+    def run(self, execution_info: ExecutionInfo) -> DriverOutput:
+        with audit.tolerating(audit.is_enforced(execution_info.exec_properties)):
+            return super().run(execution_info)
+        return DriverOutput()
+
+
+class RetryFailedCheck(TolerantDriver):
     """For a node that checks. In audit mode it succeeds after a storage error, and TFX would cache that result."""
 
     def prepare(self, store: MetadataStore, execution_info: ExecutionInfo) -> dict[str, int]:
         if audit.is_enforced(execution_info.exec_properties):
             return {}
-        with audit.tolerating(enforce=False):
-            results = History(store, execution_info).list_own_results()
-            failures = [result.id for result in results if has_finding(result, audit.FAILED_CHECK)]
-            return {"last_failure": max(failures, default=0)}  # each failure changes the cache key
-        return {}
+        results = History(store, execution_info).list_own_results()
+        failures = [result.id for result in results if has_finding(result, audit.FAILED_CHECK)]
+        return {"last_failure": max(failures, default=0)}  # each failure changes the cache key
 
 
-class LogCachedVerdict(Driver):
+class LogCachedVerdict(TolerantDriver):
     """For a gate. A guard that comes from the cache runs no code, so its line in the log is written here."""
 
     def prepare(self, store: MetadataStore, execution_info: ExecutionInfo) -> dict[str, int]:
-        with audit.tolerating(audit.is_enforced(execution_info.exec_properties)):
-            for publication in History(store, execution_info).list_upstream_results():
-                if publication.is_cached and has_verdict(publication.result):
-                    log_summary(publication.result, "from the cache")
+        for publication in History(store, execution_info).list_upstream_results():
+            if publication.is_cached and has_verdict(publication.result):
+                log_summary(publication.result, "from the cache")
         return {}
 
 

@@ -20,7 +20,8 @@ from tfx.dsl.placeholder.placeholder import Placeholder
 from tfx.orchestration.experimental.interactive import visualizations
 from tfx.orchestration.portable import base_driver as portable_driver
 from tfx.orchestration.portable.data_types import ExecutionInfo
-from tfx.proto.orchestration import driver_output_pb2, placeholder_pb2
+from tfx.proto.orchestration import placeholder_pb2
+from tfx.proto.orchestration.driver_output_pb2 import DriverOutput
 from tfx.types import Artifact, BaseChannel, artifact_utils, channel, channel_utils
 from tfx.types.component_spec import ChannelParameter
 from tfx.utils import dependency_utils, io_utils, path_utils, telemetry_utils
@@ -137,10 +138,13 @@ class Driver(base_driver.BaseDriver, portable_driver.BaseDriver):
         """Gets ML Metadata's store, and returns execution properties to add."""
         raise NotImplementedError
 
-    def run(self, execution_info: ExecutionInfo) -> driver_output_pb2.DriverOutput:
+    def run(self, execution_info: ExecutionInfo) -> DriverOutput:
         with self._mlmd_connection as connection:
             added = self.prepare(connection.store, execution_info)
-        return driver_output_pb2.DriverOutput(exec_properties={name: {"int_value": added[name]} for name in added})
+        output = DriverOutput()
+        for name, value in added.items():
+            output.exec_properties[name].int_value = value
+        return output
 
 
 def add_driver(node: BaseNode, driver: type[Driver]) -> None:
