@@ -126,6 +126,11 @@ def test_some_crashes_depend_on_the_machine(source):
     assert crash_of(lambda: exec(source)).depends_on_machine
 
 
+def test_tensorflows_lack_of_memory_is_told_apart():
+    assert crash_of(lambda: tf.ones([2**58])).lacks_device_memory
+    assert not crash_of(parse_a_value).lacks_device_memory
+
+
 def child_program(source):
     """Stands in for the Trainer's executor, which takes ten seconds to import."""
     start = "import os, pathlib, subprocess, sys, time; from tfx_dtype_guard.rehearsal import child, job"

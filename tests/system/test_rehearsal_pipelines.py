@@ -9,6 +9,7 @@ from tfx import v1 as tfx
 from tfx.dsl.compiler import compiler
 from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
 
+from pipelines import tags
 from tests.support.data import COLUMNS
 from tests.support.examples import write_examples
 from tests.support.mlmd import Metadata
@@ -243,3 +244,15 @@ def test_a_tuners_choice_reaches_the_rehearsal(parts):
     add_evaluated_trainer(parts, BAD, hyperparameters=tuner.outputs["best_hyperparameters"], config={"keras": 3})
     parts.blocked(rehearse=True, saying="string-label")
     assert [note["hyperparameters"]["values"]["rate"] for note in read_notes(parts)] == [0.2]
+
+
+@pytest.mark.slow
+def test_the_rehearsals_model_is_mended_as_the_trained_one_will_be(tmp_path):
+    with pytest.raises(Blocked, match="string-label") as blocked:
+        tfx.orchestration.LocalDagRunner().run(tags.pipeline(tmp_path, mend=False, rehearse=True))
+    print(blocked.value)
+    assert Metadata(tmp_path).states("Trainer") == []
+
+    tfx.orchestration.LocalDagRunner().run(tags.pipeline(tmp_path, mend=True, rehearse=True))
+    assert [codes(report) for report in read_reports(tmp_path)] == [["string-label"], [], []]
+    assert any(tmp_path.glob("serving/*/saved_model.pb"))

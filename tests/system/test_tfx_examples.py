@@ -31,7 +31,8 @@ def read_trained_reports(folder):
     for rehearsal, report in zip(rehearsals, trained, strict=True):
         assert (rehearsal.rehearsal, report.rehearsal) == (True, False)
         assert rehearsal.examples_checked == report.examples_checked
-        assert set(codes(rehearsal)) <= set(codes(report)), rehearsal.findings
+        # Untrained logits may lie between 0 and 1, and then only the baseline shows that fault.
+        assert set(codes(rehearsal)) <= {*codes(report), "meaningless-baseline"}, rehearsal.findings
 
     for start, end in zip(metadata.executions("DtypeRehearsal"), metadata.executions("RehearsalGate"), strict=True):
         seconds = (end.last_update_time_since_epoch - start.create_time_since_epoch) / 1000

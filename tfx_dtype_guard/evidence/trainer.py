@@ -10,6 +10,7 @@ class TrainerCrash:
     error: str
     traceback: tuple[str, ...] = ()  # its lines, without the error
     depends_on_machine: bool = False  # as a missing package does, or too little memory
+    lacks_device_memory: bool = False  # the process that started the rehearsal may hold it all
     trains_elsewhere: bool = False  # the real training runs on another machine
 
 

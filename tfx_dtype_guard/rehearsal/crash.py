@@ -31,7 +31,7 @@ _CONVERTED_FILE = "__autograph_generated_file"  # TensorFlow's rewriting of a fu
 # Python words these itself, from names in the source.
 _ABOUT_SOURCE = (ImportError, NameError, SyntaxError)
 # The same code and inputs may work once the machine has the package, the file or the memory.
-_ABOUT_MACHINE = (ImportError, OSError, MemoryError, tf.errors.NotFoundError, tf.errors.ResourceExhaustedError)
+_ABOUT_MACHINE = (ImportError, OSError, MemoryError, tf.errors.NotFoundError)
 
 # Where each kind of input names its features.
 _SCHEMA_FOLDERS = {"schema": ("",), "transform_graph": ("metadata", "transformed_metadata")}
@@ -54,6 +54,7 @@ def describe_crash(error: BaseException, inputs: Mapping[str, Sequence[Artifact]
     return TrainerCrash(
         error=text,
         traceback=_write_traceback(error, cause),
+        lacks_device_memory=isinstance(cause, tf.errors.ResourceExhaustedError),
         depends_on_machine=isinstance(cause, _ABOUT_MACHINE)
         or _lacks_variable(cause)
         or bool(find_storage_error(error)),

@@ -13,8 +13,9 @@ _SKIP_ADVICE = "skip it where the environment variable `TFX_DTYPE_GUARD_REHEARSA
 def trainer_crashes(trainer_failures: tuple[TrainerFailure, ...]) -> Iterator[Problem]:
     """The Trainer's code crashes in the rehearsal.
 
-    It would crash in the real run too, and in the export only after all the training. Where the real training runs on
-    Vertex, an error that depends on the machine, such as a missing package, is only a warning.
+    It would crash in the real run too, and in the export only after all the training. It is only a warning where
+    TensorFlow runs out of memory, and where Vertex's Trainer meets an error that depends on the machine, such as a
+    missing package.
 
     Bad: a serving function that reads a feature which Transform doesn't make.
     Good: a `run_fn` that saves a model in `fn_args.serving_model_dir`.
@@ -22,17 +23,22 @@ def trainer_crashes(trainer_failures: tuple[TrainerFailure, ...]) -> Iterator[Pr
     for crash in trainer_failures:
         if not isinstance(crash, TrainerCrash):
             continue
-        may_work_there = crash.depends_on_machine and crash.trains_elsewhere
-        notes = ["the log has all that the Trainer wrote; on the command line, add --verbose"]
-        if may_work_there:
-            notes.append("the real training runs on another machine, where this may not happen")
+        doubts = tuple(_list_doubts(crash))
         yield Problem(
             headline=f"the Trainer crashes: {crash.error}",
             help=f"mend the Trainer's code. If a part of it needs a full training, {_SKIP_ADVICE}",
-            notes=tuple(notes),
+            notes=("the log has all that the Trainer wrote; on the command line, add --verbose", *doubts),
             snippet=crash.traceback,
-            severity="warning" if may_work_there else None,
+            severity="warning" if doubts else None,
         )
+
+
+def _list_doubts(crash: TrainerCrash) -> Iterator[str]:
+    """Why the real training may work all the same."""
+    if crash.depends_on_machine and crash.trains_elsewhere:
+        yield "the real training runs on another machine, where this may not happen"
+    if crash.lacks_device_memory:
+        yield "the pipeline's own process may hold a GPU's memory: set TF_FORCE_GPU_ALLOW_GROWTH=true"
 
 
 @rule("rehearsal-timeout", "warning")

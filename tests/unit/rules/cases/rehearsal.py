@@ -24,6 +24,12 @@ CASES = [
         severity="warning",
     ),
     Case(
+        "trainer-crashes",
+        "a GPU that the parent holds",
+        bad=crash("ResourceExhaustedError: …", lacks_device_memory=True),
+        severity="warning",
+    ),
+    Case(
         "rehearsal-timeout",
         "a long loop",
         bad={"parts": {"trainer_failures": (TrainerTimeout(300),)}},
