@@ -35,6 +35,7 @@ BY_LUCK = {
     "NaN in every row": BINARY | {"predictions": SIGMOID * np.nan, "crash": CRASH},
     "an overflow": REGRESSION | {"predictions": starting_with([np.inf], REGRESSION["predictions"])},
     "logits within 0 to 1": BINARY | {"metrics": FROM_LOGITS},
+    "a linear output under a cut-off": BINARY | {"metrics": ["BinaryAccuracy"], "predictions": SIGMOID - 1},
     "negative top logits": TOP_1 | {"predictions": starting_with([[-1, -2, -3]], LOGITS)},
     "a saturated sigmoid": BINARY | {"metrics": ["BinaryCrossEntropy"], "predictions": BITS * 1.0, "gives_nan": True},
     "raw examples on a scaler's scale": transformed_twice(TransformedSign.SCALE),
@@ -46,6 +47,7 @@ BY_LUCK = {
 
 BY_DESIGN = {
     "prediction-not-finite": BINARY | {"predictions": starting_with([np.nan], SIGMOID)},
+    "logits-as-probabilities": BINARY | {"predictions": SIGMOID - 1},
     "probabilities-as-logits": {"metrics": [metric("SparseCategoricalCrossentropy", settings={"from_logits": True})]},
     "top-k-on-negative-scores": TOP_1 | {"predictions": np.log(SCORES)},
     "class-ids-as-scores": BINARY | {"predictions": BITS * 0},

@@ -11,6 +11,7 @@ from tfx_dtype_guard.rules.core.rule import metric_rule
 from tfx_dtype_guard.rules.core.score_cuts import needs_probabilities, score_cuts
 
 _IGNORE_PREDICTIONS = ("ExampleCount", "WeightedExampleCount", "MeanLabel")
+_UNTRAINED_NOTE = "the model is untrained, but nothing bounds its output, and training seldom keeps one within 0 to 1"
 
 
 @metric_rule("prediction-not-finite")
@@ -49,6 +50,9 @@ def logits_as_probabilities(inputs: MetricInputs) -> Problem | None:
     outside = inputs.prediction[ValueFlag.OUTSIDE_0_1]
     if not (inputs.shapes_fit and outside and needs_probabilities(inputs)):
         return None
+    is_serious = inputs.requirements.scores is Scores.PROBABILITIES
+    if inputs.model.untrained and not is_serious:
+        return None  # training may bring the scores within 0 to 1, and a warning would not stop it anyway
     advice = "apply a sigmoid or softmax in the signature"
     edits = prediction_edits(inputs)
     if inputs.is_cross_entropy:
@@ -63,7 +67,8 @@ def logits_as_probabilities(inputs: MetricInputs) -> Problem | None:
         rows=outside.rows,
         samples=outside.samples,
         step="prediction",
-        severity="error" if inputs.requirements.scores is Scores.PROBABILITIES else "warning",
+        notes=(_UNTRAINED_NOTE,) if inputs.model.untrained else (),
+        severity="error" if is_serious else "warning",
         edits=edits,
     )
 
