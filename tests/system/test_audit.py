@@ -10,7 +10,7 @@ from tfx.orchestration.pipeline import RunOptions
 from tests.support.configs import at_least, config
 from tests.support.evaluator import RELABEL
 from tests.support.mlmd import Metadata
-from tests.support.parts import GOOD
+from tests.support.parts import BAD, GOOD
 from tests.support.reports import codes
 from tests.support.vertex import compile_for_vertex
 from tfx_dtype_guard import Blocked, DtypeGate, DtypeGuard, UsageError, ValidationResult, guarded, load_report
@@ -197,8 +197,8 @@ def test_a_partial_run_tells_an_edited_module_from_the_same(parts):
     (parts.folder / "code").mkdir()
     module = parts.folder / "code" / "partial_module.py"
     module.write_text(RELABEL)
-    define(parts, GOOD, module_file=str(module)).run()
-    run_from("Evaluator", define(parts, GOOD, module_file=str(module)))
+    define(parts, BAD, module_file=str(module)).run()
+    run_from("Evaluator", define(parts, BAD, module_file=str(module)))
     module.write_text(f"{RELABEL}\nEDITED = True\n")
     with pytest.raises(Blocked, match="or module"):
-        run_from("Evaluator", define(parts, GOOD, module_file=str(module)))
+        run_from("Evaluator", define(parts, BAD, module_file=str(module)))

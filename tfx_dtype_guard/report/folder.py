@@ -16,7 +16,7 @@ MARKDOWN = "report.md"
 FILE_NAMES = (RESULT, HTML, MARKDOWN)
 
 # How every release starts each file. It tells a file of ours from a user's file of that name.
-_VERDICTS = ("passed", "blocked")
+_VERDICTS = ("passed", "blocked", "rehearsal passed", "rehearsal blocked")
 _PAGE_START = """\
 <!doctype html>
 <html lang="en">
