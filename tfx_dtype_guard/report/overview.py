@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from tfx_dtype_guard.report import render
 from tfx_dtype_guard.report.collection import Collection
 from tfx_dtype_guard.report.stored import Report
-from tfx_dtype_guard.report.summary import totals, verdict
+from tfx_dtype_guard.report.summary import outcome, totals
 from tfx_dtype_guard.words import count, printable
 
 
@@ -16,9 +16,8 @@ def list_codes(report: Report) -> list[str]:
 
 def one_line(report: Report) -> str:
     """blocked: 1 error; checked all 300 examples; string-label"""
-    outcome = f"rehearsal {verdict(report)}" if report.rehearsal else verdict(report)
     codes = ", ".join(list_codes(report))
-    return "; ".join(filter(None, [f"{outcome}: {totals(report)}", codes]))
+    return "; ".join(filter(None, [f"{outcome(report)}: {totals(report)}", codes]))
 
 
 def as_text(collection: Collection) -> str:
