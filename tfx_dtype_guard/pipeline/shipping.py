@@ -48,7 +48,7 @@ class ShippedComponent(tfx_private.KubeflowAwareComponent):
     """A node that runs our code. It adds execution properties of its own, which its spec need not declare."""
 
     # Under a map of images, the node runs in the image of the nearest downstream node of this class.
-    RUNS_LIKE: type = Evaluator
+    RUNS_LIKE: type[BaseNode] = Evaluator
 
     def __init__(self, spec: types.ComponentSpec, **keywords: Any) -> None:
         super().__init__(spec=spec, **keywords)
@@ -73,7 +73,7 @@ class ShippedComponent(tfx_private.KubeflowAwareComponent):
             own_wheel.write(wheel)
 
 
-def _find_downstream(node: BaseNode, kind: type) -> BaseNode | None:
+def _find_downstream(node: BaseNode, kind: type[BaseNode]) -> BaseNode | None:
     """The nearest node of a class. Of two that are as near, it is the one whose id comes first."""
     level = set(node.downstream_nodes)
     while level:
