@@ -6,12 +6,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
+import tensorflow_transform as tft
 import tf_keras
 
+from benchmarks import building
 from benchmarks.building import records
+from tests.support import models
 from tests.support.configs import CALLS_TRANSFORM, at_least, config
 from tests.support.data import IDS
 from tests.support.evaluator import evaluate
+from tests.support.examples import write_examples
 from tests.support.exporting import echo, export, parsing
 from tests.support.transformed import RAW_COLUMNS, transform_graph
 from tests.support.unsigned import SERVES, raw_examples, serve, unsigned
@@ -116,6 +120,39 @@ def test_the_graph_of_another_project_is_refused(penguins, tmp_path):
 def test_a_model_that_scales_its_own_inputs_gets_the_label_from_the_graph(tmp_path):
     model = export(serving_default=parsing(lambda size: {"outputs": size / 100}, size=((1,), tf.float32)))
     assert "transform_features" in tf.saved_model.load(str(copy_of(model, tmp_path))).signatures
+
+
+@SLOW
+def test_sparse_features_and_a_layer_whose_code_is_gone(tmp_path):
+    class Sharpen(tf_keras.layers.Layer):
+        def call(self, bucket):
+            return tf.nn.softmax(10 * tf.one_hot(bucket[:, 0], 3))
+
+    def preprocessing_fn(inputs):
+        return {
+            "words_xf": tft.compute_and_apply_vocabulary(inputs["words"], num_oov_buckets=1),
+            "letters_xf": tf.strings.bytes_split(inputs["name"][:, 0]),
+            "size_xf": tft.apply_buckets(inputs["size"] - tft.min(inputs["size"]), tf.constant([[50.0, 150.0]])),
+            "name_xf": tft.compute_and_apply_vocabulary(inputs["name"], vocab_filename="names"),
+        }
+
+    columns = {"name": np.array(["c", "b", "a"])[IDS], "size": RAW_COLUMNS["size"], "words": [["x"], ["x", "y"]] * 60}
+    spec = {
+        "name": tf.io.FixedLenFeature([1], tf.string),
+        "size": tf.io.FixedLenFeature([1], tf.float32),
+        "words": tf.io.VarLenFeature(tf.string),
+    }
+    graph = building.analyze(tmp_path / "graph", preprocessing_fn, records(columns), spec)
+    bucket = tf_keras.Input((1,), name="size_xf", dtype="int64")
+    keras = tf_keras.Model(bucket, Sharpen()(bucket))
+    keras.compile("adam", "sparse_categorical_crossentropy")
+    signatures = building.signatures(keras, graph, ["name"], lambda _, features: keras(features["size_xf"]))
+    model = models.save_keras(keras, serving_default=signatures["serving_default"])
+
+    copy = copy_of(model, tmp_path / "copy", str(tmp_path / "graph"))
+    outcome = evaluate(model=str(copy.parent), examples=write_examples(columns), eval_config=MENDED)
+    assert outcome.blessed, outcome.crash
+    assert "loss" in outcome.metrics
 
 
 def test_what_is_no_model_or_no_graph_is_refused(tmp_path):
