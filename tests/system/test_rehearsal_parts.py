@@ -126,6 +126,7 @@ def test_some_crashes_depend_on_the_machine(source):
     assert crash_of(lambda: exec(source)).depends_on_machine
 
 
+@pytest.mark.slow  # TensorFlow waits ten seconds for memory to come free
 def test_tensorflows_lack_of_memory_is_told_apart():
     assert crash_of(lambda: tf.ones([2**58])).lacks_device_memory
     assert not crash_of(parse_a_value).lacks_device_memory

@@ -191,7 +191,8 @@ def test_it_compiles_for_kubeflow_with_runtime_parameters_and_the_trainers_image
 
 
 @pytest.mark.slow
-def test_runtime_parameters_reach_the_rehearsal_and_its_pass_is_cached(parts):
+def test_runtime_parameters_reach_the_rehearsal_and_its_pass_is_cached(parts, monkeypatch):
+    monkeypatch.syspath_prepend(Path(MODULE).parent)  # TFX packs no neighbours of a module that it learns so late
     with_runtime_parameters(parts)
     compiled = compiler.Compiler().compile(parts.pipeline(rehearse=True, cache=True))
     for _ in range(2):

@@ -10,7 +10,7 @@ from tfx.extensions.google_cloud_ai_platform.trainer import executor as cloud
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from tfx_dtype_guard.pipeline import audit, tfx_private
+from tfx_dtype_guard.pipeline import audit, drivers, tfx_private
 from tfx_dtype_guard.pipeline.artifact import ValidationResult, has_verdict
 from tfx_dtype_guard.pipeline.guard import DtypeGuard, DtypeGuardSpec
 from tfx_dtype_guard.pipeline.history import History
@@ -47,17 +47,13 @@ class DtypeRehearsalSpec(types.ComponentSpec):
     OUTPUTS: ClassVar = {"validation_result": ChannelParameter(type=ValidationResult)}
 
 
-class RetryBlock(tfx_private.Driver):
+class RetryBlock(drivers.TolerantDriver):
     """Keeps the local runners from reusing a block. What mends it may be outside the cache key, as a `run_fn` is."""
 
     def prepare(self, store: Any, execution_info: tfx_private.ExecutionInfo) -> dict[str, int]:
-        with audit.tolerating(audit.is_enforced(execution_info.exec_properties)):
-            results = History(store, execution_info).list_own_results()
-            blocks = [
-                result.id for result in results if has_verdict(result) and not result.get_int_custom_property("passed")
-            ]
-            return {"last_block": max(blocks, default=0)}  # each block changes the cache key
-        return {}
+        verdicts = filter(has_verdict, History(store, execution_info).list_own_results())
+        blocks = [result.id for result in verdicts if not result.get_int_custom_property("passed")]
+        return {"last_block": max(blocks, default=0)}  # each block changes the cache key
 
 
 class DtypeRehearsal(ShippedComponent, base_beam_component.BaseBeamComponent):

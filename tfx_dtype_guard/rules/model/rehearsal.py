@@ -24,9 +24,10 @@ def trainer_crashes(trainer_failures: tuple[TrainerFailure, ...]) -> Iterator[Pr
         if not isinstance(crash, TrainerCrash):
             continue
         doubts = tuple(_list_doubts(crash))
+        advice = f"mend the Trainer's code. If a part of it needs a full training, {_SKIP_ADVICE}"
         yield Problem(
             headline=f"the Trainer crashes: {crash.error}",
-            help=f"mend the Trainer's code. If a part of it needs a full training, {_SKIP_ADVICE}",
+            help=f"{advice}. Its traceback, most recent call last:" if crash.traceback else advice,
             notes=("the log has all that the Trainer wrote; on the command line, add --verbose", *doubts),
             snippet=crash.traceback,
             severity="warning" if doubts else None,
