@@ -50,7 +50,7 @@ def demo(folder: Path, say: Callable[[str], None]) -> None:
 def count_trainings(folder: Path) -> int:
     """How often the Trainer has run, by ML Metadata. A result from the cache has another state."""
     from ml_metadata import MetadataStore
-    from ml_metadata.proto.metadata_store_pb2 import Execution
+    from ml_metadata.proto import Execution
     from tfx.orchestration.metadata import sqlite_metadata_connection_config
 
     store = MetadataStore(sqlite_metadata_connection_config(str(folder / "metadata.db")))

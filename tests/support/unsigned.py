@@ -71,7 +71,7 @@ def unsigned(kind="keras 2", stale=None):
     assert kind == "keras 3 archive"
     archive, folder = keras.export.ExportArchive(), new_folder()
     archive.track(model)
-    archive.track(model.tft_layer)
+    archive._tf_trackable.tft_layer = model.tft_layer  # older Keras 3 finds its tables in no other way
     archive.add_endpoint("serve", signatures["serving_default"])
     archive.write_out(str(folder / "Format-Serving"))
     return str(folder)
