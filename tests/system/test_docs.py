@@ -7,7 +7,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import kfp
 import pytest
 from tfx import v1 as tfx
 
@@ -48,8 +47,6 @@ def workplace(penguins, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_the_python_runs(page, workplace):
-    if page.name == "kubeflow.md" and kfp.__version__.startswith("2.5."):
-        pytest.skip("needs the kfp of the TFX 1.21 stack")
     for code in blocks(page, "python"):
         nodes = common.components("data", example.MODULE, example.MENDED, "serving")
         names = dict(
