@@ -1,19 +1,29 @@
-"""A file through which another process hands us a value that holds records."""
+"""A file through which another process hands us a value that holds records.
 
+It is encrypted with a SHAKE-256 key stream, and then authenticated with HMAC-SHA256. Both are in the standard library:
+this runs in images that hold only TFX, which doesn't always bring `cryptography`.
+"""
+
+import hashlib
+import hmac
 import os
 import pickle
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+import numpy as np
 
 from tfx_dtype_guard import files
 
 Value = TypeVar("Value")
 
-_KEY_BITS = 256
-_NONCE_BYTES = 12  # the size that AES-GCM is made for
+_KEY_BYTES = 32
+_NONCE_BYTES = 16  # new for each write, since a runner may retry the step that writes
+_TAG_BYTES = hashlib.sha256().digest_size
+
+
+def _make_key() -> bytes:
+    return os.urandom(_KEY_BYTES)
 
 
 @dataclass(frozen=True)
@@ -24,25 +34,34 @@ class SealedFile(Generic[Value]):
     """
 
     path: str
-    key: bytes = field(default_factory=lambda: AESGCM.generate_key(_KEY_BITS), repr=False)
+    cipher_key: bytes = field(default_factory=_make_key, repr=False)
+    tag_key: bytes = field(default_factory=_make_key, repr=False)
 
     def write(self, value: Value) -> None:
         nonce = os.urandom(_NONCE_BYTES)
-        self._store(nonce + AESGCM(self.key).encrypt(nonce, pickle.dumps(value), None))
+        body = nonce + self._apply_key_stream(nonce, pickle.dumps(value))
+        self._store(self._make_tag(body) + body)
 
     def read(self, default: Value) -> Value:
         """The value that was written last, or `default` if none was. Raises OSError if the file is not ours."""
         content = self._fetch()
         if content is None:
             return default
-        try:
-            pickled = AESGCM(self.key).decrypt(content[:_NONCE_BYTES], content[_NONCE_BYTES:], None)
-        except (InvalidTag, ValueError):  # ValueError: it is too short to hold a nonce
-            raise OSError(f"{self.path} is damaged, or was not written by this check") from None
-        return pickle.loads(pickled)
+        tag, body = content[:_TAG_BYTES], content[_TAG_BYTES:]
+        if not hmac.compare_digest(tag, self._make_tag(body)):
+            raise OSError(f"{self.path} is damaged, or was not written by this check")
+        return pickle.loads(self._apply_key_stream(body[:_NONCE_BYTES], body[_NONCE_BYTES:]))
 
     def remove(self) -> None:
         files.remove(self.path)
+
+    def _apply_key_stream(self, nonce: bytes, data: bytes) -> bytes:
+        """Encrypts, or decrypts."""
+        stream = hashlib.shake_256(self.cipher_key + nonce).digest(len(data))
+        return (np.frombuffer(data, np.uint8) ^ np.frombuffer(stream, np.uint8)).tobytes()
+
+    def _make_tag(self, body: bytes) -> bytes:
+        return hmac.digest(self.tag_key, body, "sha256")
 
     def _store(self, content: bytes) -> None:
         files.write(self.path, content)

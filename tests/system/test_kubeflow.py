@@ -1,11 +1,16 @@
 """There is no cluster here: these compile for Vertex, and run what it would start as local processes."""
 
+import ast
 import json
 import os
 import sys
+from importlib import metadata
+from pathlib import Path
 
 import pytest
 import tensorflow as tf
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from tfx import v1 as tfx
 
 from pipelines import common, kubeflow_tfx
@@ -180,3 +185,29 @@ def test_the_guard_can_have_a_runner_of_its_own(parts):
     spec = compile_nodes(nodes, parts.folder, kubeflow_config(), ["--runner=DataflowRunner"])
     assert container_of(spec, "DtypeGuard")["args"][-2:] == ["--runner=DataflowRunner", "--runner=DirectRunner"]
     assert container_of(spec, "Evaluator")["args"][-2:] == ["--runner=DataflowRunner", "--num_workers=50"]
+
+
+def list_requirements(name):
+    """All that installing a distribution brings, by the installed ones' metadata."""
+    seen, waiting = set(), [(name, "")]
+    while waiting:
+        name, extra = waiting.pop()
+        seen.add((name, extra))
+        for requirement in map(Requirement, metadata.requires(name) or ()):
+            if not requirement.marker or requirement.marker.evaluate({"extra": extra}):
+                waiting += {(canonicalize_name(requirement.name), more) for more in ("", *requirement.extras)} - seen
+    return {name for name, _ in seen}
+
+
+def test_the_package_imports_only_what_tfx_brings():
+    of_extras = {"onnxruntime", "tf2onnx", "tflite", "tvm"}
+    sources = "\n".join(path.read_text() for path in Path(own_wheel.__file__).parent.rglob("*.py"))
+    statements = [node for node in ast.walk(ast.parse(sources)) if isinstance(node, ast.Import | ast.ImportFrom)]
+    modules = {(getattr(node, "module", None) or node.names[0].name).partition(".")[0] for node in statements}
+    modules -= {"tfx_dtype_guard", *sys.stdlib_module_names, *of_extras}
+
+    # Only newer releases of google-auth bring cryptography, and TFX's images pin an older one.
+    brought = list_requirements("tfx") - {"cryptography"}
+    owners = metadata.packages_distributions()
+    assert "pydantic" in modules
+    assert {module for module in modules if brought.isdisjoint(map(canonicalize_name, owners[module]))} == set()

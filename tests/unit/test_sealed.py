@@ -29,14 +29,27 @@ def test_the_file_shows_no_record(sealed):
     assert b"s3cret" not in Path(sealed.path).read_bytes()
 
 
-def test_the_key_is_never_printed(sealed):
-    assert repr(sealed.key) not in repr(sealed)
+def test_no_key_is_printed(sealed):
+    assert repr(sealed) == f"SealedFile(path={sealed.path!r})"
+
+
+def test_each_write_has_a_key_stream_of_its_own(sealed):
+    endings = set()
+    for _ in range(2):
+        sealed.write(RECORDS)
+        endings.add(Path(sealed.path).read_bytes()[-len(pickle.dumps(RECORDS)) :])
+    assert len(endings) == 2
 
 
 @pytest.mark.parametrize(
     "spoil",
-    [lambda content: pickle.dumps(RECORDS), lambda content: content[:-1], lambda content: b""],
-    ids=["a plain pickle", "cut short", "empty"],
+    [
+        lambda content: pickle.dumps(RECORDS),
+        lambda content: content[:-1],
+        lambda content: content[:-1] + bytes([content[-1] ^ 1]),
+        lambda content: b"",
+    ],
+    ids=["a plain pickle", "cut short", "one bit", "empty"],
 )
 def test_a_changed_file_is_refused(sealed, spoil):
     sealed.write(RECORDS)
