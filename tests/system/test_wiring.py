@@ -209,6 +209,15 @@ def test_a_model_and_its_copy_from_signature_gen_wait_for_one_gate(parts, evalua
     assert guard.inputs.get("transform_graph") is (graph if evaluates_the_copy else None)
 
 
+def test_blocks_may_be_a_generator_but_no_single_node(parts):
+    parts.evaluator(GOOD)
+    inferrer = parts.add(tfx.components.BulkInferrer(examples=parts.examples, model=parts.model))
+    with pytest.raises(UsageError, match="expected a list of components, not BulkInferrer"):
+        guarded(parts.nodes, blocks=inferrer)
+    guarded(parts.nodes, blocks=(node for node in [inferrer]))
+    assert gates(inferrer) == ["DtypeGate"]
+
+
 def test_a_node_before_the_evaluator_cannot_be_blocked(parts):
     parts.evaluator(GOOD)
     with pytest.raises(UsageError, match="model runs before the Evaluator"):

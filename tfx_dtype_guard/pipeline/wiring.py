@@ -25,7 +25,7 @@ _EVALUATOR_PROPERTIES = ("eval_config", "example_splits", "module_file", "module
 def guarded(
     components: Iterable[BaseNode],
     *,
-    blocks: Sequence[BaseNode] = (),
+    blocks: Iterable[BaseNode] = (),
     enforce: bool = True,
     rehearse: bool = False,
     rehearsal_seconds: int = DEFAULT_SECONDS,
@@ -44,7 +44,9 @@ def guarded(
         # Every refusal comes before any node is added or changed.
         options = audit.keep_usable(options, enforce)
         seconds = rehearsal_wiring.find_time_limit(rehearse, rehearsal_seconds, enforce)
-        evaluators = _verify_pipeline(nodes, blocks, options, enforce)
+        evaluators = _verify_pipeline(nodes, options, enforce)
+        with audit.tolerating(enforce):
+            held = _list_blocks(blocks, nodes, evaluators)
 
         gates = {evaluator: _add_guard_and_gate(evaluator, nodes, options, enforce) for evaluator in evaluators}
         for evaluator, gate in gates.items():
@@ -53,7 +55,7 @@ def guarded(
                 rehearsal_wiring.add_rehearsal(evaluator, guard, nodes, seconds)
             rehearsal_wiring.follow_guard(guard, nodes)
         if enforce:
-            _hold_back_all(gates, blocks, nodes)
+            _hold_back_all(gates, held, nodes)
     return nodes
 
 
@@ -74,17 +76,13 @@ def _undoing_on_failure(nodes: list[BaseNode]) -> Iterator[None]:
         raise
 
 
-def _verify_pipeline(
-    nodes: Sequence[BaseNode], blocks: Sequence[BaseNode], options: Mapping[str, Any], enforce: bool
-) -> list[Evaluator]:
+def _verify_pipeline(nodes: Sequence[BaseNode], options: Mapping[str, Any], enforce: bool) -> list[Evaluator]:
     """Returns the Evaluators that can be guarded. In audit mode, a faulty config is left for the guard to record."""
     evaluators = [node for node in nodes if isinstance(node, Evaluator)]
     if not evaluators:
         raise UsageError(
             "guarded() found no Evaluator among the components, so there is no eval_config to check against"
         )
-    with audit.tolerating(enforce):
-        _verify_blocks(blocks, nodes, evaluators)
     for evaluator in evaluators:
         tfx_private.require_outside_pipeline(evaluator)
         with audit.tolerating(enforce):
@@ -92,12 +90,17 @@ def _verify_pipeline(
     return [evaluator for evaluator in evaluators if evaluator.exec_properties.get("eval_config")]
 
 
-def _verify_blocks(blocks: Sequence[BaseNode], nodes: Sequence[BaseNode], evaluators: Sequence[Evaluator]) -> None:
-    for node in blocks:
+def _list_blocks(blocks: object, nodes: Sequence[BaseNode], evaluators: Sequence[Evaluator]) -> list[BaseNode]:
+    """Verifies the argument, and reads it only once, since it may be a generator."""
+    if isinstance(blocks, str) or not isinstance(blocks, Iterable):
+        raise UsageError(f"blocks: expected a list of components, not {type(blocks).__name__}")
+    listed = list(blocks)
+    for node in listed:
         if node not in nodes:
             raise UsageError(f"blocks: {getattr(node, 'id', node)} is not among the components")
         if all(placement.comes_before(node, evaluator) for evaluator in evaluators):
             raise UsageError(f"blocks: {node.id} runs before the Evaluator, so it cannot wait for the check")
+    return listed
 
 
 def _expects_blessing(evaluator: Evaluator, nodes: Sequence[BaseNode]) -> bool:
