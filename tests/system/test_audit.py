@@ -13,7 +13,16 @@ from tests.support.mlmd import Metadata
 from tests.support.parts import BAD, GOOD
 from tests.support.reports import codes
 from tests.support.vertex import compile_for_vertex
-from tfx_dtype_guard import Blocked, DtypeGate, DtypeGuard, UsageError, ValidationResult, guarded, load_report
+from tfx_dtype_guard import (
+    Blocked,
+    DtypeGate,
+    DtypeGuard,
+    UsageError,
+    ValidationResult,
+    guarded,
+    load_report,
+    own_wheel,
+)
 from tfx_dtype_guard.pipeline import drivers, executor, gate, wiring
 from tfx_dtype_guard.report import folder
 
@@ -84,7 +93,7 @@ def test_a_storage_error_fails_nothing_and_is_not_cached(parts, monkeypatch, sum
     assert "Permission denied" in report.findings[0].headline
     assert len(summaries()) == 1
 
-    for remark in ("not enforced", "from the cache"):
+    for remark in ("not enforced", "not enforced; from the cache"):
         define(parts, GOOD).run(enforce=False, cache=True)
         (line,) = summaries()
         assert line.startswith("DtypeGuard: passed: no findings")
@@ -178,7 +187,7 @@ def test_a_later_call_switches_every_node(parts):
         guarded(nodes, enforce="false")
 
 
-def test_a_partial_run_reuses_a_pass_only_under_the_same_config(parts):
+def test_a_partial_run_reuses_a_pass_only_under_the_same_config_and_code(parts, monkeypatch):
     define(parts, GOOD).run()
     run_from("Evaluator", define(parts, GOOD))
     assert parts.states("Pusher") == ["COMPLETE", "COMPLETE"]
@@ -189,7 +198,10 @@ def test_a_partial_run_reuses_a_pass_only_under_the_same_config(parts):
         run_from("Evaluator", define(parts, GOOD, example_splits=["train"]))
     with pytest.raises(Blocked, match="class-ids-for-one-hot"):
         run_from("DtypeGuard", define(parts, MEANINGLESS))
-    assert len(parts.states("Pusher")) == 2
+    monkeypatch.setattr(own_wheel, "release_version", lambda: "9.0+gother")
+    with pytest.raises(Blocked, match=r"but has 9.0\+gother. Start it from DtypeGuard"):
+        run_from("Pusher", define(parts, GOOD))
+    assert parts.states("Pusher").count("COMPLETE") == 2
 
 
 @pytest.mark.slow

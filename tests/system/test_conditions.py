@@ -238,9 +238,11 @@ def test_on_the_local_runner(tmp_path, draw, switches):
         assert not pushers(run_locally(draw, tmp_path / bad, switches, guard=True, bad=bad))
 
 
-def test_on_the_local_runner_a_lifted_guard_blocks_only_where_its_cond_holds(tmp_path):
+def test_on_the_local_runner_a_lifted_guard_blocks_only_where_its_cond_holds(tmp_path, caplog):
+    caplog.set_level("INFO", logger="absl")
     skipped = build(extra_evaluator, tmp_path, switches={"a": 1}, bad="B")
     skipped.run()
+    assert caplog.text.count("DtypeGuard: skipped") == 1
     assert skipped.pushed == ["PushA"]
     build(extra_evaluator, tmp_path, switches={"a": 0}, bad="B").blocked(saying="string-label")
 

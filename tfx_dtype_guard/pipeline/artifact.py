@@ -45,6 +45,7 @@ def record_verdict(artifact: types.Artifact, report: Report) -> None:
 def record_skip(artifact: types.Artifact) -> None:
     """For a guard whose Evaluator a `Cond` skips. Its folder stays empty."""
     artifact.set_int_custom_property("skipped", 1)
+    artifact.set_string_custom_property("summary", "skipped: a Cond skips its Evaluator")
 
 
 def has_verdict(artifact: types.Artifact) -> bool:
@@ -63,11 +64,15 @@ def require_passes(artifacts: Iterable[types.Artifact], *, before_training: bool
             raise Blocked(f"ML Metadata does not record the result at {artifact.uri} as passed")
 
 
-def log_summary(artifact: types.Artifact, remark: str) -> None:
+def log_summary(artifact: types.Artifact, *, enforce: bool, is_cached: bool = False) -> None:
     """One line in TFX's log. It is a warning where there are findings."""
     level = logging.WARNING if artifact.get_string_custom_property("codes") else logging.INFO
-    parts = [artifact.get_string_custom_property("summary"), remark, artifact.uri]
-    logging.log(level, "DtypeGuard: %s", "; ".join(filter(None, parts)))
+    parts = [artifact.get_string_custom_property("summary")]
+    if not enforce:
+        parts.append("not enforced")
+    if is_cached:
+        parts.append("from the cache")
+    logging.log(level, "DtypeGuard: %s; %s", "; ".join(parts), artifact.uri)
 
 
 tfx_private.show_in_notebooks(ValidationResult, lambda artifact: render.notebook(load_report(artifact.uri)))

@@ -11,8 +11,8 @@ from typing import Any
 from ml_metadata import MetadataStore
 
 from tfx_dtype_guard.errors import Blocked
-from tfx_dtype_guard.pipeline import audit
-from tfx_dtype_guard.pipeline.artifact import has_finding, has_verdict, log_summary, require_passes
+from tfx_dtype_guard.pipeline import audit, shipping
+from tfx_dtype_guard.pipeline.artifact import has_finding, log_summary, require_passes
 from tfx_dtype_guard.pipeline.history import History, Publication
 from tfx_dtype_guard.pipeline.tfx_private import Driver, DriverOutput, ExecutionInfo
 
@@ -43,9 +43,10 @@ class LogCachedVerdict(TolerantDriver):
     """For a gate. A guard that comes from the cache runs no code, so its line in the log is written here."""
 
     def prepare(self, store: MetadataStore, execution_info: ExecutionInfo) -> dict[str, int]:
+        enforce = audit.is_enforced(execution_info.exec_properties)
         for publication in History(store, execution_info).list_upstream_results():
-            if publication.is_cached and has_verdict(publication.result):
-                log_summary(publication.result, "from the cache")
+            if publication.is_cached:
+                log_summary(publication.result, enforce=enforce, is_cached=True)
         return {}
 
 
@@ -63,8 +64,20 @@ class VerifyReusedVerdict(Driver):
                 "the model is unchecked: this partial run reuses a verdict on another eval_config, example_splits or "
                 f"module. Start it from {reused[0].node_id}."
             )
+        for publication in reused:
+            _require_same_code(publication)
         require_passes([publication.result for publication in reused])
         return {}
+
+
+def _require_same_code(publication: Publication) -> None:
+    earlier = shipping.read_code_version(publication.properties.get("release", "(unknown)"))
+    running = shipping.read_code_version(shipping.release())
+    if earlier != running:
+        raise Blocked(
+            f"the model is unchecked: this partial run reuses a verdict of tfx-dtype-guard {earlier}, but has "
+            f"{running}. Start it from {publication.node_id}."
+        )
 
 
 def _is_for(evaluator_properties: Mapping[str, Any], publication: Publication) -> bool:

@@ -28,9 +28,9 @@ def publish(
         shipping.pass_on_wheel(result, properties)
         if lifting.is_skipped(inputs, properties):
             record_skip(result)
-            return
-        report = audit.run_check(check, result.uri, enforce=enforce, rehearsal=rehearsal)
-        record_verdict(result, report)
-        for finding in report.findings:
-            logging.warning("%s", finding)
-        log_summary(result, "" if enforce else "not enforced")
+        else:
+            report = audit.run_check(check, result.uri, enforce=enforce, rehearsal=rehearsal)
+            record_verdict(result, report)
+            for finding in report.findings:
+                logging.warning("%s", finding)
+        log_summary(result, enforce=enforce)

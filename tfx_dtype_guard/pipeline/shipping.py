@@ -27,10 +27,15 @@ def release() -> str:
     return f"{own_wheel.release_version()}, {libraries}"
 
 
+def read_code_version(release_text: str) -> str:
+    """Our part of what `release` gives. The libraries that it names may not be those of a task's image."""
+    return release_text.partition(",")[0]
+
+
 def verify_release(exec_properties: Mapping[str, Any]) -> None:
-    """Refuses to make an output that TFX would cache as the work of other code. The libraries may be an image's."""
-    running = release().partition(",")[0]
-    compiled = exec_properties.get("release", running).partition(",")[0]
+    """Refuses to make an output that TFX would cache as the work of other code."""
+    running = read_code_version(release())
+    compiled = read_code_version(exec_properties.get("release", running))
     if compiled != running:
         raise UsageError(
             f"this task has tfx-dtype-guard {running}, but the pipeline was compiled with {compiled}. Install one "
