@@ -19,7 +19,6 @@ setup(
     install_requires=[
         "tfx>=1.16,<1.22",
         "click>=8.1",
-        "cryptography>=38",
         "jinja2>=3",
         "pydantic>=2.5",
         "zstandard>=0.18",
