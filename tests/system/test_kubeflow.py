@@ -208,6 +208,6 @@ def test_the_package_imports_only_what_tfx_brings():
 
     # Only newer releases of google-auth bring cryptography, and TFX's images pin an older one.
     brought = list_requirements("tfx") - {"cryptography"}
-    owners = metadata.packages_distributions()
+    folders = {path.parts[0] for name in brought for path in metadata.files(name)}
     assert "pydantic" in modules
-    assert {module for module in modules if brought.isdisjoint(map(canonicalize_name, owners[module]))} == set()
+    assert modules - folders == set()
