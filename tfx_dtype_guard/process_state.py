@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-_KERAS_CHOICE = "TF_USE_LEGACY_KERAS"
+KERAS_CHOICE = "TF_USE_LEGACY_KERAS"
 
 # Two threads that each save a setting and restore it would leave it changed, unless they take turns.
 _TURN = threading.RLock()
@@ -51,11 +51,11 @@ def printing_short_arrays() -> Iterator[None]:
 def keeping_keras_choice() -> Iterator[None]:
     """Importing TensorFlow Transform sets the variable that chooses the Keras, which is the user's to set."""
     with _TURN:
-        before = os.environ.get(_KERAS_CHOICE)
+        before = os.environ.get(KERAS_CHOICE)
         try:
             yield
         finally:
             if before is None:
-                os.environ.pop(_KERAS_CHOICE, None)
+                os.environ.pop(KERAS_CHOICE, None)
             else:
-                os.environ[_KERAS_CHOICE] = before
+                os.environ[KERAS_CHOICE] = before

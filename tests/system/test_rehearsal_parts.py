@@ -25,11 +25,11 @@ SECRET = "-".join(["Ada", "Lovelace"])  # stands for a feature's value, so the s
 
 
 @pytest.fixture(params=["keras", "tf_keras"])
-def library(request, monkeypatch):
+def library(request, monkeypatch, tmp_path):
     for package in (keras, tf_keras):
         for name in ("fit", "evaluate"):
             monkeypatch.setattr(package.Model, name, getattr(package.Model, name))  # to be put back
-    cap_keras()
+    cap_keras(own_folders=(str(tmp_path / "own"),))
     return importlib.import_module(request.param)
 
 
@@ -79,6 +79,19 @@ def test_the_backup_of_an_interrupted_training_stays(library, tmp_path):
     model, _ = counting_model(library)
     model.fit(X, Y, callbacks=[library.callbacks.BackupAndRestore(str(tmp_path))], verbose=0)
     assert backup.exists()
+
+
+@pytest.mark.parametrize("rarely", [{"save_freq": 100}, {"save_best_only": True, "initial_value_threshold": -1}])
+def test_a_rare_checkpoint_is_written_at_once_but_only_in_the_rehearsals_folders(library, tmp_path, rarely):
+    own, other = tmp_path / "own" / "best.weights.h5", tmp_path / "own-not" / "best.weights.h5"
+    callbacks = [
+        library.callbacks.ModelCheckpoint(str(path), monitor="loss", save_weights_only=True, **rarely)
+        for path in (own, other)
+    ]
+    model, _ = counting_model(library)
+    model.fit(X, Y, callbacks=callbacks, verbose=0)
+    assert own.exists()
+    assert not other.exists()
 
 
 def crash_of(function):
@@ -174,6 +187,13 @@ def test_they_also_end_when_the_parent_is_killed(tmp_path):
         wait_until(lambda: pid_file.exists() and pid_file.read_text())
         parent.kill()
     wait_until(lambda: has_ended(pid_file))
+
+
+@pytest.mark.parametrize(("package", "here", "there"), [(keras, "1", None), (keras, "0", "0"), (tf_keras, "0", "1")])
+def test_the_child_gets_the_keras_that_this_process_has(monkeypatch, tmp_path, package, here, there):
+    monkeypatch.setattr(tf, "keras", package)
+    monkeypatch.setenv("TF_USE_LEGACY_KERAS", here)  # importing TFX sets it to 1, whichever Keras is in use
+    assert job._make_environment(JOB, tmp_path).get("TF_USE_LEGACY_KERAS") == there
 
 
 def test_a_process_that_dies_in_the_trainers_code_is_a_crash(monkeypatch):

@@ -4,6 +4,7 @@ import os
 import pickle
 import signal
 import sys
+import tempfile
 import threading
 import traceback
 from pathlib import Path
@@ -51,7 +52,7 @@ def _train(job: TrainerJob, started: Path) -> TrainerCrash | None:
     model.uri, model_run.uri = job.model, job.model_run
     fileio.makedirs(model.uri)
     fileio.makedirs(model_run.uri)
-    cap_keras()
+    cap_keras(own_folders=(job.model, job.model_run, tempfile.gettempdir()))
     keep_whole_tracebacks()
 
     started.touch()

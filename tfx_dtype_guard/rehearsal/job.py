@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from tfx_dtype_guard.evidence.trainer import TrainerCrash, TrainerFailure, TrainerTimeout
+from tfx_dtype_guard.process_state import KERAS_CHOICE
 
 REHEARSAL_VARIABLE = "TFX_DTYPE_GUARD_REHEARSAL"
 CHILD = (sys.executable, "-m", "tfx_dtype_guard.rehearsal.child")
@@ -23,6 +24,7 @@ STARTED_FILE = "started"  # the child has come as far as the user's code
 OUTCOME_FILE = "outcome"  # a TrainerCrash, or None
 
 _STDERR = 2
+_LEGACY_KERAS_VALUES = ("1", "true", "True")  # as TensorFlow reads them
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +66,21 @@ def _make_environment(job: TrainerJob, folder: Path) -> dict[str, str]:
         "TMPDIR": str(folder),  # so that its temporary files go too
     }
     environment.pop("TF_CONFIG", None)  # the other workers of that cluster would never come
+    _choose_same_keras(environment)
     return environment
+
+
+def _choose_same_keras(environment: dict[str, str]) -> None:
+    """The real Trainer gets this process's `tf.keras`.
+
+    Importing TFX asks for Keras 2. That comes too late for this process, but a child would inherit it.
+    """
+    from tfx_dtype_guard.evaluator.keras_version import find_keras_package  # late: it imports TensorFlow
+
+    if find_keras_package() == "tf_keras":
+        environment[KERAS_CHOICE] = "1"
+    elif environment.get(KERAS_CHOICE) in _LEGACY_KERAS_VALUES:
+        del environment[KERAS_CHOICE]
 
 
 def _run_child(folder: Path, environment: Mapping[str, str], seconds: int) -> int:

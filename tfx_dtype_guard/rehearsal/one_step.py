@@ -4,6 +4,7 @@ import functools
 import importlib
 import importlib.util
 import inspect
+import os
 from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any
@@ -28,11 +29,15 @@ def cap_properties(properties: Mapping[str, Any]) -> dict[str, Any]:
     return capped
 
 
-def cap_keras() -> None:
-    """Many modules ignore `fn_args.train_steps`, or multiply it by a number of epochs."""
+def cap_keras(own_folders: tuple[str, ...]) -> None:
+    """Many modules ignore `fn_args.train_steps`, or multiply it by a number of epochs.
+
+    `own_folders` are those that the rehearsal throws away.
+    """
     for name in filter(importlib.util.find_spec, _KERAS_PACKAGES):
         keras = importlib.import_module(name)
-        keras.Model.fit = _with_changed_arguments(keras.Model.fit, functools.partial(_cap_fit, keras))
+        cap_fit = functools.partial(_cap_fit, keras, own_folders)
+        keras.Model.fit = _with_changed_arguments(keras.Model.fit, cap_fit)
         keras.Model.evaluate = _with_changed_arguments(keras.Model.evaluate, _cap_evaluate)
 
 
@@ -49,7 +54,7 @@ def _with_changed_arguments(method: Callable[..., Any], change: Callable[[Argume
     return call
 
 
-def _cap_fit(keras: ModuleType, arguments: Arguments) -> None:
+def _cap_fit(keras: ModuleType, own_folders: tuple[str, ...], arguments: Arguments) -> None:
     arguments.update(epochs=arguments["initial_epoch"] + 1, steps_per_epoch=1)
     _keep_batch_size(arguments, data="x", size="batch_size")
 
@@ -57,10 +62,25 @@ def _cap_fit(keras: ModuleType, arguments: Arguments) -> None:
     if not arguments["batch_size"]:
         _keep_batch_size(arguments, data="validation_data", size="validation_batch_size")
 
+    if not isinstance(arguments["callbacks"], list | tuple):
+        return
     # It would resume from the backup of an interrupted training, and then delete that backup.
-    if isinstance(arguments["callbacks"], list | tuple):
-        backup = keras.callbacks.BackupAndRestore
-        arguments["callbacks"] = [callback for callback in arguments["callbacks"] if not isinstance(callback, backup)]
+    backup = keras.callbacks.BackupAndRestore
+    arguments["callbacks"] = [callback for callback in arguments["callbacks"] if not isinstance(callback, backup)]
+    for callback in arguments["callbacks"]:
+        if isinstance(callback, keras.callbacks.ModelCheckpoint):
+            _save_at_once(callback, own_folders)
+
+
+def _save_at_once(checkpoint: Any, own_folders: tuple[str, ...]) -> None:
+    """Later code may load a checkpoint that only many steps would write. One in another folder may be worth keeping."""
+    path = os.path.normpath(checkpoint.filepath)
+    if not any(path.startswith(os.path.normpath(folder) + os.sep) for folder in own_folders):
+        return
+    checkpoint.save_best_only = False
+    checkpoint.period = 1  # Keras 2's number of epochs between two saves
+    if checkpoint.save_freq != "epoch":
+        checkpoint.save_freq = 1
 
 
 def _cap_evaluate(arguments: Arguments) -> None:
