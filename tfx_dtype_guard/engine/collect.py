@@ -7,6 +7,7 @@ from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 from tfx_dtype_guard.diagnose import export
 from tfx_dtype_guard.diagnose.export.candidate import Candidate
 from tfx_dtype_guard.diagnose.label_candidates import find_label_candidates
+from tfx_dtype_guard.diagnose.linear_outputs import find_linear_outputs
 from tfx_dtype_guard.diagnose.sample_info import describe_sample
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
@@ -23,6 +24,7 @@ from tfx_dtype_guard.evaluator.replay import replay
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
 from tfx_dtype_guard.evidence.gate import Signal
+from tfx_dtype_guard.evidence.models import Models
 from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.evidence.sample import TransformGraphInfo
@@ -180,6 +182,7 @@ def _inspect(
         outputs = SampleOutputs(extractor, batch.rows if batch else sample.rows.first(0), graph, batch_rows)
 
     evidence = basic_evidence(extractor, sample, result, batch)
+    evidence = replace(evidence, models=_with_linear_outputs(evidence.models or {}, extractor))
     assert evidence.models is not None
     total_rows = len(sample.rows) if sample.is_everything else None
     sample_info = describe_sample(extractor, outputs, batch, evidence.models[outputs.name])
@@ -198,6 +201,16 @@ def _inspect(
         sample_batch=batch,
         result=result,
     )
+
+
+def _with_linear_outputs(models: Models, extractor: BatchExtractor) -> Models:
+    """A trained model needs no such look, since its predictions show what they are."""
+    untrained = {
+        name: replace(info, linear_outputs=find_linear_outputs(extractor.models[name], info.predicts_with))
+        for name, info in models.items()
+        if info.untrained
+    }
+    return {**models, **untrained}
 
 
 def basic_evidence(

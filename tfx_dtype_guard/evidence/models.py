@@ -51,6 +51,7 @@ class ModelInfo:
     path: str = ""  # empty for stored predictions
     type: str = ""
     untrained: bool = False  # a rehearsal's: its predictions have their final form, and values that mean nothing
+    linear_outputs: frozenset[str] = frozenset()  # of an untrained model: those with no activation; "" is a sole one
     load_error: str = ""
     folder_content: FolderContent | None = None  # where it doesn't load, and is no SavedModel
     has_own_loader: bool = False  # the `custom_eval_shared_model` of the Evaluator's module

@@ -18,6 +18,10 @@ from tfx_dtype_guard.rules import RULES
 UNTRAINED = {"model": {"untrained": True}}
 TOP_1 = {"metrics": [metric("Recall", top_k=(1,))]}
 FROM_LOGITS = [metric("BinaryCrossentropy", settings={"from_logits": True})]
+COMPARED = BINARY | {
+    "thresholds": [threshold(change=True, bounds={"absolute": 0}, direction=Direction.HIGHER_IS_BETTER)]
+}
+BASELINE_OF_LOGITS = {"model": {}, "predictions": SIGMOID * 4 - 2}
 
 
 def codes(**keywords):
@@ -78,15 +82,26 @@ def test_a_rule_that_needs_training_does_not_run(case):
     assert case.code not in [verdict.rule.code for verdict in case.verdicts(**untrained)]
 
 
-def test_a_baseline_beside_it_is_checked_as_trained():
-    compared = (
-        BINARY
-        | UNTRAINED
-        | {"thresholds": [threshold(change=True, bounds={"absolute": 0}, direction=Direction.HIGHER_IS_BETTER)]}
-    )
-    inverted = {"predictions": 1 - SIGMOID}
-    assert "meaningless-baseline" not in codes(**compared | inverted, baseline={"model": {}, "predictions": SIGMOID})
-    assert "meaningless-baseline" in codes(**compared, baseline={"model": {}} | inverted)
+def test_an_output_with_no_activation_holds_logits_whatever_their_range():
+    linear = {"model": {"untrained": True, "linear_outputs": frozenset({""})}}
+    assert codes(**BINARY | UNTRAINED) == []
+    assert codes(**BINARY | linear) == ["logits-as-probabilities"]
+    assert codes(**COMPARED | linear, baseline=BASELINE_OF_LOGITS) == ["logits-as-probabilities"]
+
+    from_logits = [metric("SparseCategoricalCrossentropy", settings={"from_logits": True})]
+    assert codes(metrics=from_logits, **linear) == []  # they sum to 1 by luck
+
+
+def test_a_baseline_that_blocks_is_not_said_to_be_alone_at_fault():
+    (verdict,) = judge(evidence(**COMPARED | UNTRAINED, baseline=BASELINE_OF_LOGITS), severities={})
+    assert (verdict.rule.code, verdict.blocks) == ("meaningless-baseline", True)
+    assert "if it is built like the baseline" in verdict.problem.notes[-1]
+
+
+def test_a_warning_on_the_baseline_waits_for_the_trained_model():
+    inverted = {"model": {}, "predictions": 1 - SIGMOID}
+    assert codes(**COMPARED, baseline=inverted) == ["meaningless-baseline"]
+    assert codes(**COMPARED | UNTRAINED, baseline=inverted) == []
 
 
 def test_the_report_lists_the_rules_that_wait():

@@ -142,6 +142,11 @@ class MetricInputs:
         return self.saw_all_predictions and not self.model.untrained
 
     @property
+    def will_be_logits(self) -> bool:
+        """Whether the model is untrained, and the output that the metric scores has no activation."""
+        return (self.lookup.chosen or self.metric.output) in self.model.linear_outputs
+
+    @property
     def diverged_by_luck(self) -> bool:
         """Whether an untrained model gives NaN or infinities that the trained one need not give.
 

@@ -48,7 +48,7 @@ def logits_as_probabilities(inputs: MetricInputs) -> Problem | None:
     Good: a sigmoid in the signature, or `from_logits` where the metric has it.
     """
     outside = inputs.prediction[ValueFlag.OUTSIDE_0_1]
-    if not (inputs.shapes_fit and outside and needs_probabilities(inputs)):
+    if not (inputs.shapes_fit and (outside or inputs.will_be_logits) and needs_probabilities(inputs)):
         return None
     is_serious = inputs.requirements.scores is Scores.PROBABILITIES
     if inputs.model.untrained and not is_serious:
@@ -58,13 +58,11 @@ def logits_as_probabilities(inputs: MetricInputs) -> Problem | None:
     if inputs.is_cross_entropy:
         advice += ", or set `from_logits` in the metric's config"
         edits = setting_edits(inputs, "from_logits", True) + edits
+    fault = f"is outside 0 to 1 in {share(outside, inputs.rows_checked)}" if outside else "has no activation"
     return Problem(
-        headline=(
-            f"the prediction is outside 0 to 1 in {share(outside, inputs.rows_checked)}, "
-            f"but {inputs.name} needs probabilities"
-        ),
+        headline=f"the prediction {fault}, but {inputs.name} needs probabilities",
         help=advice,
-        rows=outside.rows,
+        rows=outside.rows or None,
         samples=outside.samples,
         step="prediction",
         notes=(_UNTRAINED_NOTE,) if inputs.model.untrained else (),
@@ -117,7 +115,7 @@ def probabilities_as_logits(inputs: MetricInputs) -> Problem | None:
         return None
     if inputs.metric.compiled and not inputs.has_threshold:
         return None  # a signature may add the softmax that the compiled loss was trained without
-    if not (inputs.prediction.is_softmax or inputs.knows_range_of_scores):
+    if inputs.will_be_logits or not (inputs.prediction.is_softmax or inputs.knows_range_of_scores):
         return None
     return Problem(
         headline=f"{inputs.name} has `from_logits`, but the prediction holds probabilities",
