@@ -16,11 +16,18 @@ def test_numbers_in_rows_of_several_lengths():
         "missing": (0, [1]),
         "shortest": (1, [2]),
         "longest": (-3, [4]),
-        "NaN": (0, [3]),
+        "NaN at 0": (0, [3]),
         "lowest": (-4, [2]),
-        "highest": (-9, [0]),
+        "highest": (-20, [3]),
         "nearest to 0": (0.5, [4]),
     }
+
+
+def test_a_common_nan_in_a_vector_hides_neither_a_rare_one_nor_an_extreme():
+    found = unusual(Column(np.array([[1, np.nan], [np.nan, np.nan], [np.inf, np.nan]])))
+    assert found["NaN at 0"] == (0, [1])
+    assert found["NaN at 1"] == (0, [0, 1, 2])
+    assert found["highest"] == (-np.inf, [2])
 
 
 def test_strings_count_by_their_bytes_and_all_rows_of_a_tie_are_named():

@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 
 from tfx_dtype_guard.profiling.column import Column, strings
 
+_LAST_NAN_PLACE = 63  # later places count as this one, since each costs a prediction
+
 
 class Standing(NamedTuple):
     """The rows of a batch that stand out most in one way."""
@@ -30,17 +32,26 @@ def find_unusual(column: Column) -> Iterator[Standing]:
 
     cells = _as_signed_numbers(column)
     starts = (np.cumsum(lengths) - lengths)[present]
-    lows, highs = np.minimum.reduceat(cells, starts), np.maximum.reduceat(cells, starts)
-    has_nan = np.isnan(lows)
-    if has_nan.any():
-        yield Standing("NaN", 0, present[has_nan])
-    if has_nan.all():
+    yield from _find_nans(cells, starts, present)
+
+    lows, highs = np.fmin.reduceat(cells, starts), np.fmax.reduceat(cells, starts)  # they pass over a NaN
+    has_number = ~np.isnan(lows)
+    if not has_number.any():
         return
-    rows = present[~has_nan]
-    yield _lowest("lowest", lows[~has_nan], rows)
-    yield _lowest("highest", -highs[~has_nan], rows)
-    sizes = np.minimum.reduceat(np.abs(cells), starts) if (lows < 0).any() else lows
-    yield _lowest("nearest to 0", sizes[~has_nan], rows)  # it may be a divisor
+    rows = present[has_number]
+    yield _lowest("lowest", lows[has_number], rows)
+    yield _lowest("highest", -highs[has_number], rows)
+    sizes = np.fmin.reduceat(np.abs(cells), starts) if (lows < 0).any() else lows
+    yield _lowest("nearest to 0", sizes[has_number], rows)  # it may be a divisor
+
+
+def _find_nans(cells: np.ndarray, starts: np.ndarray, rows: np.ndarray) -> Iterator[Standing]:
+    """By their place in the row, since a model may fill in one value of a vector and not another."""
+    nans = np.flatnonzero(np.isnan(cells))
+    owners = np.searchsorted(starts, nans, side="right") - 1
+    places = np.minimum(nans - starts[owners], _LAST_NAN_PLACE)
+    for place in np.unique(places):
+        yield Standing(f"NaN at {place}", 0, rows[np.unique(owners[places == place])])
 
 
 def _as_signed_numbers(column: Column) -> np.ndarray:
