@@ -1,8 +1,9 @@
 """What was seen: frozen data that the engine collects and the rules read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
+from tfx_dtype_guard.evidence.draft import DraftDoubts
 from tfx_dtype_guard.evidence.examples import ExamplesInfo
 from tfx_dtype_guard.evidence.export import ExportFiles, ExportRun, TargetRuns
 from tfx_dtype_guard.evidence.gate import Gate
@@ -35,6 +36,7 @@ class Part(Enum):
     TARGETS = "a conversion for the targets"
     GATE = "a trial of the thresholds"
     TRAINER_FAILURES = "a rehearsal"
+    DRAFT = "a drafted config"
     MISHAPS = "the surroundings"
     BUGS = "the other rules"
 
@@ -69,6 +71,8 @@ class Evidence:
     gate: Gate | None = None
     # From a rehearsal that gave no model.
     trainer_failures: tuple[TrainerFailure, ...] = ()
+    # From `mend`, where it was given no config.
+    draft: DraftDoubts = field(default_factory=DraftDoubts)
     # From judging.
     bugs: tuple[Bug, ...] = ()
     # From a node that may not raise: what kept its check from running.

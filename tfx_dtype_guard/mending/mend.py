@@ -9,6 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from tfx_dtype_guard.api import check_options
 from tfx_dtype_guard.engine.bugs import BugCatcher
+from tfx_dtype_guard.engine.judge import judge
+from tfx_dtype_guard.evidence import Evidence
+from tfx_dtype_guard.evidence.draft import DraftDoubts
+from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.keywords import takes_options
 from tfx_dtype_guard.mending.draft import Draft, NoDraft, draft_config
 from tfx_dtype_guard.mending.options import mend_options
@@ -24,6 +28,8 @@ if TYPE_CHECKING:
 
 _MAX_ROUNDS = 3  # a suggestion is tried on the sample, so the check of all rows may show a further fault
 _REFUSED_COPY_HELP = "give the TransformGraph that the model was trained with, or export a signature for the label"
+_ON_DRAFT_NOTE = "this is about the config that `mend` drafted, which was not written"
+_ON_EDITS_NOTE = "this is what remains with {config}, which was not written"
 _ON_COPY_NOTE = "this is what remains with the copy of the model that SignatureGen makes, which was not kept"
 
 
@@ -53,8 +59,8 @@ def _draft_config(options: Options, output: MendOutput) -> Report:
         try:
             return _check_draft(draft_config(request), options, output)
         except NoDraft as refusal:
-            finding = Finding(code="no-draft", severity="error", headline=refusal.headline, help=refusal.help)
-        return bugs.bare_report(request.named_inputs, started).model_copy(update={"findings": (finding,)})
+            doubts = DraftDoubts(refusal=refusal.reason)
+        return _with_doubts(bugs.bare_report(request.named_inputs, started), doubts, options)
     return bugs.bare_report({}, started)
 
 
@@ -67,12 +73,23 @@ def _check_draft(draft: Draft, options: Options, output: MendOutput) -> Report:
             pair = stack.enter_context(_with_copy(pair, output)) if draft.needs_signature else pair
         except CannotMend as refusal:
             raise NoDraft(f"only Transform makes the label, and {refusal}", _REFUSED_COPY_HELP) from None
-        report = _finish(check_options(pair), output, draft.text, "a draft, whose thresholds are yours to choose")
-    doubts = [
-        Finding(code="draft-in-doubt", severity="warning", headline=doubt.headline, help=doubt.help)
-        for doubt in draft.doubts
-    ]
-    return report.model_copy(update={"findings": (*report.findings, *doubts)})
+        report = _with_doubts(check_options(pair), DraftDoubts(choices=draft.doubts), options)
+        if not report.passed:
+            return _say_not_written(report, output, _ON_DRAFT_NOTE)
+        return _write(report, output, draft.text, "a draft, whose thresholds are yours to choose")
+
+
+def _with_doubts(report: Report, doubts: DraftDoubts, options: Options) -> Report:
+    verdicts = judge(Evidence(plan=Plan(), draft=doubts), options.severities or {})
+    findings = [verdict.finding() for verdict in verdicts if not verdict.waived]
+    waived = [verdict.finding() for verdict in verdicts if verdict.waived]
+    return report.model_copy(
+        update={
+            "passed": report.passed and not any(verdict.blocks for verdict in verdicts),
+            "findings": (*report.findings, *findings),
+            "waived": (*report.waived, *waived),
+        }
+    )
 
 
 def _mend_config(options: Options, output: MendOutput) -> Report:
@@ -83,7 +100,11 @@ def _mend_config(options: Options, output: MendOutput) -> Report:
             options = dataclasses.replace(options, eval_config=_parse(report.eval_config))
             pair = stack.enter_context(_with_copy(options, output))
             report = _follow_suggestions(pair, check_options(pair))
-        return _finish(report, output, report.eval_config, _describe_changes(given.eval_config, report.eval_config))
+        about_config = _describe_changes(given.eval_config, report.eval_config)
+        if report.passed:
+            return _write(report, output, report.eval_config, about_config)
+        is_edited = report.eval_config != given.eval_config
+        return _say_not_written(report, output, _ON_EDITS_NOTE.format(config=about_config) if is_edited else "")
 
 
 def _offers_copy(finding: Finding) -> bool:
@@ -112,13 +133,16 @@ def _with_copy(options: Options, output: MendOutput) -> Iterator[Options]:
         yield dataclasses.replace(options, model=output.model)
 
 
-def _finish(report: Report, output: MendOutput, config_text: str, about_config: str) -> Report:
-    """Writes the config if the pair passed, and has the report say what became of both."""
-    if not report.passed:
-        notes = (_ON_COPY_NOTE,) if output.has_model else ()
-        findings = [finding.model_copy(update={"notes": finding.notes + notes}) for finding in report.findings]
-        return report.model_copy(update={"findings": tuple(findings)})
+def _say_not_written(report: Report, output: MendOutput, on_config: str) -> Report:
+    """The findings may be about a config and a model that the user has never seen."""
+    on_model = _ON_COPY_NOTE if output.has_model else ""
+    notes = tuple(printable(note) for note in (on_config, on_model) if note)
+    findings = [finding.model_copy(update={"notes": finding.notes + notes}) for finding in report.findings]
+    return report.model_copy(update={"findings": tuple(findings)})
 
+
+def _write(report: Report, output: MendOutput, config_text: str, about_config: str) -> Report:
+    """Writes the config of a pair that has passed, and has the report say where both are."""
     output.write_config(config_text)
     written = [f"{output.config}, {about_config}"]
     if output.has_model:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.rules import last_resort
 from tfx_dtype_guard.rules.config import (
+    draft,
     eval_config,
     split_strings,
     threshold_bounds,
@@ -45,6 +46,7 @@ Severities = Mapping[str, str]  # the user's choice for some codes: error, warni
 # Findings of equal weight are reported in this order.
 RULES = RuleSet.of_modules(
     [
+        draft,
         rehearsal,
         split_strings,
         threshold_bounds,

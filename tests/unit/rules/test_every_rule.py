@@ -67,6 +67,7 @@ def test_these_rules_alone_cannot_be_waived():
         "config-rejected",
         "guard-bug",
         "model-unloadable",
+        "no-draft",
         "no-examples",
         "not-an-example",
         "rows-not-checked",

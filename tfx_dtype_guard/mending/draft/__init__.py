@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from google.protobuf import text_format
 
-from tfx_dtype_guard.mending.draft.doubts import Doubt, NoDraft
+from tfx_dtype_guard.evidence.draft import Doubt
 from tfx_dtype_guard.mending.draft.outline import outline_config
+from tfx_dtype_guard.mending.draft.refusal import NoDraft
 from tfx_dtype_guard.mending.draft.text import write_config
 from tfx_dtype_guard.process_state import KEEPING_WARNING_FILTERS
 from tfx_dtype_guard.request import CheckRequest
@@ -19,7 +20,7 @@ from tfx_dtype_guard.request import CheckRequest
 if TYPE_CHECKING:
     from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 
-__all__ = ["Doubt", "Draft", "NoDraft", "draft_config"]
+__all__ = ["Draft", "NoDraft", "draft_config"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tfx_dtype_guard.mending.draft.doubts import Doubt
+from tfx_dtype_guard.evidence.draft import Doubt
 from tfx_dtype_guard.mending.draft.naming import (
     Sign,
     is_no_label,

@@ -7,8 +7,8 @@ a sign that doesn't depend on the model decides first. The fit decides only amon
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from tfx_dtype_guard.evidence.draft import Doubt
 from tfx_dtype_guard.mending.draft.candidates import Candidate
-from tfx_dtype_guard.mending.draft.doubts import Doubt
 from tfx_dtype_guard.mending.draft.naming import Sign
 from tfx_dtype_guard.mending.draft.table import Output
 from tfx_dtype_guard.words import names

@@ -24,9 +24,9 @@ from tfx_dtype_guard.evidence.plan import OutputKey
 from tfx_dtype_guard.examples.arrow import infer_kinds
 from tfx_dtype_guard.examples.draw import SAMPLE_ROWS, draw_by_reading
 from tfx_dtype_guard.examples.rows import Rows
-from tfx_dtype_guard.mending.draft.doubts import NoDraft
 from tfx_dtype_guard.mending.draft.naming import preprocesses
 from tfx_dtype_guard.mending.draft.rare_rows import RareValues, find_rare_values, telling_rows, with_rare_rows
+from tfx_dtype_guard.mending.draft.refusal import NoDraft
 from tfx_dtype_guard.mending.draft.table import Feature, Output, Table
 from tfx_dtype_guard.request import CheckRequest
 

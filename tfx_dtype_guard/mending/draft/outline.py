@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tfx_dtype_guard.evidence.draft import Doubt
 from tfx_dtype_guard.mending.draft.candidates import Candidate, list_candidates
 from tfx_dtype_guard.mending.draft.choice import Choice, choose_labels
-from tfx_dtype_guard.mending.draft.doubts import Doubt, NoDraft
 from tfx_dtype_guard.mending.draft.metrics import DraftMetric, choose_metrics
 from tfx_dtype_guard.mending.draft.pairing import Task
+from tfx_dtype_guard.mending.draft.refusal import NoDraft
 from tfx_dtype_guard.mending.draft.relatives import without_other_forms
 from tfx_dtype_guard.mending.draft.table import Feature, Output, Table
 from tfx_dtype_guard.mending.draft.weights import Weighting, choose_weight

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfx_dtype_guard.evidence.draft import Doubt
 from tfx_dtype_guard.evidence.sample import Mask
-from tfx_dtype_guard.mending.draft.doubts import Doubt
 from tfx_dtype_guard.mending.draft.naming import names_a_weight
 from tfx_dtype_guard.mending.draft.pairing import Pairing
 from tfx_dtype_guard.mending.draft.table import Feature, Output, Table
