@@ -1,5 +1,6 @@
-"""Stops the pipeline of tensorflow/tfx#2920 before training, then mends it. Usage: python -m pipelines.demo FOLDER"""
+"""Stops the pipeline of tensorflow/tfx#2920 before training, then mends it."""
 
+import argparse
 import contextlib
 import functools
 import os
@@ -60,7 +61,11 @@ def count_trainings(folder: Path) -> int:
 
 
 if __name__ == "__main__":
-    out = Path(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="a new folder, or that of an earlier demo")
+    out = parser.parse_args().folder
+    if any(out.glob("*")) and not (out / "demo.log").exists():
+        parser.error(f"{out} holds files that no demo wrote; name a new folder")
     for name in ("pipeline", "serving"):  # of an earlier demo
         shutil.rmtree(out / name, ignore_errors=True)
     (out / "metadata.db").unlink(missing_ok=True)
