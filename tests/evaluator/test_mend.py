@@ -5,9 +5,14 @@ import os
 import numpy as np
 import pytest
 import tensorflow as tf
+import tensorflow_transform as tft
+import tf_keras
 
+from benchmarks import building
+from tests.support import models
 from tests.support.commands import check_command, run_cli
 from tests.support.configs import CALLS_TRANSFORM, at_least, config, parse_config
+from tests.support.data import IDS
 from tests.support.evaluator import evaluate
 from tests.support.examples import write_examples
 from tests.support.exporting import export, parsing
@@ -147,6 +152,35 @@ def test_the_command_keeps_a_keras_2_model_one_under_keras_3(tmp_path):
     assert evaluate_written(tmp_path / "mended", **arguments).metrics["accuracy"] == 1
 
 
+@SLOW
+@pytest.mark.parametrize("drafts", [False, True])
+def test_a_layer_that_takes_sparse_features_is_passed_over_for_the_copy(drafts, tmp_path):
+    def preprocessing_fn(raw):
+        words = tft.compute_and_apply_vocabulary(raw["words"])
+        return {"words_xf": words, "size_xf": raw["size"], "name_xf": tft.compute_and_apply_vocabulary(raw["name"])}
+
+    columns = RAW_COLUMNS | {"name": np.array(["c", "b", "a"])[IDS], "words": [["x"], ["x", "y"]] * 60}
+    spec = {
+        "name": tf.io.FixedLenFeature([1], tf.string),
+        "size": tf.io.FixedLenFeature([1], tf.float32),
+        "words": tf.io.VarLenFeature(tf.string),
+    }
+    graph = building.analyze(tmp_path / "graph", preprocessing_fn, building.records(columns), spec)
+    size = tf_keras.Input((1,), name="size_xf")
+    keras = tf_keras.Model(size, tf.nn.softmax(-tf.abs(size - [500.0, 600, 700]) / 10))
+    signatures = building.signatures(keras, graph, ["name"], lambda _, features: keras(features["size_xf"]))
+    keras.tft_layer(tf.io.parse_example(building.records(columns), spec))  # as a Trainer that applies it itself
+    arguments = {
+        "model": models.save_keras(keras, serving_default=signatures["serving_default"]),
+        "examples": write_examples(columns),
+        "eval_config": None if drafts else RAW_LABEL,
+        "transform_graph": str(tmp_path / "graph"),
+    }
+    report = mend(**arguments, output=tmp_path / "mended")
+    assert 'preprocessing_function_names: "transform_features"' in report.eval_config
+    assert evaluate_written(tmp_path / "mended", **arguments).blessed
+
+
 def test_a_draft_whose_label_only_transform_makes_comes_with_the_copy(tmp_path):
     arguments = inputs(eval_config=None)
     report = mend(**arguments, output=tmp_path)
@@ -154,6 +188,43 @@ def test_a_draft_whose_label_only_transform_makes_comes_with_the_copy(tmp_path):
     assert 'label_key: "name_xf"' in report.eval_config
     assert (tmp_path / "eval_config.pbtxt").read_text().startswith("#")
     assert evaluate_written(tmp_path, **arguments).metrics["sparse_categorical_accuracy"] == 1
+
+
+@SLOW
+def test_a_draft_lends_its_labels_to_a_baseline_that_lacks_the_function(tmp_path):
+    arguments = inputs(eval_config=None, baseline_model=baseline([500.0, 600, 700]))
+    report = mend(**arguments, output=tmp_path)
+    assert report.passed, report.findings
+    assert "# The baseline lacks the function" in (tmp_path / "eval_config.pbtxt").read_text()
+    assert evaluate_written(tmp_path, **arguments).blessed
+
+
+def test_a_draft_in_doubt_is_not_written_where_that_is_an_error(tmp_path):
+    flags = np.arange(120) % 2
+    examples = write_examples({"x": flags * 0.8 + 0.1, "bought": flags, "clicked": flags})
+    model = export(serving_default=parsing(lambda x: {"outputs": x}, x=((1,), tf.float32)))
+    report = mend(model=model, examples=examples, severities={"draft-in-doubt": "error"}, output=tmp_path)
+    assert not report.passed
+    assert "which was not written" in only_message(report, "draft-in-doubt")
+    assert not os.listdir(tmp_path)
+
+
+def test_a_label_on_another_scale_is_mended_though_it_only_warns(tmp_path):
+    mean, spread = RAW_COLUMNS["size"][:6].mean(), RAW_COLUMNS["size"][:6].std()
+
+    def scaled_size(x, user):
+        return {"outputs": (x - mean) / spread + 0 * tf.cast(user, tf.float32)}
+
+    model = export(serving_default=parsing(scaled_size, x=((1,), tf.float32), user=((1,), tf.int64)))
+    arguments = {
+        "model": model,
+        "examples": write_examples(RAW_COLUMNS | {"x": RAW_COLUMNS["size"] + np.sin(np.arange(120))}),
+        "eval_config": config(label="size", metric="MeanSquaredError", model_spec=SERVES),
+        "transform_graph": transform_graph(),
+    }
+    report = mend(**arguments, output=tmp_path)
+    assert (report.passed, codes(report)) == (True, [])
+    assert evaluate_written(tmp_path, **arguments).metrics["mean_squared_error"] < 0.01
 
 
 @SLOW

@@ -22,11 +22,12 @@ def other_columns(sample: SampleOutputs, predicts_with: str) -> Iterator[NamedCo
         yield NamedColumn(key, "", sample.column(value))
 
     signatures = [name for name in sample.model.signatures if name not in (predicts_with, SERVING)]
+    layers = [name for name in sample.model.layers if sample.takes_one_row(name)]
     graph = [GRAPH] if sample.graph else []
     # The Evaluator can call a layer only on a Keras model, and the graph not at all. So each counts only for the
     # keys that nothing better returns.
     covered: set[str] = set()
-    for functions in (signatures, sample.model.layers, graph):
+    for functions in (signatures, layers, graph):
         for function in functions:
             for key, tensor in sorted(sample.outputs(function).items()):
                 if key not in covered:

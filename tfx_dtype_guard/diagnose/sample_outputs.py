@@ -74,6 +74,15 @@ class SampleOutputs:
                 self._outputs[function] = {}
         return self._outputs[function]
 
+    def takes_one_row(self, function: str) -> bool:
+        """The Evaluator's first batch has one. Its lists then arrive dense, which a layer for sparse ones refuses."""
+        if not self.outputs(function):
+            return False
+        try:
+            return bool(self.call(function, self.rows.take(np.arange(1))))
+        except (RowError, Uneven):
+            return False
+
     def outputs_of_signature(self, signature: Any) -> Mapping[str, Any]:
         """The same for a signature that the model doesn't have. It is called each time."""
         model = SimpleNamespace(signatures={SERVING: signature})

@@ -27,7 +27,9 @@ _COMMAND_NOTE = "outside a pipeline, `tfx-dtype-guard mend` writes the mended mo
 
 def with_mended_copy(advice: Advice, config: "EvalConfig", inspection: "Inspection", severities: Severities) -> Advice:
     """`advice` is what the search among configs gave."""
-    fault = next(filter(_calls_for_signature, advice.verdicts), None)
+    errors = [verdict for verdict in advice.verdicts if verdict.blocks]
+    faults = errors or _list_faults(advice.verdicts)  # a warning that doubts the label counts where nothing blocks
+    fault = next(filter(_calls_for_signature, faults), None)
     if fault is None or advice.remedy or inspection.evidence.transform_graph is None:
         return advice
     bugs = BugCatcher()
@@ -37,9 +39,13 @@ def with_mended_copy(advice: Advice, config: "EvalConfig", inspection: "Inspecti
     return advice._replace(verdicts=[*advice.verdicts, *bugs.verdicts])
 
 
+def _list_faults(verdicts: list[Verdict]) -> list[Verdict]:
+    return [verdict for verdict in verdicts if is_fault(verdict) and not verdict.waived]
+
+
 def _calls_for_signature(verdict: Verdict) -> bool:
     problem = verdict.problem
-    if not verdict.blocks or problem.model == "baseline":
+    if problem.model == "baseline":
         return False
     if problem.snippet == EXPORT_SNIPPET or (problem.step == "function" and verdict.rule.code == "function-not-found"):
         return True
@@ -67,7 +73,7 @@ def _try_copy(fault: Verdict, config: "EvalConfig", inspection: "Inspection", se
             return Judged(evidence, judge(evidence, severities))
 
         verdicts = judge(on_copy.evidence, severities)
-        left = [verdict for verdict in verdicts if is_fault(verdict) and not verdict.waived]
+        left = _list_faults(verdicts)
         if not left:
             checked = checked_on(len(on_copy.sample.rows), untrained=request.untrained)
             return _offer(fault, f"{_ADD_NODE}  ({checked})")

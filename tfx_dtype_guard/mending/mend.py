@@ -51,7 +51,7 @@ def mend(**arguments: Any) -> Report:
 
 
 def _draft_config(options: Options, output: MendOutput) -> Report:
-    """A draft gets no edits: with no word from the user, another label might merely flatter the model."""
+    """A draft keeps its label: with no word from the user, another might merely flatter the model."""
     started = time.perf_counter()
     bugs = BugCatcher()
     with bugs.catching():
@@ -73,10 +73,14 @@ def _check_draft(draft: Draft, options: Options, output: MendOutput) -> Report:
             pair = stack.enter_context(_with_copy(pair, output)) if draft.needs_signature else pair
         except CannotMend as refusal:
             raise NoDraft(f"only Transform makes the label, and {refusal}", _REFUSED_COPY_HELP) from None
-        report = _with_doubts(check_options(pair), DraftDoubts(choices=draft.doubts), options)
+        text, report = draft.text, check_options(pair)
+        lending = _parse(draft.text_that_lends_labels)
+        if report.suggested_eval_config and _parse(report.suggested_eval_config) == lending:
+            text, report = draft.text_that_lends_labels, check_options(dataclasses.replace(pair, eval_config=lending))
+        report = _with_doubts(report, DraftDoubts(choices=draft.doubts), options)
         if not report.passed:
             return _say_not_written(report, output, _ON_DRAFT_NOTE)
-        return _write(report, output, draft.text, "a draft, whose thresholds are yours to choose")
+        return _write(report, output, text, "a draft, whose thresholds are yours to choose")
 
 
 def _with_doubts(report: Report, doubts: DraftDoubts, options: Options) -> Report:

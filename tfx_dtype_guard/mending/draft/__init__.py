@@ -29,6 +29,7 @@ class Draft:
 
     text: str  # in text format, with comments that explain each choice
     config: "EvalConfig"
+    text_that_lends_labels: str  # the same for a baseline that lacks the function
     needs_signature: bool  # it calls a `transform_features` that the model must first be given
     doubts: tuple[Doubt, ...]
 
@@ -44,6 +45,7 @@ def draft_config(request: CheckRequest) -> Draft:
     text = write_config(outline, has_baseline=request.baseline_model is not None)
     return Draft(
         text=text,
+        text_that_lends_labels=write_config(outline, has_baseline=True, lends_labels=True),
         config=text_format.Parse(text, EvalConfig()),
         needs_signature=outline.needs_signature,
         doubts=outline.doubts,

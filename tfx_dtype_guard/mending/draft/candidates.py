@@ -75,13 +75,17 @@ def _as_candidate(feature: Feature, output: Output, table: Table) -> Candidate |
         candidate = replace(candidate, pairing=pairing, sign=sign, is_suspect=is_suspect)
         is_set = candidate.follows and any(_is_set_by(feature, other) for other in table.raw_inputs)
         return replace(candidate, is_set_by_an_input=is_set)
+    return _as_unusable(candidate, output)
+
+
+def _as_unusable(candidate: Candidate, output: Output) -> Candidate:
+    """No metric takes the column. Its fit is that of the numbers which a TransformGraph might make of it."""
+    feature = candidate.feature
     if feature.column.is_string:
-        numbered = _number_strings(feature.column, output)
-        pairing = pair(numbered, output, ()) if numbered else None
-        return replace(candidate, pairing=pairing, obstacle=_holds_strings(feature))
-    multi_hot = _as_multi_hot(feature.column, output)
-    pairing = pair(multi_hot, output, ()) if multi_hot else None
-    return replace(candidate, pairing=pairing, obstacle=_does_not_fit(feature, output))
+        numbers, obstacle = _number_strings(feature.column, output), _holds_strings(feature)
+    else:
+        numbers, obstacle = _as_multi_hot(feature.column, output), _does_not_fit(feature, output)
+    return replace(candidate, pairing=pair(numbers, output, ()) if numbers else None, obstacle=obstacle)
 
 
 def _sign(feature: Feature, sources: frozenset[str], output: Output, table: Table) -> Sign:

@@ -58,7 +58,7 @@ def look(request: CheckRequest) -> Table:
     drawn_rows = len(batch.rows)
     table = _fill_table(caller, batch, drawn_rows, {})
 
-    unread = [feature for feature in table.features if not (feature.sources and feature.sources <= table.inputs)]
+    unread = [feature for feature in table.features if not table.is_input(feature)]
     rare = find_rare_values(request, unread, caller.outputs, caller.batch_rows)
     if not rare:
         return table
@@ -94,7 +94,10 @@ def _find_caller(request: CheckRequest) -> tuple[_Caller, ExtractedBatch]:
         batch = extractor.extract_most(scan.good_rows)
         if batch and constants.PREDICTIONS_KEY in batch.extracts:
             return _Caller(extractor=extractor, graph=graph, batch_rows=scan.batch_rows), batch
-    raise NoDraft("no signature of the model gives predictions for these examples", _ASK_CHECK)
+    raise NoDraft(
+        "no signature of the model gives predictions for these examples",
+        f"if the model takes Transform's outputs, give its `transformed_examples`; otherwise {_ASK_CHECK}",
+    )
 
 
 def _predicting_signatures(model: Model) -> list[str]:

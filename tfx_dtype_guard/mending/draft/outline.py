@@ -15,8 +15,8 @@ from tfx_dtype_guard.mending.draft.relatives import without_other_forms
 from tfx_dtype_guard.mending.draft.table import Feature, Output, Table
 from tfx_dtype_guard.mending.draft.weights import Weighting, choose_weight
 from tfx_dtype_guard.profiling.fit import as_probabilities
+from tfx_dtype_guard.rules.core.export_advice import SIGNATURE
 
-_GRAPH_SIGNATURE = "transform_features"  # what a mended model calls the TransformGraph
 _SAME_SCORE = 1e-4  # float32 rounds by less
 
 
@@ -98,7 +98,9 @@ def _distinct_outputs(table: Table) -> list[Output]:
     """Where a head returns logits or class ids beside its probabilities, only these are scored."""
     kept: list[Output] = []
     for output in sorted(table.outputs, key=lambda each: (each.holds_decisions, not each.profile.is_probabilities)):
-        if not any(_restates(output, other) for other in kept) and not (kept and _hands_on_a_key(output, table)):
+        is_restated = any(_restates(output, other) for other in kept)
+        is_key = bool(kept) and _hands_on_a_key(output, table)
+        if not is_restated and not is_key:
             kept.append(output)
     return kept
 
@@ -117,7 +119,8 @@ def _restates(output: Output, other: Output) -> bool:
     # The labels only say whether the logits are those of a softmax or of sigmoids.
     labels = (np.eye(output.width)[:1], np.ones((1, output.width)))
     forms = [output.scores, *(as_probabilities(output.scores, each) for each in labels)]
-    return any(_are_same(form, part) for form in forms for part in (scores, scores[..., -1], scores.max(axis=-1)))
+    parts = (scores, scores[..., -1], scores.max(axis=-1))  # all classes, the positive one, or the winner
+    return any(_are_same(form, part) for form in forms for part in parts)
 
 
 def _are_same(one: np.ndarray, other: np.ndarray) -> bool:
@@ -125,7 +128,7 @@ def _are_same(one: np.ndarray, other: np.ndarray) -> bool:
 
 
 def _function_of(feature: Feature) -> str:
-    return _GRAPH_SIGNATURE if feature.in_graph_only else feature.function
+    return SIGNATURE if feature.in_graph_only else feature.function
 
 
 def _refuse_hidden_features(outline: Outline) -> None:

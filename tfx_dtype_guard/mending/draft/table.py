@@ -69,6 +69,10 @@ class Table:
     def inputs(self) -> frozenset[str]:
         return frozenset().union(*(output.inputs for output in self.outputs))
 
+    def is_input(self, feature: Feature) -> bool:
+        """Whether it is made only from raw features that the model reads."""
+        return bool(feature.sources) and feature.sources <= self.inputs
+
     @cached_property
     def raw_inputs(self) -> list[Feature]:
         return [feature for feature in self.features if not feature.function and feature.key in self.inputs]

@@ -26,11 +26,12 @@ _REASONS = {
 }
 
 
-def write_config(outline: Outline, *, has_baseline: bool) -> str:
+def write_config(outline: Outline, *, has_baseline: bool, lends_labels: bool = False) -> str:
+    """With `lends_labels`, the baseline calls no function, and the Evaluator gives it the candidate's labels."""
     lines = [*_comment("Drafted by tfx-dtype-guard. Read it, and decide each line that is marked CHOOSE.")]
     for doubt in outline.doubts:
         lines += _comment(f"CHOOSE: {doubt.headline}; {doubt.help}.")
-    lines += _block("model_specs", _model_spec(outline))
+    lines += _two_model_specs(outline) if lends_labels else _block("model_specs", _model_spec(outline))
     for head in outline.heads:
         lines += _metrics_specs(head, is_named=len(outline.heads) > 1, has_baseline=has_baseline)
     lines += _comment("All examples together. Add a spec with `feature_keys` for each slice that matters.")
@@ -39,6 +40,17 @@ def write_config(outline: Outline, *, has_baseline: bool) -> str:
         lines += _comment("The metrics that were compiled into the model may not fit what its signature returns.")
         lines += ["options { include_default_metrics { value: false } }"]
     return "\n".join(lines) + "\n"
+
+
+def _two_model_specs(outline: Outline) -> Iterator[str]:
+    fields = list(_model_spec(outline))
+    yield from _block("model_specs", ['name: "candidate"', *fields])
+    yield from _comment(
+        "The baseline lacks the function, so it gets the candidate's labels. "
+        "Remove this spec, and the name above, once a model with the function is blessed."
+    )
+    shared = [field for field in fields if not field.startswith(("#", "preprocessing_function_names"))]
+    yield from _block("model_specs", ['name: "baseline"', "is_baseline: true", *shared])
 
 
 def _model_spec(outline: Outline) -> Iterator[str]:

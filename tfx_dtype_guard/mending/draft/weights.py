@@ -60,8 +60,7 @@ def _is_weight(feature: Feature, pairing: Pairing, output: Output, table: Table,
     values = feature.column.dense
     if values is None or feature.column.is_string or not names_a_weight(feature.key, output.name):
         return False
-    is_input = bool(feature.sources) and feature.sources <= table.inputs
-    if is_input or feature.key in labels or values.size not in (len(values), pairing.counts.size):
+    if table.is_input(feature) or feature.key in labels or values.size not in (len(values), pairing.counts.size):
         return False
     return bool(np.isfinite(values).all() and values.min() >= 0 and values.max() > 0)
 
