@@ -80,6 +80,22 @@ def row(folder: Path, name: str, rows: int) -> str:
     return f"| {name} | {rows:,} | {times} | {evaluator / guard:.1f} | {guard / least:.2f} |"
 
 
+def costly_row(folder: Path, name: str) -> str:
+    """Each of these takes long enough to be timed once."""
+    workload = WORKLOADS[name]
+    arguments = workload.build(folder / name, workload.large)
+    on_budget = partial(check, **arguments, max_predictions=workload.max_predictions)
+    report = on_budget()  # also warms TensorFlow up
+    if report.examples_checked != workload.large or not report.passed:
+        raise RuntimeError(f"{name}: unexpected result: {report.examples_checked} rows, {report.findings}")
+    spared = seconds(on_budget, 1)
+    guard = seconds(partial(check, **arguments), 1)
+    least = seconds(partial(floor, arguments, workload.floor_batch), 1)
+    evaluator = seconds(partial(in_new_folder, stock.run_evaluator, arguments), 1)
+    times = f"{evaluator:.1f} | {least:.1f} | {guard:.1f} | {evaluator / guard:.1f} | {spared:.1f}"
+    return f"| {name} | {workload.large:,} | {times} | {evaluator / spared:.1f} |"
+
+
 def main(folder: Path, chosen: list[str]) -> None:
     say = partial(print, flush=True)
     imports = [sys.executable, "-c", "import tensorflow_model_analysis, tensorflow_transform"]
@@ -89,9 +105,15 @@ def main(folder: Path, chosen: list[str]) -> None:
     )
     say("| Workload | Rows | Evaluator | `check()` | Component | Command line | Floor | Speed-up | Over floor |")
     say("|---|" + "--:|" * 8)
-    for name in (name for name in chosen if name in WORKLOADS):
+    workloads = [name for name in chosen if name in WORKLOADS]
+    costly = [name for name in workloads if WORKLOADS[name].max_predictions]
+    for name in (name for name in workloads if name not in costly):
         for rows in (SMALL, *[100_000] * (name == "narrow"), WORKLOADS[name].large):
             say(row(folder, name, rows))
+    say("\n| Workload | Rows | Evaluator | Floor | Every prediction | Speed-up | `max_predictions` | Speed-up |")
+    say("|---|" + "--:|" * 7)
+    for name in costly:
+        say(costly_row(folder, name))
     narrow = partial(WORKLOADS["narrow"].build, folder / "narrow")
     if "early" in chosen:
         arguments = narrow(1_000_000)

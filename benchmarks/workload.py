@@ -43,7 +43,7 @@ class Workload:
     spoiled: bool = False  # every evaluated row has a label that the vocabulary lacks
     shards: int = 1
     floor_batch: int = 8192
-    max_predictions: int | None = None  # for a second row of the table
+    max_predictions: int | None = None  # for a costly model, which is timed with and without it
 
     def build(self, folder: Path, rows: int) -> dict[str, Any]:
         """The arguments of `check`. What an earlier run built is kept."""
