@@ -234,6 +234,23 @@ def test_an_id_that_the_signature_hands_on_is_not_scored():
     assert (labels_of(draft), draft.doubts) == ({"p": "label"}, ())
 
 
+@pytest.mark.parametrize("label", [IDS, WORDS[IDS]], ids=["ids", "strings"])
+def test_the_top_k_ids_fit_no_label(label):
+    with pytest.raises(NoDraft, match="`label` looks like the label"):
+        outline(np.argsort(-LOGITS)[:, :2], label=label)
+
+
+def test_tiny_outputs_are_told_apart():
+    draft = outline({"dose": 1e-6 * X, "level": 1e-6 * NOISE}, dose=1e-6 * X, level=1e-6 * NOISE)
+    assert labels_of(draft) == {"dose": "dose", "level": "level"}
+
+
+def test_tiny_probabilities_still_restate_their_logits():
+    logits = (X - 15).astype("float32")
+    draft = outline({"logit": logits, "p": sigmoid(logits)}, label=TRUTH)
+    assert (labels_of(draft), draft.doubts) == ({"p": "label"}, ())
+
+
 def test_outputs_keep_the_labels_that_they_are_named_after():
     draft = outline({"price": NOISE, "days": X}, price=X + 0.1 * NOISE, days=NOISE + 0.1 * X)
     assert labels_of(draft) == {"price": "price", "days": "days"}

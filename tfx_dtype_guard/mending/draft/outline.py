@@ -118,13 +118,15 @@ def _restates(output: Output, other: Output) -> bool:
         return any(_are_same(output.scores, decisions) for decisions in (scores > cut, scores.argmax(axis=-1)))
     # The labels only say whether the logits are those of a softmax or of sigmoids.
     labels = (np.eye(output.width)[:1], np.ones((1, output.width)))
-    forms = [output.scores, *(as_probabilities(output.scores, each) for each in labels)]
+    logits = output.scores.astype(np.float64)
+    forms = [logits, *(as_probabilities(logits, each) for each in labels)]
     parts = (scores, scores[..., -1], scores.max(axis=-1))  # all classes, the positive one, or the winner
     return any(_are_same(form, part) for form in forms for part in parts)
 
 
 def _are_same(one: np.ndarray, other: np.ndarray) -> bool:
-    return one.size == other.size and np.allclose(one.ravel(), other.ravel(), atol=_SAME_SCORE)
+    slack = _SAME_SCORE * min(1, np.abs(other).max())  # or all tiny numbers would be the same
+    return one.size == other.size and np.allclose(one.ravel(), other.ravel(), atol=slack)
 
 
 def _function_of(feature: Feature) -> str:

@@ -101,7 +101,7 @@ class Pairing:
 def pair(column: Column, output: Output, features: Sequence[Feature]) -> Pairing | None:
     """None where no metric could compare the two. `features` may be masks."""
     values = _as_numbers(column, output)
-    if values is None or output.scores.size not in (values.size, values.size * output.width):
+    if values is None or not _lines_up(values, output):
         return None
     masks = {Mask(feature.key, feature.function): feature for feature in features}
     columns = ((mask, feature.column) for mask, feature in masks.items())
@@ -121,6 +121,13 @@ def pair(column: Column, output: Output, features: Sequence[Feature]) -> Pairing
     if task is None:
         return None
     return Pairing(task=task, labels=labels, scores=scores, counts=counts, padding=padding, mask=mask)
+
+
+def _lines_up(values: np.ndarray, output: Output) -> bool:
+    """One class id may stand for a vector of scores, but not for several decisions, such as the top k ids."""
+    if output.scores.size == values.size:
+        return True
+    return output.scores.size == values.size * output.width and not output.holds_decisions
 
 
 def _ranks(scores: np.ndarray) -> np.ndarray:
