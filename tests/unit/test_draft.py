@@ -159,6 +159,12 @@ def test_two_labels_from_one_feature_are_both_named():
     assert doubted(draft) == {"big", "huge"}
 
 
+def test_half_a_labels_name_does_not_settle_it():
+    plan = 500 + 100 * X + 5 * NOISE[::-1]
+    assert doubted(outline(500 + 100 * X, sales=PRICE, sales_target=plan)) == {"sales", "sales_target"}
+    assert outline(SCORE, fraud_label=TRUTH, is_mobile=COIN).doubts == ()
+
+
 def test_a_plain_case_raises_no_doubt():
     draft = outline(SCORE, made("clicked_xf", TRUTH * 1.0, "clicked"), clicked=TRUTH, is_mobile=COIN, user=range(ROWS))
     assert (label_of(draft), draft.functions, draft.doubts) == ("clicked", [], ())

@@ -134,6 +134,8 @@ def _is_rival(other: Candidate, label: Candidate) -> bool:
         return other.follows or not is_sure
     if not other.follows:
         return False
+    if label.sign is Sign.HINT and not other.is_suspect:  # `sales_target` may be a plan, and `sales` the label
+        return other.strength > _RIVAL_SHARE * label.strength
     if label.sign >= Sign.LABEL and label.follows:
         return is_equal and not other.is_suspect
     return is_equal or other.strength > label.strength

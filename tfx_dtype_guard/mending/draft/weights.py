@@ -76,4 +76,4 @@ def _distinct(weights: list[Feature]) -> list[Feature]:
 def _weigh_by(weight: Feature, pairing: Pairing) -> Weighting:
     if hides_errors(weight.column, Column(pairing.labels), Column(pairing.scores)):
         return Weighting(comment=f"CHOOSE: {weight.described} is not used, as it is lower where the model is wrong.")
-    return Weighting(weight, f"{weight.described} is named like a weight. Remove it if it is none.")
+    return Weighting(weight, f"CHOOSE: {weight.described} is named like a weight. Remove it if it is none.")
