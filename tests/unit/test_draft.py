@@ -222,6 +222,32 @@ def test_no_stranger_stands_in_for_lists_of_class_ids():
         outline(sigmoid(LOGITS), topics, island=dice.permutation(IDS))
 
 
+@pytest.mark.parametrize("scores", [LOGITS, sigmoid(LOGITS), sigmoid(LOGITS[:, :2])], ids=["logits", "three", "two"])
+def test_flags_in_columns_of_their_own_are_no_class_ids(scores):
+    flags = {key: drawn(logits) for key, logits in zip(("toxic", "insult", "threat"), LOGITS.T, strict=True)}
+    with pytest.raises(NoDraft, match=r"`toxic`(,| and) `insult`.* each follow one of the"):
+        outline(scores, **flags)
+
+
+def test_a_softmax_of_two_keeps_its_label_beside_the_opposite_flag():
+    assert label_of(outline(np.stack([1 - SCORE, SCORE], 1), label=TRUTH, stayed=1 - WEAK_TRUTH)) == "label"
+
+
+@pytest.mark.parametrize(
+    "scores, labels, is_doubted",
+    [
+        (100 * SCORE, TRUTH, True),
+        (0.5 + 0.3 * X, TRUTH, True),
+        (3 * X, TRUTH, False),
+        (X, FAINT_TRUTH, False),
+        (0.1 * X + 2, 1 - FAINT_TRUTH, False),
+    ],
+    ids=["percent", "a linear fit", "logits", "with class weights", "of a common flag"],
+)
+def test_scores_that_are_unlike_logits_are_doubted(scores, labels, is_doubted):
+    assert doubted(outline(scores, label=labels)) == ({"outputs"} if is_doubted else set())
+
+
 def test_a_score_is_the_label_where_nothing_else_is_on_its_scale():
     assert label_of(outline(500 + 100 * X, score=PRICE, is_mobile=COIN, user=range(ROWS))) == "score"
 

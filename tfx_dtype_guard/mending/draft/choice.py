@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 from tfx_dtype_guard.evidence.draft import Doubt
 from tfx_dtype_guard.mending.draft.candidates import Candidate
+from tfx_dtype_guard.mending.draft.misfits import find_split_label
 from tfx_dtype_guard.mending.draft.naming import Sign
 from tfx_dtype_guard.mending.draft.table import Output
-from tfx_dtype_guard.words import names
+from tfx_dtype_guard.words import batch_shape, names
 
 _MIN_GAP = 0.02  # between two correlations; less tells nothing, however many rows show it
 _RIVAL_SHARE = 0.5  # of the label's correlation; a column with more may be the label of a weaker model
@@ -41,7 +42,7 @@ def choose_labels(candidates: Mapping[Output, Sequence[Candidate]]) -> dict[Outp
         surest = max(offers, key=lambda output: _sureness(offers[output]))
         picks[surest] = offers[surest]
     subjects = {output: f"the output `{output.name}`" if len(picks) > 1 else "the prediction" for output in picks}
-    return {output: _explain(picks[output], left_for(output), subjects[output]) for output in candidates}
+    return {output: _explain(picks[output], left_for(output), output, subjects[output]) for output in candidates}
 
 
 def _not_taken(candidates: Sequence[Candidate], taken: Sequence[Candidate], keep: Candidate | None) -> list[Candidate]:
@@ -100,12 +101,14 @@ def _fit_equally(one: Candidate, other: Candidate) -> bool:
     return abs(one.strength - other.strength) <= max(_MIN_GAP, by_chance)
 
 
-def _explain(label: Candidate | None, candidates: Sequence[Candidate], subject: str) -> Choice:
+def _explain(label: Candidate | None, candidates: Sequence[Candidate], output: Output, subject: str) -> Choice:
     if label is None:
-        return Choice(doubt=_why_none(candidates, subject))
+        return Choice(doubt=_why_none(candidates, output, subject))
     if label.obstacle:
         return Choice(doubt=label.obstacle)
     others = sorted((other for other in candidates if other is not label), key=lambda other: -other.strength)
+    if split := find_split_label(label, others, output):
+        return Choice(doubt=split)
     return Choice(
         label=label,
         doubt=_doubt(label, [other for other in others if _is_rival(other, label)], subject),
@@ -113,12 +116,13 @@ def _explain(label: Candidate | None, candidates: Sequence[Candidate], subject: 
     )
 
 
-def _why_none(candidates: Sequence[Candidate], subject: str) -> Doubt:
+def _why_none(candidates: Sequence[Candidate], output: Output, subject: str) -> Doubt:
     if candidates:
         keys = names(candidate.feature.key for candidate in candidates)
         return Doubt(f"{keys} could each be the label of {subject}, and nothing tells which", _WRITE_ONE)
+    shape = batch_shape(output.scores.shape[1:])
     return Doubt(
-        f"no column fits {subject} as its label, but for those that the model reads or predicts",
+        f"no column fits {subject}, of the shape {shape}, as its label, but for those that the model reads or predicts",
         f"give examples that hold the label, or the `transform_graph` that makes it; or {_WRITE_ONE}",
     )
 
@@ -134,11 +138,10 @@ def _is_rival(other: Candidate, label: Candidate) -> bool:
         return other.follows or not is_sure
     if not other.follows:
         return False
-    if label.sign is Sign.HINT and not other.is_suspect:  # `sales_target` may be a plan, and `sales` the label
-        return other.strength > _RIVAL_SHARE * label.strength
     if label.sign >= Sign.LABEL and label.follows:
         return is_equal and not other.is_suspect
-    return is_equal or other.strength > label.strength
+    is_name_weak = label.sign is Sign.HINT and not other.is_suspect  # `sales_target` may be a plan for `sales`
+    return is_equal or other.strength > (_RIVAL_SHARE if is_name_weak else 1) * label.strength
 
 
 def _doubt(label: Candidate, rivals: Sequence[Candidate], subject: str) -> Doubt | None:
@@ -152,7 +155,7 @@ def _doubt(label: Candidate, rivals: Sequence[Candidate], subject: str) -> Doubt
     if label.is_suspect:
         return Doubt(f"only `{key}` fits {subject}, and it may hold a model's answers and not the truth", _CONFIRM)
     if label.sign < Sign.HINT and not label.follows:
-        return Doubt(f"only `{key}` could be the label of {subject}, which doesn't follow it", _CONFIRM)
+        return Doubt(f"only `{key}` could be the label of {subject}, which follows it no more than by chance", _CONFIRM)
     if label.feature.sources and not label.sources:
         return Doubt(
             f"the label `{key}` is made from {names(sorted(label.feature.sources))}, which the model reads too",

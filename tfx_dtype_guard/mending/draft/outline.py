@@ -9,6 +9,7 @@ from tfx_dtype_guard.evidence.draft import Doubt
 from tfx_dtype_guard.mending.draft.candidates import Candidate, list_candidates
 from tfx_dtype_guard.mending.draft.choice import Choice, choose_labels
 from tfx_dtype_guard.mending.draft.metrics import DraftMetric, choose_metrics
+from tfx_dtype_guard.mending.draft.misfits import doubt_logits
 from tfx_dtype_guard.mending.draft.pairing import Task
 from tfx_dtype_guard.mending.draft.refusal import NoDraft
 from tfx_dtype_guard.mending.draft.relatives import without_other_forms
@@ -30,6 +31,7 @@ class Head:
     others: tuple[Candidate, ...]  # that could be its label
     weighting: Weighting
     metrics: Sequence[DraftMetric]
+    doubts: tuple[Doubt, ...]  # of its weight and its metrics
 
     @property
     def features(self) -> list[Feature]:
@@ -74,7 +76,7 @@ def outline_config(table: Table) -> Outline:
 
     labels = frozenset().union(*(choice.label.sources for choice in choices.values() if choice.label))
     heads = tuple(_head(output, choice, table, labels) for output, choice in choices.items() if choice.label)
-    doubts += [head.weighting.doubt for head in heads if head.weighting.doubt]
+    doubts += [doubt for head in heads for doubt in head.doubts]
     outline = Outline(table=table, heads=heads, doubts=tuple(doubts))
     _refuse_hidden_features(outline)
     return outline
@@ -91,6 +93,7 @@ def _head(output: Output, choice: Choice, table: Table, labels: frozenset[str]) 
         others=choice.others,
         weighting=weighting,
         metrics=choose_metrics(label.pairing, output, label.feature, weighting.weight),
+        doubts=tuple(filter(None, (weighting.doubt, doubt_logits(label.pairing, output)))),
     )
 
 
