@@ -14,7 +14,7 @@ import pytest
 import tensorflow as tf
 import tf_keras
 
-from tfx_dtype_guard.evidence.trainer import TrainerTimeout
+from tfx_dtype_guard.evidence.trainer import TrainerCrash, TrainerTimeout
 from tfx_dtype_guard.rehearsal import job
 from tfx_dtype_guard.rehearsal.crash import describe_crash
 from tfx_dtype_guard.rehearsal.one_step import cap_keras
@@ -137,6 +137,30 @@ def test_a_crash_in_a_traced_function_has_the_line_as_it_was_written():
 )
 def test_some_crashes_depend_on_the_machine(source):
     assert crash_of(lambda: exec(source)).depends_on_machine
+
+
+def test_only_some_crashes_may_come_from_the_number_of_steps(tmp_path):
+    assert crash_of(lambda: keras.optimizers.schedules.CosineDecay(0.1, decay_steps=1 // 5)).may_need_steps
+    assert not crash_of(lambda: tf.saved_model.save(None, str(tmp_path))).may_need_steps
+    assert not crash_of(lambda: importlib.import_module("no_such_package")).may_need_steps
+
+
+ON_ONE_STEP = TrainerCrash(error="on one step", may_need_steps=True)
+OTHER_CRASH = TrainerCrash(error="in the export")
+
+
+@pytest.mark.parametrize(
+    ("tries", "outcome"),
+    [
+        ([ON_ONE_STEP, None], None),
+        ([ON_ONE_STEP, OTHER_CRASH], OTHER_CRASH),
+        ([ON_ONE_STEP, TrainerTimeout(1)], ON_ONE_STEP),
+        ([OTHER_CRASH], OTHER_CRASH),
+    ],
+)
+def test_such_a_crash_gets_a_second_try_with_all_the_steps(monkeypatch, tries, outcome):
+    monkeypatch.setattr(job, "_run_once", lambda attempt, _: tries[attempt.keeps_steps])
+    assert job.run_trainer(JOB, seconds=60) == outcome
 
 
 @pytest.mark.slow  # TensorFlow waits ten seconds for memory to come free

@@ -58,6 +58,14 @@ def test_a_sound_trainer_passes_and_its_pass_opens_no_gate(arguments, monkeypatc
         require_pass(arguments["output"])
 
 
+@pytest.mark.slow
+def test_a_schedule_that_needs_many_steps_gets_them_and_still_runs_one(arguments, tmp_path):
+    arguments["custom_config"] |= {"decays": True}
+    report = rehearse(**arguments)
+    assert (report.passed, report.findings) == (True, ())
+    assert json.loads((tmp_path / "notes").read_text())["steps"] == [10_000, 10_000, 1]
+
+
 def test_running_out_of_time_is_a_warning_unless_the_user_says_otherwise(arguments):
     arguments["custom_config"] |= {"sleeps": 600}
     report = rehearse(**arguments, rehearsal_seconds=1)

@@ -50,14 +50,17 @@ def _train(job: TrainerJob, started: Path) -> TrainerCrash | None:
     inputs = artifact_utils.parse_artifact_dict(job.inputs)
     model, model_run = standard_artifacts.Model(), standard_artifacts.ModelRun()
     model.uri, model_run.uri = job.model, job.model_run
-    fileio.makedirs(model.uri)
-    fileio.makedirs(model_run.uri)
+    for output in (job.model, job.model_run):
+        if fileio.exists(output):  # a first try may have written to it
+            fileio.rmtree(output)
+        fileio.makedirs(output)
+    properties = dict(job.properties) if job.keeps_steps else cap_properties(job.properties)
     cap_keras(own_folders=(job.model, job.model_run, tempfile.gettempdir()))
     keep_whole_tracebacks()
 
     started.touch()
     try:
-        GenericExecutor().Do(inputs, {"model": [model], "model_run": [model_run]}, cap_properties(job.properties))
+        GenericExecutor().Do(inputs, {"model": [model], "model_run": [model_run]}, properties)
     except BaseException as error:  # the user's code can raise anything, and call `sys.exit`
         traceback.print_exc()
         return describe_crash(error, inputs)

@@ -26,6 +26,7 @@ _LIBRARIES = (
     *("tensorflow.", "keras.", "tf_keras.", "tfx.components.", "tfx.utils.", "tfx_dtype_guard."),
     *("importlib.", "_frozen_importlib", "inspect.", "contextlib.", "__main__."),
 )
+_EXPORTERS = ("tensorflow.python.saved_model.", "keras.src.export.", "keras.src.saving.", "tf_keras.src.saving.")
 _CONVERTED_FILE = "__autograph_generated_file"  # TensorFlow's rewriting of a function that it traces
 
 # Python words these itself, from names in the source.
@@ -51,20 +52,31 @@ def describe_crash(error: BaseException, inputs: Mapping[str, Sequence[Artifact]
         text = f"{type(cause).__name__}: {cause}"
     else:
         text = without_data(error, known={*_list_source_words(error), *_list_feature_names(inputs)})
+    lines = _write_traceback(error, cause)
+    lacks_device_memory = isinstance(cause, tf.errors.ResourceExhaustedError)
+    depends_on_machine = isinstance(cause, _ABOUT_MACHINE) or _lacks_variable(cause) or bool(find_storage_error(error))
+    has_other_cause = lacks_device_memory or depends_on_machine or _is_in_export(error)
     return TrainerCrash(
         error=text,
-        traceback=_write_traceback(error, cause),
-        lacks_device_memory=isinstance(cause, tf.errors.ResourceExhaustedError),
-        depends_on_machine=isinstance(cause, _ABOUT_MACHINE)
-        or _lacks_variable(cause)
-        or bool(find_storage_error(error)),
+        traceback=lines,
+        lacks_device_memory=lacks_device_memory,
+        depends_on_machine=depends_on_machine,
+        may_need_steps=bool(lines) and not has_other_cause,
     )
 
 
 def _lacks_variable(error: BaseException) -> bool:
     """Whether `os.environ[...]` raised it."""
-    modules = [frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)]
-    return isinstance(error, KeyError) and modules[-1:] == ["os"]
+    return isinstance(error, KeyError) and _list_modules(error)[-1:] == ["os"]
+
+
+def _is_in_export(error: BaseException) -> bool:
+    return any(module.startswith(_EXPORTERS) for module in _list_modules(error))
+
+
+def _list_modules(error: BaseException) -> list[str]:
+    """Those that it came through, outermost first."""
+    return [str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_tb(error.__traceback__)]
 
 
 def _write_traceback(error: BaseException, cause: BaseException) -> tuple[str, ...]:

@@ -1,12 +1,15 @@
 """Runs the Trainer's code in a child process, and leaves no process of it behind."""
 
 import contextlib
+import logging
+import math
 import os
 import pickle
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,6 +29,8 @@ OUTCOME_FILE = "outcome"  # a TrainerCrash, or None
 _STDERR = 2
 _LEGACY_KERAS_VALUES = ("1", "true", "True")  # as TensorFlow reads them
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrainerJob:
@@ -37,6 +42,7 @@ class TrainerJob:
     model_run: str  # likewise, for the ModelRun artifact
     module_folder: str | None = None  # of a module that TFX has not packed with its neighbours
     trains_elsewhere: bool = False
+    keeps_steps: bool = False  # `fn_args` has the numbers of steps in `properties`; Keras still runs only one
 
 
 def can_import_elsewhere(run_fn: object) -> bool:
@@ -45,7 +51,21 @@ def can_import_elsewhere(run_fn: object) -> bool:
 
 
 def run_trainer(job: TrainerJob, seconds: int) -> TrainerFailure | None:
-    """Returns None once the Trainer has exported a model."""
+    """Returns None once the Trainer has exported a model.
+
+    Healthy code may crash on a single step, so it gets a second try with its own numbers of steps.
+    """
+    deadline = time.monotonic() + seconds
+    failure = _run_once(job, seconds)
+    if not isinstance(failure, TrainerCrash) or not failure.may_need_steps:
+        return failure
+
+    _log.warning("The Trainer crashed with one step in `fn_args`, so the rehearsal tries it with all its steps.")
+    second = _run_once(replace(job, keeps_steps=True), math.ceil(deadline - time.monotonic()))
+    return failure if isinstance(second, TrainerTimeout) else second
+
+
+def _run_once(job: TrainerJob, seconds: int) -> TrainerFailure | None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
         (folder / JOB_FILE).write_bytes(pickle.dumps(job))

@@ -21,6 +21,7 @@ from tfx_dtype_guard.rehearsal.options import TrainerOptions
 
 _SPLITS = ("train", "eval")  # as in the Trainer
 _SERVING_FOLDER = "Format-Serving"
+_MANY_STEPS = json.dumps({"num_steps": 10_000})  # for code that crashes on one step; the real number is not known
 _PAYLOAD_FORMATS = {
     "example": "FORMAT_TF_EXAMPLE",
     "sequence_example": "FORMAT_TF_SEQUENCE_EXAMPLE",
@@ -53,6 +54,8 @@ def make_job(trainer: TrainerOptions, check: Options, folder: Path) -> TrainerJo
             "module_file": module_file,
             "run_fn": trainer.run_fn,
             "custom_config": _encode_dict("custom_config", trainer.custom_config),
+            "train_args": _MANY_STEPS,
+            "eval_args": _MANY_STEPS,
         },
         model=str(folder / "model"),
         model_run=str(folder / "model_run"),

@@ -34,6 +34,8 @@ def run_fn(fn_args):
     config = fn_args.custom_config
     rehearsing = bool(os.environ.get("TFX_DTYPE_GUARD_REHEARSAL"))
     model = build(keras if config.get("keras") == 3 else tf_keras)
+    if config.get("decays"):
+        model = build(keras, keras.optimizers.schedules.CosineDecay(0.1, decay_steps=fn_args.train_steps // 2))
     model.fit(read(fn_args.train_files), epochs=3, steps_per_epoch=20, verbose=0)
 
     note = {
