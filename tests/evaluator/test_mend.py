@@ -1,6 +1,7 @@
 """mend(), and the advice to add SignatureGen. The real Evaluator scores each pair that is written."""
 
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from tests.support.reports import codes, only_message
 from tests.support.transformed import RAW_COLUMNS, transform_graph
 from tests.support.unsigned import RAW_LABEL, SERVES, raw_examples, unsigned
 from tfx_dtype_guard import UsageError, check, mend
+from tfx_dtype_guard.prepare import locate_model
 
 SLOW = pytest.mark.slow
 NO_DROP = "change_threshold { direction: HIGHER_IS_BETTER absolute { value: -0.01 } }"
@@ -89,6 +91,15 @@ def test_no_model_is_written_where_a_config_will_do(tmp_path):
     assert 'with `label_key: "name_xf"' in report.verified[0]
     assert sorted(os.listdir(tmp_path)) == ["eval_config.pbtxt", "notes.txt"]
     assert evaluate_written(tmp_path, **arguments).blessed
+
+
+@pytest.mark.parametrize("given", ["", pytest.param("Format-Serving", marks=SLOW)], ids=["artifact", "SavedModel"])
+def test_the_copy_has_the_other_files_of_an_artifact(given, tmp_path):
+    artifact = tmp_path / "trained"
+    shutil.copytree(locate_model(unsigned("keras 3"), "model"), artifact / "Format-Serving")
+    (artifact / "card.md").write_text("mine")
+    assert mend(**inputs(model=artifact / given), output=tmp_path / "out").passed
+    assert set(os.listdir(tmp_path / "out/model")) == ({"Format-Serving"} if given else {"Format-Serving", "card.md"})
 
 
 def test_a_graph_of_another_run_mends_nothing(tmp_path):

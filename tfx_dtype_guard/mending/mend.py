@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from tfx_dtype_guard import files
 from tfx_dtype_guard.api import check_options
 from tfx_dtype_guard.engine.bugs import BugCatcher
 from tfx_dtype_guard.engine.judge import judge
@@ -132,8 +133,8 @@ def _with_copy(options: Options, output: MendOutput) -> Iterator[Options]:
     """The options for the copy. It is checked in its final place, where Beam's workers can read it too."""
     saved_model = locate_model(options.model, "model")
     transform_graph = locate_transform_graph(options.transform_graph)
-    assert saved_model and transform_graph  # or nothing would have called for a copy
-    with output.writing_model(saved_model, transform_graph):
+    assert options.model and saved_model and transform_graph  # or nothing would have called for a copy
+    with output.writing_model(files.existing(options.model, "model"), saved_model, transform_graph):
         yield dataclasses.replace(options, model=output.model)
 
 

@@ -40,15 +40,15 @@ class MendOutput:
         return files.exists(self.model)
 
     @contextlib.contextmanager
-    def writing_model(self, saved_model: str, transform_graph: str) -> Iterator[None]:
+    def writing_model(self, model: str, saved_model: str, transform_graph: str) -> Iterator[None]:
         """Writes the copy, and removes it again unless the block writes the config."""
         import tensorflow as tf
 
-        from tfx_dtype_guard.model_copy import SERVING_FOLDER, write_mended_copy
+        from tfx_dtype_guard.model_copy import write_mended_artifact
 
         _require_free(self.model)  # something may have come while the check ran
         try:
-            write_mended_copy(saved_model, transform_graph, files.join(self.model, SERVING_FOLDER))
+            write_mended_artifact(model, saved_model, transform_graph, self.model)
             yield
         finally:
             if self.has_model and not files.exists(self.config):

@@ -18,13 +18,20 @@ from tfx_dtype_guard.redact import first_line
 from tfx_dtype_guard.rules.core.export_advice import SIGNATURE
 from tfx_dtype_guard.trouble import UserCodeError, user_code
 
-SERVING_FOLDER = "Format-Serving"  # where a Model artifact has its SavedModel
+_SERVING_FOLDER = "Format-Serving"  # where a Model artifact has its SavedModel
 _RECORDS = tf.TensorSpec([None], tf.string, name="examples")
 _OF_THE_OLD_GRAPH = ("variables", "fingerprint.pb", "debug", "saved_model.pbtxt")  # void once it is saved again
 
 
 class CannotMend(UsageError):
     """This model and this TransformGraph make no copy. The text says why."""
+
+
+def write_mended_artifact(model: str, saved_model: str, transform_graph: str, destination: str) -> None:
+    """`destination` becomes a Model artifact's folder. `model` is one too, or else it is `saved_model` itself."""
+    write_mended_copy(saved_model, transform_graph, files.join(destination, _SERVING_FOLDER))
+    if serving_folder := saved_model.removeprefix(model).strip("/").partition("/")[0]:
+        _copy_missing_files(model, destination, skip=[serving_folder])  # whatever else the Trainer wrote
 
 
 def write_mended_copy(saved_model: str, transform_graph: str, destination: str) -> None:
@@ -45,7 +52,7 @@ def write_mended_copy(saved_model: str, transform_graph: str, destination: str) 
         raise CannotMend(f"the model was not trained with this TransformGraph: {mismatch}")
     old_signature = model.signatures.get(SIGNATURE)
     if old_signature is not None and old_signature.structured_outputs.keys() >= graph.traced_outputs().keys():
-        copy_missing_files(saved_model, destination)
+        _copy_missing_files(saved_model, destination)
         return
 
     model.mended_transform_graph = graph.saved_parts()  # TensorFlow saves the tables and assets that it can reach
@@ -56,10 +63,10 @@ def write_mended_copy(saved_model: str, transform_graph: str, destination: str) 
     except UserCodeError as failed:
         raise CannotMend(f"TensorFlow cannot save the model again: {first_line(failed.error)}") from failed.error
     carry_over_keras(saved_model, destination)
-    copy_missing_files(saved_model, destination, skip=_OF_THE_OLD_GRAPH)  # such as a server's warm-up requests
+    _copy_missing_files(saved_model, destination, skip=_OF_THE_OLD_GRAPH)  # such as a server's warm-up requests
 
 
-def copy_missing_files(folder: str, destination: str, skip: Collection[str] = ()) -> None:
+def _copy_missing_files(folder: str, destination: str, skip: Collection[str] = ()) -> None:
     """Copies all that is below `folder`, and overwrites nothing. `skip` names entries of the folder itself."""
     tf.io.gfile.makedirs(destination)
     for path in files.children(folder):
@@ -67,7 +74,7 @@ def copy_missing_files(folder: str, destination: str, skip: Collection[str] = ()
         if files.name(path) in skip:
             continue
         if files.is_dir(path):
-            copy_missing_files(path, target)
+            _copy_missing_files(path, target)
         elif not files.exists(target):
             tf.io.gfile.copy(path, target)
 

@@ -8,9 +8,8 @@ from tfx.dsl.components.base import base_executor, executor_spec
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter
 
-from tfx_dtype_guard import files
 from tfx_dtype_guard.errors import UsageError
-from tfx_dtype_guard.model_copy import SERVING_FOLDER, copy_missing_files, write_mended_copy
+from tfx_dtype_guard.model_copy import write_mended_artifact
 from tfx_dtype_guard.pipeline import tfx_private
 from tfx_dtype_guard.pipeline.artifact import Artifacts
 from tfx_dtype_guard.pipeline.shipping import ShippedComponent, verify_release
@@ -37,9 +36,7 @@ class Executor(base_executor.BaseExecutor):
         (copy,) = output_dict["model"]
 
         saved_model = tfx_private.serving_model_path(model.uri, tfx_private.is_old_model_artifact(model))
-        write_mended_copy(saved_model, graph.uri, files.join(copy.uri, SERVING_FOLDER))
-        original_folder = saved_model.removeprefix(model.uri).strip("/").partition("/")[0]
-        copy_missing_files(model.uri, copy.uri, skip=[original_folder])  # whatever else the Trainer wrote
+        write_mended_artifact(model.uri, saved_model, graph.uri, copy.uri)
         logging.info("SignatureGen: %s is the copy of %s", copy.uri, model.uri)
 
 
