@@ -110,6 +110,14 @@ def test_a_graph_of_another_run_mends_nothing(tmp_path):
     assert not os.listdir(tmp_path)
 
 
+@pytest.mark.parametrize(
+    "eval_config", [RAW_LABEL, transformed_label(), transformed_label(CALLS_TRANSFORM)], ids=["raw", "made", "function"]
+)
+def test_it_asks_for_the_graph_that_it_lacks(eval_config, tmp_path):
+    report = mend(**inputs(eval_config=eval_config, transform_graph=None), output=tmp_path)
+    assert "give its `transform_graph`" in report.findings[0].message
+
+
 def test_a_fault_behind_the_missing_signature_is_named(tmp_path):
     unknown_class = RAW_COLUMNS | {"name": np.where(np.arange(120) % 10, RAW_COLUMNS["name"], "d")}
     report = mend(**inputs(examples=write_examples(unknown_class)), output=tmp_path)
@@ -123,6 +131,13 @@ def test_nothing_is_overwritten(name, tmp_path):
     with pytest.raises(UsageError, match="overwrites nothing"):
         mend(**check_arguments(), output=tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("output", ["notes", "notes/mended"])
+def test_a_file_in_the_outputs_way_is_named(output, tmp_path):
+    (tmp_path / "notes").touch()
+    with pytest.raises(UsageError, match="notes is a file"):
+        mend(**check_arguments(), output=tmp_path / output)
 
 
 def test_the_output_stays_out_of_the_inputs():

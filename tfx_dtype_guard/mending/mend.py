@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 _MAX_ROUNDS = 3  # a suggestion is tried on the sample, so the check of all rows may show a further fault
 _REFUSED_COPY_HELP = "give the TransformGraph that the model was trained with, or export a signature for the label"
+_MENDED_BY_A_SIGNATURE = ("string-label", "label-not-found", "function-not-found")
+_NO_GRAPH_NOTE = "if a Transform makes the label, give its `transform_graph`, and `mend` can add the signature"
 _ON_DRAFT_NOTE = "this is about the config that `mend` drafted, which was not written"
 _ON_EDITS_NOTE = "this is what remains with {config}, which was not written"
 _ON_COPY_NOTE = "this is what remains with the copy of the model that SignatureGen makes, which was not kept"
@@ -108,12 +110,26 @@ def _mend_config(options: Options, output: MendOutput) -> Report:
         about_config = _describe_changes(given.eval_config, report.eval_config)
         if report.passed:
             return _write(report, output, report.eval_config, about_config)
+        if options.transform_graph is None:
+            report = _ask_for_graph(report)
         is_edited = report.eval_config != given.eval_config
         return _say_not_written(report, output, _ON_EDITS_NOTE.format(config=about_config) if is_edited else "")
 
 
 def _offers_copy(finding: Finding) -> bool:
     return finding.snippet[: len(MEND_SNIPPET)] == MEND_SNIPPET
+
+
+def _ask_for_graph(report: Report) -> Report:
+    findings = [
+        _with_notes(finding, _NO_GRAPH_NOTE) if finding.code in _MENDED_BY_A_SIGNATURE else finding
+        for finding in report.findings
+    ]
+    return report.model_copy(update={"findings": tuple(findings)})
+
+
+def _with_notes(finding: Finding, *notes: str) -> Finding:
+    return finding.model_copy(update={"notes": (*finding.notes, *map(printable, filter(None, notes)))})
 
 
 def _follow_suggestions(options: Options, report: Report) -> Report:
@@ -141,8 +157,7 @@ def _with_copy(options: Options, output: MendOutput) -> Iterator[Options]:
 def _say_not_written(report: Report, output: MendOutput, on_config: str) -> Report:
     """The findings may be about a config and a model that the user has never seen."""
     on_model = _ON_COPY_NOTE if output.has_model else ""
-    notes = tuple(printable(note) for note in (on_config, on_model) if note)
-    findings = [finding.model_copy(update={"notes": finding.notes + notes}) for finding in report.findings]
+    findings = [_with_notes(finding, on_config, on_model) for finding in report.findings]
     return report.model_copy(update={"findings": tuple(findings)})
 
 

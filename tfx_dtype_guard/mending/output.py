@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from tfx_dtype_guard import files
 from tfx_dtype_guard.errors import UsageError
@@ -28,8 +29,7 @@ class MendOutput:
             raise UsageError(f"output: expected a folder's path, not {options.output!r}")
         folder = os.fspath(options.output)
         verify_output_place(options, written=(CONFIG, MODEL))
-        if files.exists(folder) and not files.is_dir(folder):
-            raise UsageError(f"output: expected a folder, but {folder} is a file")
+        _require_folder(folder)
         output = cls(config=files.join(folder, CONFIG), model=files.join(folder, MODEL))
         _require_free(output.config)
         _require_free(output.model)
@@ -57,6 +57,14 @@ class MendOutput:
     def write_config(self, text: str) -> None:
         _require_free(self.config)
         files.write(self.config, text.encode())
+
+
+def _require_folder(folder: str) -> None:
+    """It need not exist yet, but no file may stand in its way."""
+    if files.exists(folder) and not files.is_dir(folder):
+        raise UsageError(f"output: expected a folder, but {folder} is a file")
+    if file := next(filter(Path.is_file, Path(folder).parents), None):
+        raise UsageError(f"output: {folder} cannot be made, since {file} is a file")
 
 
 def _require_free(path: str) -> None:

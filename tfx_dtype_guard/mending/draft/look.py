@@ -96,7 +96,7 @@ def _find_caller(request: CheckRequest) -> tuple[_Caller, ExtractedBatch]:
             return _Caller(extractor=extractor, graph=graph, batch_rows=scan.batch_rows), batch
     raise NoDraft(
         "no signature of the model gives predictions for these examples",
-        f"if the model takes Transform's outputs, give its `transformed_examples`; otherwise {_ASK_CHECK}",
+        f"give the examples that the model takes, raw or Transform's `transformed_examples`; or {_ASK_CHECK}",
     )
 
 
