@@ -261,6 +261,15 @@ def test_padding_that_only_the_tokens_show_is_doubted():
     assert doubted(outline(logits, tags=tags * is_real, tokens=tokens * is_real, reads=["tokens"])) == {"tokens"}
 
 
+def test_tags_that_vary_in_length_are_named():
+    logits = dice.normal(0, 2, (ROWS, 4, 3))
+    lengths = dice.integers(1, 5, ROWS)
+    ids = (logits + dice.gumbel(size=logits.shape)).argmax(-1)[np.arange(4) < lengths[:, None]]
+    tags = Feature(key="tags", column=Column(ids, lengths), sources=frozenset(["tags"]), shares=np.ones(ROWS))
+    with pytest.raises(NoDraft, match="`tags` looks like the label, but it varies in length"):
+        outline(logits, tags)
+
+
 def test_an_id_that_the_signature_hands_on_is_not_scored():
     draft = outline({"p": SCORE, "group": COIN}, label=TRUTH, group=COIN, is_mobile=UNRELATED, reads=["x", "group"])
     assert (labels_of(draft), draft.doubts) == ({"p": "label"}, ())

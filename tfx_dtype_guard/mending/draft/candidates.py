@@ -83,6 +83,8 @@ def _as_unusable(candidate: Candidate, output: Output) -> Candidate:
     feature = candidate.feature
     if feature.column.is_string:
         numbers, obstacle = _number_strings(feature.column, output), _holds_strings(feature)
+    elif padded := _as_padded(feature.column, output):
+        numbers, obstacle = padded, _varies_in_length(feature)
     else:
         numbers, obstacle = _as_multi_hot(feature.column, output), _does_not_fit(feature, output)
     return replace(candidate, pairing=pair(numbers, output, ()) if numbers else None, obstacle=obstacle)
@@ -174,6 +176,18 @@ def _number_strings(column: Column, output: Output) -> Column | None:
     return Column(favour.argmax(axis=1)[codes].reshape(values.shape))
 
 
+def _as_padded(column: Column, output: Output) -> Column | None:
+    """Of sequences that vary in length, where the output has a vector for each step. NaN fills each row."""
+    _, *steps, _ = output.scores.shape
+    lengths = column.row_lengths
+    if len(steps) != 1 or lengths.min() == lengths.max() or lengths.max() > steps[0]:
+        return None
+    is_real = np.arange(steps[0]) < lengths[:, None]
+    padded = np.full(is_real.shape, np.nan)
+    padded[is_real] = column.values.ravel()
+    return Column(padded)
+
+
 def _as_multi_hot(column: Column, output: Output) -> Column | None:
     """Of lists of class ids, which no metric takes."""
     ids = column.values.ravel()
@@ -188,6 +202,13 @@ def _holds_strings(feature: Feature) -> Doubt:
     return Doubt(
         f"{feature.described} looks like the label, but it holds strings, and no function numbers them",
         "give the `transform_graph` that the model was trained with",
+    )
+
+
+def _varies_in_length(feature: Feature) -> Doubt:
+    return Doubt(
+        f"{feature.described} looks like the label, but it varies in length, and the Evaluator needs one shape",
+        "pad it in a preprocessing function, and make a weight that is 0 on the padding",
     )
 
 
