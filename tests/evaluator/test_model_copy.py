@@ -19,7 +19,7 @@ from tests.support.examples import write_examples
 from tests.support.exporting import echo, export, parsing
 from tests.support.transformed import RAW_COLUMNS, transform_graph
 from tests.support.unsigned import SERVES, raw_examples, serve, unsigned
-from tfx_dtype_guard.diagnose.export.saved_graph import read_meta_graph
+from tfx_dtype_guard.evaluator.graphs.saved_graph import read_meta_graph
 from tfx_dtype_guard.model_copy import CannotMend, write_mended_copy
 
 MENDED = config(label="name_xf", model_spec=f"{SERVES} {CALLS_TRANSFORM}", metric_config=at_least(0.9))

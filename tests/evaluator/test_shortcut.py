@@ -10,15 +10,16 @@ from tensorflow.python.eager import context
 from tensorflow_metadata.proto.v0 import schema_pb2
 
 from benchmarks.building import RECORDS, example, records
-from tests.support import models
+from tests.support import configs, models
 from tests.support.data import COLUMNS, ROWS
 from tests.support.examples import write_examples
 from tests.support.exporting import export, parsing
 from tests.support.folders import new_folder
 from tests.support.inputs import run_check
 from tests.support.transformed import RAW_COLUMNS, behind_transform
+from tfx_dtype_guard import check
 from tfx_dtype_guard.engine import sample
-from tfx_dtype_guard.evaluator.shortcut import Shortcut
+from tfx_dtype_guard.evaluator.shortcut import Pruning, Shortcut
 from tfx_dtype_guard.examples.parse import ExampleParser
 from tfx_dtype_guard.examples.rows import Rows
 from tfx_dtype_guard.scan import beam_job
@@ -216,7 +217,7 @@ def taken(monkeypatch):
 
     def watched(self, serialized, parsed):
         outputs = call(self, serialized, parsed)
-        if outputs:
+        if outputs is not None:
             sizes.append(len(serialized))
         return outputs
 
@@ -263,3 +264,71 @@ def test_late_bad_rows_get_the_finding_that_they_get_without_it(taken, monkeypat
     assert taken == [1000] * 3
     assert finding.rows == 5
     assert finding == expected
+
+
+def pruned(model, *keys):
+    pruning = Pruning(keys, model.signatures["serving_default"])
+    return Shortcut(model.signatures["transform_features"], pruning)
+
+
+@pytest.mark.parametrize("build", [lambda: behind_transform(library=tf_keras), keras3], ids=["keras2", "keras3"])
+def test_the_preprocessing_leaves_out_what_the_model_is_fed(build):
+    model = load(build())
+    serialized, parsed = parse(BATCH)
+    whole = model.signatures["transform_features"](serialized)
+    del whole["size_xf"]  # the model's only input
+    assert bits(pruned(model, "name_xf")(serialized, parsed)) == bits(whole)
+
+
+def with_both(preprocess, serve):
+    features = {"x": models.P1, "name": ([1], tf.string), "tags": tf.io.VarLenFeature(tf.string)}
+    return load(export(transform_features=parsing(preprocess, **features), serving_default=parsing(serve, **features)))
+
+
+def test_only_what_both_compute_in_the_same_way_is_left_out():
+    def preprocess(x, name, tags):
+        return {"same": x * 2, "other_constant": x * 3, "other_op": x + 2, "read": -x, "tags": tags, "shape": x * 5}
+
+    def serve(x, name, tags):
+        return {"outputs": x * 2 - x * 4 + tf.zeros_like(x * 5), "read": -x, "tags": tags}
+
+    outputs = pruned(with_both(preprocess, serve), "read")(*parse(BATCH))
+    assert outputs.keys() == {"other_constant", "other_op", "read", "tags", "shape"}
+
+
+def unread_crash(x, name, tags):
+    return {"fed": x * 2, "unread": tf.strings.to_number(name)}
+
+
+def assertion_on_what_is_left_out(x, name, tags):
+    tf.debugging.assert_greater(x * 2, 1e9)
+    return {"fed": x * 2}
+
+
+@pytest.mark.parametrize("preprocess", [unread_crash, assertion_on_what_is_left_out])
+def test_a_pruned_copy_fails_where_only_the_preprocessing_does(preprocess):
+    model = with_both(preprocess, lambda x, name, tags: {"outputs": x * 2 + 1})
+    serialized, parsed = parse(BATCH)
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        model.signatures["transform_features"](serialized)
+    assert pruned(model)(serialized, parsed) is None
+
+
+def test_a_crash_that_was_pruned_is_still_blamed_on_the_preprocessing(taken, monkeypatch):
+    def preprocess(y, p, x):
+        return {"label": y, "root": tf.debugging.check_numerics(tf.sqrt(x), "a root")}
+
+    def serve(y, p, x):
+        return {"outputs": p + 0.0001 * preprocess(y, p, x)["root"]}
+
+    features = {"y": ([1], tf.int64), "p": models.P3, "x": models.P1}
+    model = export(transform_features=parsing(preprocess, **features), serving_default=parsing(serve, **features))
+    config = configs.parse_config(
+        'model_specs { label_key: "label" preprocessing_function_names: "transform_features" } '
+        'metrics_specs { metrics { class_name: "SparseCategoricalAccuracy" } }'
+    )
+    monkeypatch.setattr(beam_job, "_MIN_BYTES_FOR_SHORTCUTS", 0)
+    (finding,) = check(model=model, examples=write_rows(x=-1.0), eval_config=config).findings
+    assert finding.rows == 5
+    assert "transform_features" in finding.headline
+    assert taken.count(1000) == 7  # both signatures on three batches, and the pruned one on the last

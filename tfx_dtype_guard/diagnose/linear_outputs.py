@@ -5,8 +5,9 @@ An untrained model's logits are small, and may all lie within 0 to 1. Its graph 
 
 import tf_keras
 
-from tfx_dtype_guard.diagnose.export.flat_signature import FlatSignature, Node, flatten_signature
-from tfx_dtype_guard.diagnose.export.saved_graph import producer
+from tfx_dtype_guard.diagnose.export.flat_signature import FlatSignature, flatten_signature
+from tfx_dtype_guard.evaluator.graphs.inlining import Node
+from tfx_dtype_guard.evaluator.graphs.saved_graph import producer
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evidence.models import UnnamedFunction
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfx_dtype_guard.diagnose.export.saved_graph import widest_row
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
+from tfx_dtype_guard.evaluator.graphs.saved_graph import widest_row
 from tfx_dtype_guard.examples.draw import SAMPLE_ROWS, Draw, hash_rows
 from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, Rows
 from tfx_dtype_guard.profiling.counting import packed

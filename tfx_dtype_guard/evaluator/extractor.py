@@ -1,7 +1,7 @@
 """The Evaluator's steps on one batch: decode, preprocess, pick labels and weights, predict."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from tensorflow_model_analysis import constants
@@ -16,6 +16,7 @@ from tfx_dtype_guard.evaluator.prediction_memory import PredictionMemory
 from tfx_dtype_guard.evaluator.predictors import choose_predictor
 from tfx_dtype_guard.evaluator.predictors.base import Predictor
 from tfx_dtype_guard.evaluator.preprocessing import Preprocessing, with_labels_and_weights
+from tfx_dtype_guard.evaluator.shortcut import Pruning
 from tfx_dtype_guard.evaluator.stand_in import StandIn
 from tfx_dtype_guard.evidence.plan import OutputKey, Plan
 from tfx_dtype_guard.examples.arrow import KindsByFolder
@@ -96,11 +97,17 @@ class BatchExtractor:
         stand_in = self.sparing.stand_in  # the scan then looks for unusual rows, in every feature
         features, counts, parsed = self.decoder.decode(rows, None if stand_in else wanted)
         batch = ExtractedBatch(rows, {constants.FEATURES_KEY: features}, feature_counts=counts)
+        prunings = {}
         if self.takes_shortcuts:
             batch = replace(batch, parsed=parsed)
-        batch = self.preprocessing.apply(batch, config_keys, keeps_tensors=stand_in is not None)
+            prunings = {} if every_feature or stand_in else self._find_prunings(features)
+        batch = self.preprocessing.apply(batch, config_keys, prunings, keeps_tensors=stand_in is not None)
         batch = with_labels_and_weights(batch, self.config)
         return stand_in.add_to(batch) if stand_in else self._predict(batch)
+
+    def _find_prunings(self, features: Collection[str]) -> dict[str, Pruning]:
+        signatures = self.predictor.signatures_for_records(features)
+        return {model: Pruning(self.named_features, signature) for model, signature in signatures.items()}
 
     def _predict(self, batch: ExtractedBatch) -> ExtractedBatch:
         started = time.perf_counter()

@@ -18,7 +18,8 @@ from tensorflow_model_analysis.utils import model_util, util
 from tfx_dtype_guard.evaluator import call_failures
 from tfx_dtype_guard.evaluator.inputs import InputSpecs, feature_for, feature_names, unfed_inputs
 from tfx_dtype_guard.evaluator.known_names import list_assertion_messages
-from tfx_dtype_guard.evaluator.shortcut import Shortcut
+from tfx_dtype_guard.evaluator.shortcut import Pruning, Shortcut
+from tfx_dtype_guard.evaluator.shortcut.signature_graph import Signature
 from tfx_dtype_guard.evaluator.tensors import to_column
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.models import UnnamedFunction
@@ -40,7 +41,7 @@ class ModelFunction:
         self._model_name = model_name
         self._model = model
         self._has_schema = has_schema
-        self._shortcuts: dict[str, Shortcut] = {}  # by signature
+        self._shortcuts: dict[tuple[str, bool], Shortcut] = {}  # by signature, and whether it is pruned
         self.name, _, feature = name.partition("@")  # where TFMA has no such function, it asks the model for one
         self._builtin = getattr(preprocessing_functions, self.name, None) if feature else None
         if self._builtin:
@@ -63,10 +64,19 @@ class ModelFunction:
             return UnnamedFunction.KERAS_MODEL
         return model_util.get_default_signature_name_from_model(self._model)
 
-    def __call__(self, features: Features, rows: Rows, parsed: ParsedFeatures | None = None) -> Outputs:
+    def signature_for_records(self, features: Collection[str]) -> Signature | None:
+        """What is called, if that is a signature whose only input is the serialized examples."""
+        name = self.resolve(features)
+        if self._takes(features) or len(self._specs_of(name)) != 1:
+            return None
+        return getattr(self._model, "signatures", {}).get(name)
+
+    def __call__(
+        self, features: Features, rows: Rows, parsed: ParsedFeatures | None = None, pruning: Pruning | None = None
+    ) -> Outputs:
         """Feeds it the features if it has an input for each, and otherwise the serialized examples.
 
-        With `parsed`, a signature may be spared parsing those.
+        With `parsed`, a signature may be spared parsing those, and with `pruning` too, computing some outputs.
         """
         name = self.resolve(features)
         takes_features = self._takes(features)
@@ -76,7 +86,7 @@ class ModelFunction:
             if takes_features:
                 outputs = self._call_on_features(name, features, len(rows))
             else:
-                outputs = self._call_on_records(name, rows.records, parsed)
+                outputs = self._call_on_records(name, rows.records, parsed, pruning)
         except UserCodeError as failed:
             error = failed.error
             unfed = unfed_inputs(self._specs, features)
@@ -94,17 +104,19 @@ class ModelFunction:
     def _takes(self, features: Collection[str]) -> bool:
         return bool(self._specs) and not unfed_inputs(self._specs, features)
 
-    def _call_on_records(self, name: str, records: tf.Tensor, parsed: ParsedFeatures | None) -> Outputs:
+    def _call_on_records(
+        self, name: str, records: tf.Tensor, parsed: ParsedFeatures | None, pruning: Pruning | None
+    ) -> Outputs:
         specs = self._specs_of(name)
         if len(specs) != 1 or name not in getattr(self._model, "signatures", ()):
             return self._call(name, records)
-        if parsed and (outputs := self._shortcut(name)(records, parsed)):
+        if parsed and (outputs := self._shortcut(name, pruning)(records, parsed)) is not None:
             return outputs
         # By name: given by position, TensorFlow first spends long on wording an error that it then drops.
         return self._call(name, dict.fromkeys(specs, records))
 
-    def _shortcut(self, name: str) -> Shortcut:
-        return self._shortcuts.setdefault(name, Shortcut(self._model.signatures[name]))
+    def _shortcut(self, name: str, pruning: Pruning | None) -> Shortcut:
+        return self._shortcuts.setdefault((name, bool(pruning)), Shortcut(self._model.signatures[name], pruning))
 
     def _call_on_features(self, name: str, features: Features, row_count: int) -> Outputs:
         """The Evaluator passes a variable-length feature as sparse, and if that fails, row by row as dense."""

@@ -12,6 +12,7 @@ from tensorflow_model_analysis.utils import model_util
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.functions import ModelFunction
 from tfx_dtype_guard.evaluator.models import Model
+from tfx_dtype_guard.evaluator.shortcut import Pruning
 from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.evidence.plan import KeyKind, ModelPlan, Plan
@@ -57,15 +58,23 @@ class Preprocessing:
         return {key for model in self._by_model for function in self.functions(model) for key in function.features}
 
     def apply(
-        self, batch: ExtractedBatch, keys: Collection[str] | None, *, keeps_tensors: bool = False
+        self,
+        batch: ExtractedBatch,
+        keys: Collection[str] | None,
+        prunings: Mapping[str, Pruning],
+        *,
+        keeps_tensors: bool,
     ) -> ExtractedBatch:
-        """Adds the transformed features. To save time only those in `keys` are converted; None stands for all."""
+        """Adds the transformed features. To save time only those in `keys` are converted; None stands for all.
+
+        `prunings` are by model.
+        """
         arrays, origins, unpadded, all_tensors = {}, {}, {}, {}
         for model, preprocessing in self._by_model.items():
             if preprocessing.needs_records and batch.rows.records is None:
                 raise RowError(RowFailure(FailureKind.NO_RECORDS, model=model))
             if preprocessing.functions:
-                tensors, origins[model] = _call_all(preprocessing.functions, batch)
+                tensors, origins[model] = _call_all(preprocessing.functions, batch, prunings.get(model))
                 all_tensors[model] = tensors if keeps_tensors else {}
                 kept = {key: tensor for key, tensor in tensors.items() if keys is None or key in keys}
                 arrays[model] = {key: dense(tensor) for key, tensor in kept.items()}
@@ -82,12 +91,14 @@ class Preprocessing:
         return replace(batch, origins=origins, unpadded=unpadded, tensors=all_tensors)
 
 
-def _call_all(functions: list[ModelFunction], batch: ExtractedBatch) -> tuple[dict[str, Any], dict[str, str]]:
+def _call_all(
+    functions: list[ModelFunction], batch: ExtractedBatch, pruning: Pruning | None
+) -> tuple[dict[str, Any], dict[str, str]]:
     """The outputs, and the function that gave each. Where two return one key, the later one wins."""
     tensors: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for function in functions:
-        outputs = function(batch.features, batch.rows, batch.parsed)
+        outputs = function(batch.features, batch.rows, batch.parsed, pruning)
         tensors.update(outputs)
         origins.update(dict.fromkeys(outputs, function.name))
     return tensors, origins

@@ -9,9 +9,9 @@ from typing import Any
 import tensorflow as tf
 
 from tfx_dtype_guard import files
-from tfx_dtype_guard.diagnose.export.saved_graph import read_meta_graph
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
 from tfx_dtype_guard.errors import UsageError
+from tfx_dtype_guard.evaluator.graphs.saved_graph import read_meta_graph
 from tfx_dtype_guard.model_copy.keras_metadata import carry_over_keras
 from tfx_dtype_guard.model_copy.origin import find_mismatch
 from tfx_dtype_guard.redact import first_line

@@ -12,9 +12,9 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from tfx_dtype_guard.diagnose.export.flat_signature import flatten_signature, is_transform_function
-from tfx_dtype_guard.diagnose.export.saved_graph import all_nodes, read_meta_graph
 from tfx_dtype_guard.diagnose.export.stale_assets import list_stale_assets
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
+from tfx_dtype_guard.evaluator.graphs.saved_graph import all_nodes, read_meta_graph
 from tfx_dtype_guard.words import names
 
 _PLUMBING_OPS = ("Identity", "NoOp")  # each save may add some

@@ -11,12 +11,12 @@ from tfx_dtype_guard.diagnose.export.candidate import Candidate, describe_candid
 from tfx_dtype_guard.diagnose.export.load_faults import find_load_faults
 from tfx_dtype_guard.diagnose.export.narrowing import find_narrowings
 from tfx_dtype_guard.diagnose.export.raw_feeds import find_raw_feed
-from tfx_dtype_guard.diagnose.export.saved_graph import read_meta_graph
 from tfx_dtype_guard.diagnose.export.second_transform import find_second_transform
 from tfx_dtype_guard.diagnose.export.serving import Reranking, find_labels_needed, measure_reranking
 from tfx_dtype_guard.diagnose.export.skew import find_skews
 from tfx_dtype_guard.diagnose.export.stale_assets import find_stale_assets
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
+from tfx_dtype_guard.evaluator.graphs.saved_graph import read_meta_graph
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evidence import Evidence
 from tfx_dtype_guard.evidence.export import ExportFiles, ExportRun, GraphFault, GraphFaultKind

@@ -12,7 +12,7 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from tfx_dtype_guard.diagnose.export.candidate import Tensors
-from tfx_dtype_guard.diagnose.export.saved_graph import producer, reachable_bodies
+from tfx_dtype_guard.evaluator.graphs.saved_graph import producer, reachable_bodies
 from tfx_dtype_guard.evidence.models import SERVING
 
 # An id layer or op takes its input for an id, not a magnitude. A plain one hands its input on.

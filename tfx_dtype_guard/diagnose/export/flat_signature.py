@@ -8,13 +8,11 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 from tensorflow.core.framework.function_pb2 import FunctionDef
-from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.python.eager import context  # it has each loaded function, with no need to copy the whole graph
 
-from tfx_dtype_guard.diagnose.export.saved_graph import producer
+from tfx_dtype_guard.evaluator.graphs.inlining import CALLS, SHAPE_OPS, FlatFunction, Node, inline
+from tfx_dtype_guard.evaluator.graphs.saved_graph import producer
 
-_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
-_SHAPE_OPS = ("Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike")  # they read no value
 _JOINING_OPS = ("ConcatV2", "Pack")
 
 # The ops that hand values on as they are, each with the input that has them.
@@ -23,14 +21,6 @@ CARRIERS = {
     "RaggedTensorToTensor": 1,
     "SparseToDense": 2,
 }
-
-
-class Node(NamedTuple):
-    """An op, with its name and its inputs in the flat graph."""
-
-    name: str
-    inputs: tuple[str, ...]
-    proto: NodeDef
 
 
 class Edge(NamedTuple):
@@ -65,11 +55,10 @@ def lay_out(outputs: Mapping[str, Any]) -> dict[str, int]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FlatSignature:
+class FlatSignature(FlatFunction):
     """The calls of Transform stay whole. What lies between them and the scores is the model."""
 
     function: Any  # the loaded signature
-    nodes: Mapping[str, Node]
     outputs: Mapping[str, Edge]  # their values
     whole_calls: Mapping[str, tuple[int, ...]]  # the calls of Transform, with the dtypes that each returns
 
@@ -82,12 +71,6 @@ class FlatSignature:
 
     def find_body(self, call: str) -> FunctionDef:
         return context.get_function_def(self.nodes[call].proto.attr["f"].func.name)
-
-    def skip_identities(self, edge: str) -> str:
-        """The tensor that this one is a mere copy of."""
-        while (node := self.nodes.get(producer(edge))) and node.proto.op == "Identity":
-            edge = node.inputs[0]
-        return edge
 
     def find_uses(self, edge: Edge) -> list[Use]:
         """Where the model reads this tensor, after any casts and reshapes."""
@@ -113,7 +96,7 @@ class FlatSignature:
     def list_features(self) -> Iterator[tuple[str, Edge]]:
         """The features that it parses or takes as arguments, each with the tensor of its values."""
         _, keywords = self.function.structured_input_signature
-        for name, argument in zip(sorted(keywords), self.function.function_def.signature.input_arg, strict=False):
+        for name, argument in zip(sorted(keywords), self.definition.signature.input_arg, strict=False):
             yield name, Edge(argument.name, argument.type)
         for node in self.nodes.values():
             if node.proto.op == "ParseExampleV2":
@@ -141,7 +124,7 @@ class FlatSignature:
         pending = [edge.name for edge in self.scores.values()]
         while pending:
             node = unreached.pop(producer(pending.pop()), None)
-            if node is None or node.name in self.whole_calls or node.proto.op in _SHAPE_OPS:
+            if node is None or node.name in self.whole_calls or node.proto.op in SHAPE_OPS:
                 continue
             for position, name in enumerate(node.inputs):
                 readers[name].append((node, position))
@@ -159,55 +142,12 @@ class FlatSignature:
 
 def flatten_signature(function: Any) -> FlatSignature:
     """Takes a signature of a loaded model."""
-    flattener = _Flattener()
-    definition = function.function_def
-    results = flattener.add_body(definition, "", [argument.name for argument in definition.signature.input_arg])
+    flat = inline(function.name, stays_whole=lambda body: is_transform_function(body.signature.name))
+    declared = flat.definition.signature.output_arg
     outputs = {
-        key: Edge(flattener.resolve(results[position]), definition.signature.output_arg[position].type)
+        key: Edge(flat.results[position], declared[position].type)
         for key, position in lay_out(function.structured_outputs).items()
     }
-    return FlatSignature(
-        function=function,
-        nodes={node.name: node._replace(inputs=tuple(map(flattener.resolve, node.inputs))) for node in flattener.nodes},
-        outputs=outputs,
-        whole_calls=flattener.whole_calls,
-    )
-
-
-class _Flattener:
-    """Puts the body of each called function in its call's place. It drops control edges, which carry no value."""
-
-    def __init__(self) -> None:
-        self.nodes: list[Node] = []
-        self.whole_calls: dict[str, tuple[int, ...]] = {}
-        self._results: dict[str, str] = {}  # for each output of a call that is gone, what its body returns
-
-    def add_body(self, function: FunctionDef, prefix: str, arguments: Sequence[str]) -> list[str]:
-        """Returns the tensors that the function returns."""
-        given = dict(zip((argument.name for argument in function.signature.input_arg), arguments, strict=True))
-
-        def rename(edge: str) -> str:
-            return given.get(edge, prefix + edge)
-
-        for proto in function.node_def:
-            inputs = tuple(rename(edge) for edge in proto.input if not edge.startswith("^"))
-            self._add_node(Node(prefix + proto.name, inputs, proto))
-        return [rename(function.ret[result.name]) for result in function.signature.output_arg]
-
-    def resolve(self, edge: str) -> str:
-        while edge in self._results:
-            edge = self._results[edge]
-        return edge
-
-    def _add_node(self, node: Node) -> None:
-        if node.proto.op not in _CALLS:
-            self.nodes.append(node)
-            return
-        called = node.proto.attr["f"].func.name
-        if is_transform_function(called):
-            self.nodes.append(node)
-            self.whole_calls[node.name] = tuple(node.proto.attr["Tout"].list.type)
-            return
-        body = context.get_function_def(called)
-        for position, result in enumerate(self.add_body(body, f"{node.name}/", node.inputs)):
-            self._results[f"{node.name}:output:{position}"] = result
+    calls = [node for node in flat.nodes.values() if node.proto.op in CALLS]
+    whole_calls = {call.name: tuple(call.proto.attr["Tout"].list.type) for call in calls}
+    return FlatSignature(**vars(flat), function=function, outputs=outputs, whole_calls=whole_calls)

@@ -7,7 +7,7 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from tfx_dtype_guard import files
-from tfx_dtype_guard.diagnose.export.saved_graph import all_bodies, producer, reachable_bodies
+from tfx_dtype_guard.evaluator.graphs.saved_graph import all_bodies, producer, reachable_bodies
 from tfx_dtype_guard.evidence.export import GraphFault, GraphFaultKind
 
 _CALLBACK_OPS = frozenset(["PyFunc", "PyFuncStateless", "EagerPyFunc"])

@@ -12,7 +12,7 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow.python.framework import op_def_registry
 
 from tfx_dtype_guard import files
-from tfx_dtype_guard.diagnose.export.saved_graph import all_bodies, all_nodes, producer
+from tfx_dtype_guard.evaluator.graphs.saved_graph import all_bodies, all_nodes, producer
 from tfx_dtype_guard.evidence.export import GraphFault, GraphFaultKind
 from tfx_dtype_guard.trouble import raise_if_no_verdict
 

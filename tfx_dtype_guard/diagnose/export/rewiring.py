@@ -11,9 +11,10 @@ import tensorflow as tf
 from tensorflow.core.framework.function_pb2 import FunctionDef
 from tensorflow.python.eager import context  # TensorFlow has no public way to run an edited function
 
-from tfx_dtype_guard.diagnose.export.flat_signature import FlatSignature, Node, Use
-from tfx_dtype_guard.diagnose.export.saved_graph import producer
+from tfx_dtype_guard.diagnose.export.flat_signature import FlatSignature, Use
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
+from tfx_dtype_guard.evaluator.graphs.inlining import Node
+from tfx_dtype_guard.evaluator.graphs.saved_graph import producer
 from tfx_dtype_guard.evaluator.tensors import dense
 
 # The copy runs only a few times, so optimizing it would cost more than it saves.

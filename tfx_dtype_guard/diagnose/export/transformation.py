@@ -17,9 +17,9 @@ from tfx_dtype_guard.diagnose.export.flat_signature import (
     is_transform_function,
     lay_out,
 )
-from tfx_dtype_guard.diagnose.export.saved_graph import producer, read_meta_graph
 from tfx_dtype_guard.diagnose.sample_outputs import GRAPH, SampleOutputs
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
+from tfx_dtype_guard.evaluator.graphs.saved_graph import producer, read_meta_graph
 
 
 class Scaling(Enum):

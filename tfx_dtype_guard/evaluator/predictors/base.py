@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
+from tfx_dtype_guard.evaluator.shortcut.signature_graph import Signature
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +45,10 @@ class Predictor(ABC):
     @property
     def covers_all_models(self) -> bool:
         return True
+
+    def signatures_for_records(self, features: Collection[str]) -> dict[str, Signature]:
+        """By model, the signature that it surely calls on all serialized examples of a batch with these features."""
+        return {}
 
     def describe(self, model: str, features: Collection[str]) -> PredictionCall:
         """How it calls a model, on examples that have these raw features."""

@@ -8,6 +8,7 @@ from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.functions import ModelFunction
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evaluator.predictors.base import PredictionCall, Predictor
+from tfx_dtype_guard.evaluator.shortcut.signature_graph import Signature
 from tfx_dtype_guard.evaluator.tensors import dense
 from tfx_dtype_guard.evidence.models import SERVING, ModelType
 
@@ -45,6 +46,10 @@ class SavedModelPredictor(Predictor):
     @property
     def covers_all_models(self) -> bool:
         return len(self._functions) == self._model_count
+
+    def signatures_for_records(self, features: Collection[str]) -> dict[str, Signature]:
+        signatures = {model: function.signature_for_records(features) for model, function in self._functions.items()}
+        return {model: signature for model, signature in signatures.items() if signature}
 
     def describe(self, model: str, features: Collection[str]) -> PredictionCall:
         if model in self._functions:
