@@ -20,6 +20,7 @@ setup(
         "tfx>=1.16,<1.22",
         "click>=8.1",
         "jinja2>=3",
+        "joblib>=1.2",
         "pydantic>=2.5",
         "zstandard>=0.18",
     ],

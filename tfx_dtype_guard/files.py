@@ -4,13 +4,14 @@ import contextlib
 import functools
 import glob
 import importlib
+import io
 import os
 import posixpath
 import re
 import stat
 from pathlib import Path
 from types import ModuleType
-from typing import IO
+from typing import IO, Any
 
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.trouble import raise_if_no_verdict
@@ -87,7 +88,32 @@ def size(path: str) -> int:
 
 
 def open_bytes(path: str) -> IO[bytes]:
-    return _gfile().GFile(path, "rb") if _is_url(path) else open(path, "rb")
+    return io.BufferedReader(_RemoteFile(path)) if _is_url(path) else open(path, "rb")
+
+
+class _RemoteFile(io.RawIOBase):
+    """TensorFlow's file, with all of Python's interface, which Arrow needs to read a part of it."""
+
+    def __init__(self, path: str) -> None:
+        self._file = _gfile().GFile(path, "rb")
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def readall(self) -> bytes:
+        return self._file.read()
+
+    def readinto(self, buffer: Any) -> int:
+        content = self._file.read(len(buffer))
+        buffer[: len(content)] = content
+        return len(content)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._file.seek(offset, whence)
+        return self._file.tell()
 
 
 def read(path: str) -> bytes:

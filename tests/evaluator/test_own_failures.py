@@ -14,6 +14,8 @@ from tfx_dtype_guard.scan import beam_job
 from tfx_dtype_guard.scan.result import ScanResult
 from tfx_dtype_guard.scan.unit import scan_unit
 
+pytestmark = pytest.mark.usefixtures("job_for_few_rows")
+
 MIN_SLICE_SIZE = "options { min_slice_size { value: 2 } }"
 
 
@@ -29,7 +31,7 @@ def test_a_job_that_loses_a_file_is_a_failed_run(tmp_path, monkeypatch):
     arguments = sharded_arguments(tmp_path)
 
     def lose_the_first(extractor, unit, *more):
-        return scan_unit(extractor, unit, *more) if 0 not in unit else [ScanResult()]
+        return scan_unit(extractor, unit, *more) if 0 not in unit.files else [ScanResult()]
 
     monkeypatch.setattr(beam_job, "scan_unit", lose_the_first)
     with pytest.raises(RuntimeError, match="5 of 6 files"):

@@ -25,6 +25,8 @@ from tfx_dtype_guard import check, files
 from tfx_dtype_guard.diagnose import targets
 from tfx_dtype_guard.scan import beam_job
 
+pytestmark = pytest.mark.usefixtures("job_for_few_rows")
+
 TEXT = ([1], tf.string)
 INTEGER = ([1], tf.int64)
 # What TensorFlow's C++ code writes when an op fails. We can't stop it, and docs/limits.md says so.

@@ -26,6 +26,8 @@ from tfx_dtype_guard.examples import read
 from tfx_dtype_guard.report.folder import RESULT
 from tfx_dtype_guard.scan import beam_job
 
+pytestmark = pytest.mark.usefixtures("job_for_few_rows")
+
 UNAVAILABLE = tf.errors.UnavailableError(None, None, "503")
 DENIED = PermissionError(errno.EACCES, "Permission denied")
 

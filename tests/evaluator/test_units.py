@@ -11,9 +11,11 @@ from tests.support.inputs import ONE_WORKER, run_check
 from tests.support.reports import codes
 from tfx_dtype_guard.evaluator import beam_runner
 from tfx_dtype_guard.examples import units
-from tfx_dtype_guard.examples.units import pack, read_unit
+from tfx_dtype_guard.examples.units import Unit, pack, read_unit
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.scan import unit
+
+pytestmark = pytest.mark.usefixtures("job_for_few_rows")
 
 
 def request_for(paths, **more):
@@ -27,19 +29,19 @@ def request_for(paths, **more):
 def test_only_many_small_files_are_packed(file_count, file_bytes, unit_count):
     packed = pack(request_for(f"eval/{index}" for index in range(file_count)), file_bytes)
     assert len(packed) == unit_count
-    assert [index for each in packed for index in each] == list(range(file_count))
+    assert [index for each in packed for index in each.files] == list(range(file_count))
 
 
 def test_a_unit_holds_files_of_one_folder():
     paths = [f"{folder}/{index}" for folder, count in (("a", 3), ("b", 700)) for index in range(count)]
-    assert pack(request_for(paths), 100)[0] == (0, 1, 2)
+    assert pack(request_for(paths), 100)[0].files == (0, 1, 2)
 
 
 def test_the_rows_of_small_files_share_batches_and_keep_their_places(tmp_path):
     paths = [tmp_path / f"{index}.gz" for index in range(5)]
     for path, count in zip(paths, (2, 0, 2, 7, 3), strict=True):
         write(path, RECORDS[:count])
-    batches = list(read_unit(request_for(paths), (0, 1, 2, 3, 4), 5, pytest.fail))
+    batches = list(read_unit(request_for(paths), Unit((0, 1, 2, 3, 4)), 5, pytest.fail))
     assert [len(rows) for rows in batches] == [4, 5, 5]
     assert batches[2].record_ids.tolist() == [[3, 6], [3, 7], [4, 1], [4, 2], [4, 3]]
     assert batches[2].data.numpy().tolist() == [*RECORDS[5:7], *RECORDS[:3]]
@@ -49,7 +51,7 @@ def test_tables_share_a_batch_only_if_they_have_the_same_columns(tmp_path):
     paths = [tmp_path / name for name in "abc"]
     for path, label in zip(paths, (1, 2, "three"), strict=True):
         pq.write_table(pa.table({"y": [[label]]}), path)
-    batches = read_unit(request_for(paths, payload="parquet"), (0, 1, 2), 5, pytest.fail)
+    batches = read_unit(request_for(paths, payload="parquet"), Unit((0, 1, 2)), 5, pytest.fail)
     assert [rows.data["y"].to_pylist() for rows in batches] == [[[1], [2]], [["three"]]]
 
 

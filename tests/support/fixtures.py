@@ -24,3 +24,17 @@ def no_runner_download():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(StandardOptions, "DEFAULT_RUNNER", LOCAL)
         yield
+
+
+@pytest.fixture
+def job_for_few_rows(monkeypatch):
+    """A check that is given Beam's arguments then starts its job, however few the rows."""
+    from tfx_dtype_guard.engine import collect
+    from tfx_dtype_guard.scan.beam_job import scan_all_files, scan_few_rows
+
+    def scan(extractor, batch_rows):
+        request = extractor.request
+        has_own_beam = request.beam_pipeline_args or request.make_beam_pipeline_fn
+        return (scan_all_files if has_own_beam else scan_few_rows)(extractor, batch_rows)
+
+    monkeypatch.setattr(collect, "scan_few_rows", scan)

@@ -11,7 +11,7 @@ from tests.support.examples import write_examples
 from tests.support.exporting import echo
 from tfx_dtype_guard import check
 
-ONE_WORKER = ["--direct_num_workers=1"]  # with no Beam arguments, few rows would get no job
+ONE_WORKER = ["--direct_num_workers=1"]  # with the fixture `job_for_few_rows`, a job is started
 
 
 class Inputs(TypedDict, total=False):

@@ -25,6 +25,8 @@ from tfx_dtype_guard.evaluator import beam_runner
 from tfx_dtype_guard.pipeline import shipping
 from tfx_dtype_guard.pipeline.executor import Executor
 
+pytestmark = pytest.mark.usefixtures("job_for_few_rows")
+
 
 class ElsewhereRunner(FnApiRunner):
     """It runs here, under a name that says nothing of where its workers are."""

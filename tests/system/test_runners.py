@@ -12,6 +12,8 @@ from tests.support.data import ROWS
 from tests.support.shards import sharded_arguments
 from tfx_dtype_guard import check
 
+pytestmark = pytest.mark.usefixtures("job_for_few_rows")
+
 PROCESSES = ["--direct_running_mode=multi_processing", "--direct_num_workers=2"]
 
 

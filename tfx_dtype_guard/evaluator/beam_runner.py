@@ -5,7 +5,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 import apache_beam as beam
-from apache_beam.options.pipeline_options import PipelineOptions, PortableOptions, SetupOptions, StandardOptions
+import joblib
+from apache_beam.options.pipeline_options import (
+    DirectOptions,
+    PipelineOptions,
+    PortableOptions,
+    SetupOptions,
+    StandardOptions,
+)
+from apache_beam.runners import create_runner
+from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
 from tfx_dtype_guard import files, own_wheel, trouble
 from tfx_dtype_guard.errors import UsageError
@@ -15,6 +24,7 @@ LOCAL = "apache_beam.runners.portability.fn_api_runner.FnApiRunner"
 
 _LOCAL_RUNNERS = ("fnapi", "switchingdirect", "bundlebaseddirect", "testdirect", "interactive")
 _THIS_PROCESS = "LOOPBACK"  # as `--environment_type`, it has any runner call back for the work to be done here
+_WORKERS_OF_A_CLUSTER = 32  # a guess, since a cluster grows with the work
 
 # Of an exception in another process, only the text comes back.
 _MARKED_BUG = re.compile(r"a bug of tfx-dtype-guard \((\w+ at [^)]+)\)")
@@ -24,6 +34,12 @@ def pipeline(arguments: Sequence[str]) -> beam.Pipeline:
     """It runs in this process unless the arguments name a runner."""
     with _blaming_arguments():
         return beam.Pipeline(options=_parse(arguments))
+
+
+def verify_arguments(arguments: Sequence[str]) -> None:
+    """Raises UsageError for an option or a runner that Beam refuses. It calls no runner's service."""
+    with _blaming_arguments():
+        create_runner(_parse(arguments).view_as(StandardOptions).runner)
 
 
 def pipeline_from(make: Callable[[], beam.Pipeline]) -> beam.Pipeline:
@@ -71,6 +87,13 @@ def asks_for_remote_workers(arguments: Sequence[str]) -> bool:
 def has_remote_workers(job: beam.Pipeline) -> bool:
     """Whether its workers may lack this process's packages and files."""
     return _are_workers_remote(type(job.runner).__name__, job.options)
+
+
+def count_workers(job: beam.Pipeline) -> int:
+    """How many units it may work on at once. Only the local runner's options tell."""
+    if not isinstance(job.runner, FnApiRunner):
+        return _WORKERS_OF_A_CLUSTER
+    return job.options.view_as(DirectOptions).direct_num_workers or joblib.cpu_count()  # 0 stands for one on each core
 
 
 def _are_workers_remote(runner: str, options: PipelineOptions) -> bool:

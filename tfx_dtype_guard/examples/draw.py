@@ -1,6 +1,5 @@
 """Draws rows by a hash of their content, so that every order and sharding of the same rows gives the same ones."""
 
-import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -11,8 +10,8 @@ import pyarrow.compute as pc
 import tensorflow as tf
 
 from tfx_dtype_guard import files
-from tfx_dtype_guard.examples.read import read
-from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, Rows
+from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, Rows
+from tfx_dtype_guard.examples.units import Unit, read_unit
 from tfx_dtype_guard.request import CheckRequest
 
 SAMPLE_ROWS = 1000  # enough for a correlation, and quick to call any function on
@@ -69,12 +68,12 @@ def read_within_bound(request: CheckRequest, batch_rows: int) -> Iterator[Rows]:
     while pending:  # the smallest file first, so that larger ones get what it doesn't use
         share = bytes_left // len(pending)
         bytes_read = 0
-        with contextlib.suppress(ReadError):  # a full scan reports it, once the error that ended this check is mended
-            for rows in read(request, pending.pop(), batch_rows):
-                yield rows
-                bytes_read += int(rows.sizes.sum())
-                if bytes_read > share:
-                    break
+        # A full scan reports damage, once the error that ended this check is mended.
+        for rows in read_unit(request, Unit((pending.pop(),)), batch_rows, on_damage=lambda error: None):
+            yield rows
+            bytes_read += int(rows.sizes.sum())
+            if bytes_read > share:
+                break
         bytes_left -= min(bytes_read, share)
 
 

@@ -1,6 +1,7 @@
 """Reads example files in batches, and says why one is damaged."""
 
 import gzip
+import itertools
 import zlib
 from collections.abc import Iterable, Iterator
 
@@ -19,7 +20,9 @@ from tfx_dtype_guard.request import CheckRequest, Payload
 from tfx_dtype_guard.trouble import raise_if_no_verdict
 
 _BUFFER_BYTES = 1 << 20  # few reads, and little memory
+_COLUMN_BUFFER_BYTES = 256 << 10  # without it, Arrow reads each column of a row group whole
 _SMALL_FILE_BYTES = 128 << 10  # such a file is read record by record in less time than tf.data takes to open it
+_MAX_CHUNK_ROWS = 1024  # tf.data and Arrow count rows, not bytes, so this bounds what a run of large ones can take
 _HEAD_BATCH_ROWS = 16  # the size of a record is not known yet, so the first ones are read a few at a time
 
 _TFRECORD_HEADER_BYTES = 12  # a record's length, whose high bytes are zero, and a checksum of that
@@ -40,7 +43,10 @@ _CORRUPT = "it is cut short or corrupt"
 
 
 def read(request: CheckRequest, index: int, batch_rows: int) -> Iterator[Rows]:
-    """All rows of one file. Raises ReadError where it is damaged, after the rows before the damage."""
+    """All rows of one file, in batches that may be smaller than `batch_rows`, to bound their bytes.
+
+    Raises ReadError where the file is damaged, after the rows before the damage.
+    """
     path = request.files[index]
     read_batches = _read_parquet if request.payload == "parquet" else _read_tfrecords
     damage = _PARQUET_DAMAGE if request.payload == "parquet" else _TFRECORD_DAMAGE
@@ -77,9 +83,18 @@ def _read_parquet(path: str, batch_rows: int) -> Iterator[pa.Table]:
     if detect_by_name(path):
         raise pa.ArrowInvalid  # the Evaluator would unpack it, and fail
     with files.open_bytes(path) as stream:
-        source = pa.BufferReader(stream.read()) if "://" in path else stream
-        for batch in pq.ParquetFile(source).iter_batches(batch_rows):
-            yield pa.Table.from_batches([batch])
+        parquet = pq.ParquetFile(stream, buffer_size=_COLUMN_BUFFER_BYTES)
+        first_row_bytes = sum(row.nbytes for row in itertools.islice(parquet.iter_batches(1), 1))
+        for index in range(parquet.num_row_groups):
+            group = parquet.metadata.row_group(index)
+            mean_bytes = group.total_byte_size // max(group.num_rows, 1)  # too low where values are repeated
+            for batch in parquet.iter_batches(_fit_chunk(batch_rows, max(first_row_bytes, mean_bytes)), [index]):
+                yield pa.Table.from_batches([batch])
+
+
+def _fit_chunk(batch_rows: int, row_bytes: int) -> int:
+    """How many rows to ask a library for at once."""
+    return max(1, min(batch_rows, _MAX_CHUNK_ROWS, MAX_BATCH_BYTES // max(row_bytes, 1)))
 
 
 def _read_tfrecords(path: str, batch_rows: int) -> Iterator[tf.Tensor]:
@@ -92,13 +107,14 @@ def _read_tfrecords(path: str, batch_rows: int) -> Iterator[tf.Tensor]:
 
 def _in_batches(records: Iterable[bytes], batch_rows: int) -> Iterator[tf.Tensor]:
     """Where the records end in damage, it gives those before it, and then raises."""
-    batch = []
+    batch, size = [], 0
     try:
         for record in records:
             batch.append(record)
-            if len(batch) == batch_rows:
+            size += len(record)
+            if len(batch) == batch_rows or size >= MAX_BATCH_BYTES:
                 yield tf.constant(batch)
-                batch = []
+                batch, size = [], 0
     except _TFRECORD_DAMAGE:
         if batch:
             yield tf.constant(batch)
@@ -113,7 +129,8 @@ def _read_with_tensorflow(path: str, batch_rows: int, *, is_gzip: bool) -> Itera
     if file_bytes <= _SMALL_FILE_BYTES:
         batches = _in_batches(RecordIterator(path, compression), batch_rows)
     else:
-        batches = _read_dataset(_open_dataset(path, compression), batch_rows)
+        first_record = next(RecordIterator(path, compression), b"")
+        batches = _read_dataset(_open_dataset(path, compression), _fit_chunk(batch_rows, len(first_record)))
 
     unpacked_bytes = 0
     for batch in batches:

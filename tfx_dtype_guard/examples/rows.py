@@ -69,6 +69,8 @@ class Rows:
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        if len(parts) == 1:
+            return parts[0]
         record_ids = np.concatenate([part.record_ids for part in parts])
         data = [part.data for part in parts]
         return cls(record_ids, _join_tables(data) if parts[0].records is None else tf.concat(data, axis=0))

@@ -3,20 +3,26 @@
 import itertools
 import posixpath
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from tfx_dtype_guard import files
 from tfx_dtype_guard.examples.read import read
-from tfx_dtype_guard.examples.rows import ReadError, Rows
+from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, Rows
 from tfx_dtype_guard.request import CheckRequest
-
-Unit: TypeAlias = tuple[int, ...]  # the indices of some files of one folder
 
 _UNIT_BYTES = 1 << 20  # about one batch of narrow rows
 _MIN_UNITS = 32  # packing leaves this many, to keep the workers busy where the model is the cost
 _MEASURED_FILES = 5  # there may be thousands, and each size is a call to an object store
+
+
+class Unit(NamedTuple):
+    """What one worker scans at a time. Where several share the files, each reads all, and takes its turn of batches."""
+
+    files: tuple[int, ...]  # their indices; all are in one folder
+    part: int = 0
+    parts: int = 1
 
 
 def measure_file_bytes(request: CheckRequest) -> int:
@@ -32,37 +38,37 @@ def pack(request: CheckRequest, file_bytes: int) -> list[Unit]:
     units = []
     for _, in_folder in itertools.groupby(indices, key=lambda index: posixpath.dirname(request.files[index])):
         own = tuple(in_folder)
-        units += [own[start : start + most] for start in range(0, len(own), most)]
+        units += [Unit(own[start : start + most]) for start in range(0, len(own), most)]
     return units
 
 
 def read_unit(
     request: CheckRequest, unit: Unit, batch_rows: int, on_damage: Callable[[ReadError], None]
 ) -> Iterator[Rows]:
-    """All readable rows. After a damaged file it goes on with the next."""
+    """Its readable rows. After a damaged file it goes on with the next."""
 
     def of_each_file() -> Iterator[Rows]:
-        for index in unit:
+        for index in unit.files:
             try:
                 yield from read(request, index, batch_rows)
             except ReadError as error:
                 on_damage(error)
 
-    return _join_small_batches(of_each_file(), batch_rows)
+    return itertools.islice(_join_small_batches(of_each_file(), batch_rows), unit.part, None, unit.parts)
 
 
 def _join_small_batches(batches: Iterable[Rows], batch_rows: int) -> Iterator[Rows]:
     held: list[Rows] = []
-    room = batch_rows
+    held_rows = held_bytes = 0
     for rows in batches:
-        if held and (len(rows) > room or not _have_one_layout(held[0], rows)):
+        size = int(rows.sizes.sum())
+        fits = held_rows + len(rows) <= batch_rows and held_bytes + size <= MAX_BATCH_BYTES
+        if held and not (fits and _have_one_layout(held[0], rows)):
             yield Rows.joined(held)
-            held, room = [], batch_rows
-        if len(rows) == batch_rows:  # to hold it would only keep one more batch in memory
-            yield rows
-        else:
-            held.append(rows)
-            room -= len(rows)
+            held, held_rows, held_bytes = [], 0, 0
+        held.append(rows)
+        held_rows += len(rows)
+        held_bytes += size
     if held:
         yield Rows.joined(held)
 

@@ -20,6 +20,7 @@ from tfx_dtype_guard.examples.units import Unit, measure_file_bytes, pack
 from tfx_dtype_guard.request import CheckRequest
 from tfx_dtype_guard.scan.result import ScanResult
 from tfx_dtype_guard.scan.result_file import place_result_file
+from tfx_dtype_guard.scan.sharing import share_files
 from tfx_dtype_guard.scan.shuffle import CountGroups
 from tfx_dtype_guard.scan.unit import scan_unit
 from tfx_dtype_guard.sealed import SealedFile
@@ -53,16 +54,16 @@ class _ScanUnit(beam.DoFn):
     """Scans each unit that it gets."""
 
     def __init__(self, spec: ScanSpec, shared: Shared) -> None:
-        self._spec = spec
+        self.spec = spec
         self._shared = shared
 
     def setup(self) -> None:
         with beam_runner.marking_bugs():
-            self._loaded = self._shared.acquire(lambda: _load(self._spec))
+            self._loaded = self._shared.acquire(lambda: _load(self.spec))
 
     def process(self, unit: Unit) -> Iterator[ScanResult]:
         with beam_runner.marking_bugs():
-            yield from scan_unit(self._loaded.extractor, unit, self._spec.batch_rows, self._loaded.progress)
+            yield from scan_unit(self._loaded.extractor, unit, self.spec.batch_rows, self._loaded.progress)
 
 
 def _load(spec: ScanSpec) -> _Loaded:
@@ -75,10 +76,10 @@ def _load(spec: ScanSpec) -> _Loaded:
 
 
 def scan_few_rows(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
-    """Gives what the job gives. Unless the user has set Beam up, it starts none: that takes longer than the scan."""
+    """Gives what the job gives. It starts none, since that takes longer than the scan: minutes, on a cluster."""
     request = extractor.request
-    if _has_own_beam(request):
-        return scan_all_files(extractor, batch_rows)
+    if not request.make_beam_pipeline_fn:
+        beam_runner.verify_arguments(request.beam_pipeline_args)  # so that a test on a few rows shows a mistake in them
     total = ScanResult()
     for unit in pack(request, measure_file_bytes(request)):
         total = sum(scan_unit(extractor, unit, batch_rows, request.progress), total)
@@ -101,7 +102,12 @@ def scan_all_files(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
     shared = Shared()
     loaded = shared.acquire(lambda: _Loaded(replace(extractor, takes_shortcuts=spec.takes_shortcuts), request.progress))
     try:
-        return _run(request, spec, pack(request, file_bytes), shared)
+        pipeline = _make_pipeline(request)
+        workers = beam_runner.count_workers(pipeline)
+        units = share_files(
+            extractor, pack(request, file_bytes), workers=workers, file_bytes=file_bytes, batch_rows=batch_rows
+        )
+        return _run(request, pipeline, _ScanUnit(spec, shared), units)
     finally:
         del loaded  # the handle's own reference is weak
         shared.acquire(lambda: None, tag="ended")  # Beam keeps what was acquired last alive
@@ -117,17 +123,16 @@ def _make_pipeline(request: CheckRequest) -> beam.Pipeline:
     return beam_runner.pipeline(request.beam_pipeline_args)
 
 
-def _run(request: CheckRequest, spec: ScanSpec, units: list[Unit], shared: Shared) -> ScanResult:
+def _run(request: CheckRequest, pipeline: beam.Pipeline, scan: _ScanUnit, units: list[Unit]) -> ScanResult:
     file_indices = tuple(range(len(request.files)))
-    pipeline = _make_pipeline(request)
     with tempfile.TemporaryDirectory() as local:
         if beam_runner.has_remote_workers(pipeline):
             beam_runner.ship_package(pipeline, local)
         output = request.output if _has_own_beam(request) else None
         result_file = place_result_file(pipeline, f"dtype-guard-{request.token}.sealed", otherwise=output or local)
         try:
-            results = pipeline | "Files" >> beam.Create(units) | "Scan" >> beam.ParDo(_ScanUnit(spec, shared))
-            if groupings(spec.plan):
+            results = pipeline | "Files" >> beam.Create(units) | "Scan" >> beam.ParDo(scan)
+            if groupings(scan.spec.plan):
                 results |= CountGroups()
             total = results | "Combine" >> beam.CombineGlobally(_total).without_defaults()  # which take more stages
             _ = total | "Write" >> beam.Map(_write, result_file)

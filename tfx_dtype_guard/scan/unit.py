@@ -1,10 +1,12 @@
-"""Scans one of the Beam job's units of work: a file, or some small ones."""
+"""Scans one of the Beam job's units of work: a file, a part of one, or some small ones."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
+
+import joblib
 
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evidence.counts import RowCount, RowSample
@@ -16,7 +18,8 @@ from tfx_dtype_guard.scan.batch import BatchOutcome, Limits, scan_batch
 from tfx_dtype_guard.scan.result import ScanResult
 
 _MAX_GROUPS = 50_000  # each batch's tables are sorted into these
-_THREADS = 2  # that call the models; TensorFlow and numpy release the interpreter's lock
+# More would only hold more batches: Python's work takes turns, and TensorFlow spreads each op over the cores.
+_MAX_THREADS = 4
 
 
 class _Pending(NamedTuple):
@@ -35,13 +38,10 @@ def scan_unit(
     It reads on this thread while others scan the batches.
     """
     limits = Limits.at_start(extractor, batch_rows)
-    total = BatchOutcome(ScanResult(Scan(files=unit)))
+    threads = min(_MAX_THREADS, joblib.cpu_count())  # which heeds a container's quota
+    total = BatchOutcome()
     pending: deque[_Pending] = deque()
-
-    def note_damage(error: ReadError) -> None:
-        nonlocal total
-        damage = RowCount(1, (RowSample(error.record_id),))
-        total += BatchOutcome(ScanResult(Scan(failures={error.failure: damage})))
+    damage: list[ReadError] = []
 
     def finish_oldest() -> Iterator[ScanResult]:
         nonlocal total
@@ -51,18 +51,26 @@ def scan_unit(
             yield ScanResult(tables=total.result.tables)
             total = replace(total, result=replace(total.result, tables={}))
 
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for rows in _wanted(read_unit(extractor.request, unit, batch_rows, note_damage), extractor.sparing.share):
+    with ThreadPoolExecutor(threads) as pool:
+        for rows in _wanted(read_unit(extractor.request, unit, batch_rows, damage.append), extractor.sparing.share):
             first_try = replace(limits.after(total), rows_to_locate=0)
             outcome = pool.submit(scan_batch, extractor, rows, first_try)
             pending.append(_Pending(rows, outcome, pool.submit(Draw.of, rows)))
             if progress:
                 progress(len(rows))
-            if len(pending) > _THREADS:  # so that few batches are in memory
+            if len(pending) > threads:  # so that few batches are in memory
                 yield from finish_oldest()
         while pending:
             yield from finish_oldest()
-    yield total.result
+    yield total.result + _describe_files(unit, damage)
+
+
+def _describe_files(unit: Unit, damage: list[ReadError]) -> ScanResult:
+    """Each part of a unit reads the same files, so only the first speaks of them."""
+    if unit.part:
+        return ScanResult()
+    failures = [Scan(failures={error.failure: RowCount(1, (RowSample(error.record_id),))}) for error in damage]
+    return ScanResult(sum(failures, Scan(files=unit.files)))
 
 
 def _wanted(batches: Iterator[Rows], share: float) -> Iterator[Rows]:
