@@ -1,7 +1,10 @@
 """How rows are cut into batches. These tests patch the guard's internals."""
 
 import itertools
+import random
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import tensorflow as tf
 from hypothesis import given, settings
@@ -10,14 +13,21 @@ from hypothesis import strategies as st
 from benchmarks.building import records, write
 from tests.support import models
 from tests.support.configs import WEIGHTED, config
-from tests.support.data import COLUMNS, ROWS, spoil
+from tests.support.data import COLUMNS, RECORDS, ROWS, spoil
 from tests.support.examples import write_examples
+from tests.support.exporting import export, parsing
 from tests.support.folders import new_folder
 from tests.support.inputs import check_arguments, run_check
 from tfx_dtype_guard import check
 from tfx_dtype_guard.engine import sample
 from tfx_dtype_guard.evaluator import extractor
 from tfx_dtype_guard.evaluator.functions import ModelFunction
+from tfx_dtype_guard.examples.arrow import infer_kinds, to_arrow
+from tfx_dtype_guard.examples.decode import Decoder
+from tfx_dtype_guard.examples.lengths import lengths_of_arrow
+from tfx_dtype_guard.examples.read import read
+from tfx_dtype_guard.examples.rows import Rows
+from tfx_dtype_guard.request import CheckRequest
 
 FAULTY = COLUMNS | spoil("y", -1, rows=[3, 40]) | spoil("weight", -1.0) | spoil("p", None, rows=[9, 100])
 
@@ -95,3 +105,81 @@ def test_where_every_row_fails_there_is_no_crawl(monkeypatch, severity, blocking
     assert not report.passed
     assert not report.scan_complete
     assert len(sizes) < 1500
+
+
+def batches_seen(monkeypatch):
+    """A list that grows by the records' sizes of each batch that goes through the model."""
+    batches, predict = [], extractor.BatchExtractor._predict
+
+    def watched(self, batch):
+        batches.append(batch.rows.sizes)
+        return predict(self, batch)
+
+    monkeypatch.setattr(extractor.BatchExtractor, "_predict", watched)
+    return batches
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["growing", "shrinking"])
+def test_a_batch_is_sized_by_its_own_records_and_not_by_the_first(order, monkeypatch):
+    small, large = RECORDS * 100, records(COLUMNS | {"photo": [b"x" * 1_000_000] * ROWS})
+    batches = batches_seen(monkeypatch)
+    assert run_check(examples=write_examples((small + large)[::order])).examples_checked == 101 * ROWS
+    assert max(sizes.sum() for sizes in batches) <= 2 * sample.MAX_BATCH_BYTES
+    assert max(map(len, batches)) > len(small) / 2
+
+
+WIDTH = 256
+
+
+def padding(*, splits_text, attends):
+    """A model that pads each row to the longest of its batch."""
+    root = tf.Module()
+    root.embeddings = tf.Variable(tf.zeros([1, WIDTH]))
+
+    def body(p, words):
+        words = tf.strings.split(words.values).to_tensor() if splits_text else tf.sparse.to_dense(words)
+        steps = tf.gather(root.embeddings, tf.strings.to_hash_bucket_fast(words, 1))
+        if attends:
+            steps = tf.matmul(steps[..., :1], steps[..., :1], transpose_b=True)
+        return {"outputs": p + tf.reduce_max(steps, [1, 2])[:, None]}
+
+    return export(root, serving_default=parsing(body, p=models.P3, words=tf.io.VarLenFeature(tf.string)))
+
+
+@pytest.mark.parametrize(("splits_text", "attends"), [(False, False), (True, False), (False, True)])
+def test_one_long_row_is_not_what_thousands_are_padded_to(splits_text, attends, monkeypatch):
+    def with_words(count):
+        return records(COLUMNS | {"words": [" ".join(["word"] * count) if splits_text else ["word"] * count] * ROWS})
+
+    short, long = with_words(20), with_words(2000)[0]
+    batches = batches_seen(monkeypatch)
+    examples = write_examples([*short * 20, long, *short * 20])
+    report = run_check(model=padding(splits_text=splits_text, attends=attends), examples=examples)
+    assert report.passed
+    assert report.examples_checked == 40 * ROWS + 1
+    assert max(len(sizes) for sizes in batches if sizes.max() == len(long)) <= (8 if attends else 65)
+    assert max(map(len, batches)) == 40 * ROWS
+
+
+def test_a_length_is_that_of_lists_and_texts_and_not_of_a_photos_bytes_or_an_embedding():
+    columns = {"photo": [b"\xff" * 9000] * 3, "vector": [[0.5] * 500] * 3, "ids": [[1], [1] * 7, None]}
+    rows = Rows.of({(0, row): record for row, record in enumerate(records(columns | {"text": ["", "", "word " * 9]}))})
+    request = CheckRequest(examples="", files=("eval/0",), config=b"")
+    decoded = Decoder(request, infer_kinds(request, rows)).decode(rows)
+    assert decoded.measure_lengths().tolist() == [1, 7, 9]
+    assert lengths_of_arrow(to_arrow(rows, "example")).tolist() == [1, 7, 9]
+
+
+def test_remote_parquet_is_read_in_pieces(tmp_path, monkeypatch):
+    photos = [[random.Random(row).randbytes(10_000)] for row in range(2000)]
+    pq.write_table(pa.table({"photo": photos}), tmp_path / "data", use_dictionary=False, write_batch_size=10)
+    pieces, read_piece = [], tf.io.gfile.GFile.read
+
+    def watched(self, size=-1):
+        pieces.append(len(content := read_piece(self, size)))
+        return content
+
+    monkeypatch.setattr(tf.io.gfile.GFile, "read", watched)
+    request = CheckRequest(examples="", files=(f"file://{tmp_path}/data",), config=b"", payload="parquet")
+    assert [photo for rows in read(request, 0, 100) for photo in rows.data["photo"].to_pylist()] == photos
+    assert 0 < max(pieces) < (tmp_path / "data").stat().st_size / 4

@@ -11,7 +11,7 @@ from tfx_dtype_guard.diagnose.linear_outputs import find_linear_outputs
 from tfx_dtype_guard.diagnose.sample_info import describe_sample
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
-from tfx_dtype_guard.engine.sample import Sample, fit_batch, scan_sample
+from tfx_dtype_guard.engine.sample import Sample, fit_sample, scan_sample
 from tfx_dtype_guard.engine.spared_scan import add_predictions, find_stand_in, scan_labels
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.config import plan_for
@@ -151,7 +151,7 @@ def _model_types(plan: Plan) -> list[str]:
 def first_look(extractor: BatchExtractor, sample: Sample, result_of_all_files: ScanResult | None = None) -> Inspection:
     """Collects all that the sample and the export's files can show."""
     request = extractor.request
-    batch_rows = fit_batch(extractor, sample.rows)
+    batch_rows = fit_sample(extractor, sample.rows)
     graph = TransformGraph.load(request.transform_graph) if request.transform_graph else None
     if extractor.spares_models and request.max_predictions:
         sample = sample.cut_to(request.max_predictions)

@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfx_dtype_guard.evaluator.batch_size import count_fitting_rows, find_usual_length, surely_fits
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
-from tfx_dtype_guard.evaluator.graphs.saved_graph import widest_row
 from tfx_dtype_guard.examples.draw import SAMPLE_ROWS, Draw, hash_rows
-from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, Rows
+from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, MAX_BATCH_ROWS, RowError, Rows, Uneven
 from tfx_dtype_guard.profiling.counting import packed
 from tfx_dtype_guard.scan.batch import Limits, scan_in_turn
 from tfx_dtype_guard.scan.result import Records, ScanResult
 
 _SMALL_SAMPLE_ROWS = 64  # a sample may take two batches to reach this
-_LAYER_ALLOWANCE = 4  # a layer's tensor is soon freed, so it may be this many times a batch's bytes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,14 +66,29 @@ class SampleScan(NamedTuple):
 
 
 def fit_batch(extractor: BatchExtractor, rows: Rows) -> int:
-    """Rows in a batch, so that its records, its outputs and the model's widest layer stay within the bound."""
-    loaded = [model for model in extractor.models.values() if model.loaded is not None]
-    row_bytes = [1, *(widest_row(model.path) // _LAYER_ALLOWANCE for model in loaded)]
-    if len(rows):
-        row_bytes.append(int(rows.sizes.mean()))
-    if first_row := extractor.extract_most(rows.first(1)):
-        row_bytes.append(first_row.output_bytes)
-    return max(1, min(MAX_BATCH_ROWS, MAX_BATCH_BYTES // max(row_bytes)))
+    """The most rows in a batch of the full scan. Large or long ones make a smaller batch where they come."""
+    first_row = extractor.extract_most(rows.first(1))
+    output_bytes = first_row.output_bytes if first_row else 0
+    most = min(MAX_BATCH_ROWS, count_fitting_rows(extractor.row_cost, length=1))
+    return max(1, min(most, MAX_BATCH_BYTES // max(output_bytes, 1)))
+
+
+def fit_sample(extractor: BatchExtractor, rows: Rows) -> int:
+    """How many such rows can be one batch, by their bytes and their usual length too."""
+    mean_bytes = int(rows.sizes.sum()) // max(len(rows), 1)
+    by_bytes = max(1, MAX_BATCH_BYTES // max(mean_bytes, 1))
+    by_length = count_fitting_rows(extractor.row_cost, _find_length(extractor, rows))
+    return min(fit_batch(extractor, rows), by_bytes, by_length)
+
+
+def _find_length(extractor: BatchExtractor, rows: Rows) -> int:
+    """The usual one, where it matters."""
+    if surely_fits(extractor.row_cost, rows):
+        return 1
+    try:
+        return find_usual_length(extractor.decoder.decode(rows, wanted=()).measure_lengths())
+    except (RowError, Uneven):  # the scan finds the bad rows, and groups the others by their lengths
+        return 1
 
 
 def scan_sample(extractor: BatchExtractor, sample: Sample, batch_rows: int) -> SampleScan:

@@ -8,8 +8,10 @@ from tensorflow_model_analysis import constants
 from tensorflow_model_analysis.proto.config_pb2 import EvalConfig
 
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
+from tfx_dtype_guard.evaluator.batch_size import refuse_costly_padding
 from tfx_dtype_guard.evaluator.compiled_metrics import CompiledMetrics, read_compiled_metrics
 from tfx_dtype_guard.evaluator.config import resolved_config
+from tfx_dtype_guard.evaluator.graphs.row_cost import RowCost
 from tfx_dtype_guard.evaluator.known_names import list_known_names
 from tfx_dtype_guard.evaluator.models import Model
 from tfx_dtype_guard.evaluator.prediction_memory import PredictionMemory
@@ -83,6 +85,16 @@ class BatchExtractor:
             return False
         return self.predictor.covers_all_models
 
+    @property
+    def row_cost(self) -> RowCost:
+        """Of any signature of the models. With a stand-in, only the preprocessing is called."""
+        return RowCost.highest(
+            cost
+            for name, model in self.models.items()
+            for signature, cost in model.row_costs.items()
+            if not self.sparing.stand_in or signature in (each.name for each in self.preprocessing.functions(name))
+        )
+
     def extract(self, rows: Rows, *, every_feature: bool = False) -> ExtractedBatch:
         """Raises RowError where the Evaluator would fail, and Uneven where the rows can't be one batch.
 
@@ -95,7 +107,9 @@ class BatchExtractor:
         config_keys = None if every_feature else self.named_features
         wanted = None if config_keys is None else config_keys | self.preprocessing.features | self.predictor.features
         stand_in = self.sparing.stand_in  # the scan then looks for unusual rows, in every feature
-        features, counts, parsed = self.decoder.decode(rows, None if stand_in else wanted)
+        decoded = self.decoder.decode(rows, None if stand_in else wanted)
+        refuse_costly_padding(self.row_cost, rows, decoded)
+        features, counts, parsed, _ = decoded
         batch = ExtractedBatch(rows, {constants.FEATURES_KEY: features}, feature_counts=counts)
         prunings = {}
         if self.takes_shortcuts:

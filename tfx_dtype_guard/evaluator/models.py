@@ -8,12 +8,15 @@ from typing import Any
 
 import tensorflow as tf
 import tensorflow_model_analysis as tfma
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow_model_analysis.api.types import EvalSharedModel
 from tensorflow_model_analysis.proto.config_pb2 import EvalConfig, ModelSpec
 from tensorflow_model_analysis.utils import model_util
 
 from tfx_dtype_guard import files
 from tfx_dtype_guard.evaluator.config import resolved_config
+from tfx_dtype_guard.evaluator.graphs.row_cost import RowCost, read_row_cost
+from tfx_dtype_guard.evaluator.graphs.saved_graph import read_meta_graph
 from tfx_dtype_guard.evaluator.user_module import user_function
 from tfx_dtype_guard.evidence.models import ModelType
 from tfx_dtype_guard.redact import first_line
@@ -52,6 +55,16 @@ class Model:
         attributes = vars(self.loaded) if self.is_keras else {}
         public = [name for name in attributes if not name.startswith(("_", "layer"))]
         return tuple(name for name in public if _is_callable(attributes[name]))
+
+    @cached_property
+    def meta_graph(self) -> MetaGraphDef | None:
+        return read_meta_graph(self.path) if self.path else None
+
+    @cached_property
+    def row_costs(self) -> dict[str, RowCost]:
+        """By signature."""
+        graph = self.meta_graph if self.signatures else None
+        return {name: read_row_cost(graph, name) for name in self.signatures} if graph else {}
 
     def fresh_keras_model(self) -> Any:
         """The model as a new worker has it. It is loaded again only if a metric has built weights since."""

@@ -1,7 +1,8 @@
 """Turns rows into features, in the values that TFMA would give them."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from tfx_dtype_guard.examples.arrow import (
     to_arrow,
     types_in,
 )
+from tfx_dtype_guard.examples.lengths import lengths_of_arrow, lengths_of_parsed
 from tfx_dtype_guard.examples.parse import SCHEMA_KINDS, ExampleParser, Kinds, Parsed, ParsedFeatures, Representations
 from tfx_dtype_guard.examples.rows import MAX_RECORD_BYTES, RowError, Rows, Uneven
 from tfx_dtype_guard.profiling.features import count_features
@@ -34,6 +36,7 @@ class Decoded(NamedTuple):
     features: dict[str, Any]
     counts: FeatureCounts
     parsed: ParsedFeatures  # wanted or not; empty for other payloads than tf.Example
+    measure_lengths: Callable[[], np.ndarray]  # of the rows, for a model that pads them
 
 
 class Decoder:
@@ -68,17 +71,19 @@ class Decoder:
         if self._parser is None:
             batch, counts = self._decode_all(rows)
             tensors: ParsedFeatures = {}
+            measure = partial(lengths_of_arrow, tfma_private.usable_columns(batch))
         else:
             columns = None if wanted is None else self._source_columns(wanted)
             parsed, counts = self._parse(self._parser_for(rows, self._parser), rows, columns)
             batch, tensors = pa.RecordBatch.from_pydict(parsed.columns), parsed.tensors
+            measure = partial(lengths_of_parsed, tensors.values(), len(rows))
         try:
             features = util.record_batch_to_tensor_values(tfma_private.usable_columns(batch), self.representations)
         except ValueError:
             detail = "has another number of values than the schema gives"
             misshapen = self._find_misshapen(batch)
             raise RowError(RowFailure(FailureKind.INCONSISTENT_FEATURE, detail, features=misshapen)) from None
-        return Decoded(features, counts, tensors)
+        return Decoded(features, counts, tensors, measure)
 
     def arrow(self, rows: Rows) -> pa.RecordBatch:
         """Every feature, as the Evaluator's extractors get them."""

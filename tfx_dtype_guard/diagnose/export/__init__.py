@@ -35,7 +35,7 @@ def inspect(request: CheckRequest, sample: SampleOutputs, evidence: Evidence) ->
     if not model.path:  # stored predictions have no export that could be wrong
         return replace(evidence, export_files=ExportFiles(), export_run=ExportRun()), None
 
-    meta_graph = read_meta_graph(model.path)
+    meta_graph = model.meta_graph
     faults = (*_find_model_faults(model, meta_graph), *_find_transform_faults(request))
     if model.error and (faults or meta_graph is None):  # Keras would only fail the same way
         return replace(evidence, export_files=ExportFiles(graph_faults=faults)), None

@@ -1,6 +1,5 @@
 """Reads a SavedModel's graph without running it."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,6 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tfx_dtype_guard import files
 
 _MAIN_GRAPH = "the main graph"
-_CELL_BYTES = 4  # most tensors of a model are float32
 _OPS_WITHOUT_FUNCTIONS = ("Const", "Identity")  # most nodes are these, and reading their attributes takes time
 
 
@@ -47,22 +45,6 @@ def all_nodes(meta_graph: MetaGraphDef) -> Iterator[NodeDef]:
 def producer(edge: str) -> str:
     """The node that an edge comes from. An edge is `node`, `node:0`, `node:output:0`, or `^node` for control."""
     return edge.lstrip("^").partition(":")[0]
-
-
-def widest_row(folder: str) -> int:
-    """Bytes that one row takes in the model's largest tensor, as far as its shapes are known."""
-    meta_graph = read_meta_graph(folder)
-    if meta_graph is None:
-        return 0
-    cells = 0
-    for node in all_nodes(meta_graph):
-        if "_output_shapes" not in node.attr:
-            continue
-        for shape in node.attr["_output_shapes"].list.shape:
-            has_rows = len(shape.dim) > 1 and shape.dim[0].size < 0
-            if has_rows:
-                cells = max(cells, math.prod(abs(dim.size) for dim in shape.dim))  # an unknown size, -1, counts as 1
-    return _CELL_BYTES * cells
 
 
 def reachable_bodies(meta_graph: MetaGraphDef, signature: str) -> list[Body]:
