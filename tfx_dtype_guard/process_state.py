@@ -1,10 +1,11 @@
 """Changes a setting of the whole process for a moment, and leaves it as it was, even with checks in several threads."""
 
 import contextlib
+import gc
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -14,13 +15,11 @@ KERAS_CHOICE = "TF_USE_LEGACY_KERAS"
 _TURN = threading.RLock()
 
 
-class _FilterKeeper:
-    """The first block that starts saves the filters of warnings, and the last one that ends restores them.
+class _SharedBlock:
+    """The first block that starts enters a context, and the last one that ends leaves it."""
 
-    TensorFlow and Keras change them as they load a model, in ways that undo each other only within one thread.
-    """
-
-    def __init__(self) -> None:
+    def __init__(self, make_context: Callable[[], contextlib.AbstractContextManager[object]]) -> None:
+        self._make_context = make_context
         self._lock = threading.Lock()
         self._blocks = 0
         self._saved = contextlib.ExitStack()
@@ -28,7 +27,7 @@ class _FilterKeeper:
     def __enter__(self) -> None:
         with self._lock:
             if not self._blocks:
-                self._saved.enter_context(warnings.catch_warnings())
+                self._saved.enter_context(self._make_context())
             self._blocks += 1
 
     def __exit__(self, *exception: object) -> None:
@@ -38,7 +37,26 @@ class _FilterKeeper:
                 self._saved.close()
 
 
-KEEPING_WARNING_FILTERS = _FilterKeeper()  # there is one, as a process has one list of filters
+@contextlib.contextmanager
+def _freeing_new_objects() -> Iterator[None]:
+    """A model's objects refer to each other, so only the garbage collector frees it.
+
+    Older objects are frozen meanwhile. To go through those too would take a tenth of a small check's time.
+    """
+    may_freeze = not gc.get_freeze_count()  # what the user has frozen must stay so
+    if may_freeze:
+        gc.freeze()
+    try:
+        yield
+    finally:
+        gc.collect()
+        if may_freeze:
+            gc.unfreeze()
+
+
+# As they load a model, TensorFlow and Keras change the filters in ways that undo each other only within one thread.
+KEEPING_WARNING_FILTERS = _SharedBlock(warnings.catch_warnings)
+FREEING_MODELS = _SharedBlock(_freeing_new_objects)
 
 
 @contextlib.contextmanager

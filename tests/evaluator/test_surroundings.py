@@ -1,10 +1,12 @@
 """Trouble that is neither the user's fault nor ours raises, and a check leaves its process as it found it."""
 
 import errno
+import gc
 import os
 import shutil
 import sys
 import warnings
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -22,6 +24,7 @@ from tests.support.inputs import ONE_WORKER, check_arguments, run_check
 from tests.support.reports import codes
 from tests.support.transformed import behind_transform, check_behind_transform
 from tfx_dtype_guard import check, files
+from tfx_dtype_guard.evaluator import models as loading
 from tfx_dtype_guard.examples import read
 from tfx_dtype_guard.report.folder import RESULT
 from tfx_dtype_guard.scan import beam_job
@@ -150,3 +153,19 @@ def test_checks_in_several_threads_agree_and_change_nothing_global(tmp_path):
         together = list(pool.map(lambda run: codes(run()), 2 * checks))
     assert together == 2 * alone
     assert process_state() == before
+
+
+@pytest.mark.parametrize("beam_pipeline_args", [[], ONE_WORKER], ids=["no job", "a job"])
+def test_a_model_is_freed_when_its_check_ends(beam_pipeline_args, monkeypatch):
+    references, load = [], loading._with_loaded
+
+    def watched(*arguments):
+        model = load(*arguments)
+        references.append(weakref.ref(model.loaded))
+        return model
+
+    monkeypatch.setattr(loading, "_with_loaded", watched)
+    for model in (models.keras3, models.keras):
+        run_check(model=model, beam_pipeline_args=beam_pipeline_args)
+        assert references.pop()() is None
+    assert gc.get_freeze_count() == 0

@@ -45,13 +45,14 @@ def run_check(request: CheckRequest, started: float) -> Report:
     # Only now, so that the rest of the engine runs, and is tested, without TensorFlow.
     from tfx_dtype_guard.engine.glance import take_glance
     from tfx_dtype_guard.evaluator.config import given_config, plan_for
+    from tfx_dtype_guard.evaluator.models import letting_models_go
     from tfx_dtype_guard.evaluator.user_module import import_module
 
     bugs = BugCatcher(request.progress)
     request = replace(request, progress=bugs.progress)
     evidence = Evidence(plan=Plan())
     advice = None
-    with KEEPING_WARNING_FILTERS, bugs.catching():
+    with KEEPING_WARNING_FILTERS, letting_models_go(), bugs.catching():
         import_module(request)  # it may define metrics and register ops
         evidence = Evidence(plan=plan_for(request))
         if evidence.plan.usable:

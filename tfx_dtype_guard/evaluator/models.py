@@ -1,13 +1,14 @@
 """Loads the models as the Evaluator does, but each only once."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import tensorflow as tf
 import tensorflow_model_analysis as tfma
+from apache_beam.utils.shared import Shared
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow_model_analysis.api.types import EvalSharedModel
 from tensorflow_model_analysis.proto.config_pb2 import EvalConfig, ModelSpec
@@ -83,6 +84,15 @@ def load_models(request: CheckRequest, types: Mapping[str, str] | None = None) -
         path = request.baseline_model if spec.is_baseline else request.model
         models[spec.name] = _load_model(request, path, config, spec) if path else Model(type=ModelType.STORED)
     return models
+
+
+@contextlib.contextmanager
+def letting_models_go() -> Iterator[None]:
+    """TFMA and our job share a model through Beam, which keeps alive whatever was shared last."""
+    try:
+        yield
+    finally:
+        Shared().acquire(lambda: None)
 
 
 def _load_model(request: CheckRequest, path: str, config: EvalConfig, spec: ModelSpec) -> Model:

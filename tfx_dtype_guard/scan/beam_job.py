@@ -110,7 +110,6 @@ def scan_all_files(extractor: BatchExtractor, batch_rows: int) -> ScanResult:
         return _run(request, pipeline, _ScanUnit(spec, shared), units)
     finally:
         del loaded  # the handle's own reference is weak
-        shared.acquire(lambda: None, tag="ended")  # Beam keeps what was acquired last alive
 
 
 def _has_own_beam(request: CheckRequest) -> bool:
