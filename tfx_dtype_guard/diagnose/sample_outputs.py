@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from tfx_dtype_guard.diagnose.lineage import FeatureLineage
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
+from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.functions import ModelFunction
 from tfx_dtype_guard.evaluator.tensors import to_column
@@ -19,6 +20,7 @@ from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
 from tfx_dtype_guard.profiling.column import Column
 
 GRAPH = UnnamedFunction.TRANSFORM_GRAPH
+_MAX_DECODES = 6  # for some features each; then all are built, as for the labels of many outputs
 _MAX_DENSE_CELLS = 1 << 24  # a sparse output is compared as a dense one, which must fit in memory
 
 
@@ -51,12 +53,12 @@ class SampleOutputs:
         return {key: tensor for key, tensor in outputs.items() if not _is_too_large(tensor)}
 
     def _decode(self, rows: Rows, wanted: Collection[str]) -> dict[str, Any]:
-        """Decoding verifies every feature, however few are wanted, so it is done once for the sample."""
+        """Decoding verifies every feature, however few are wanted, so it is seldom done for the sample."""
         if rows is not self.rows:
             return self._decoder(rows, wanted)
         key = frozenset(wanted)
         if key not in self._decoded:
-            self._decoded[key] = self._decoder(rows, wanted)
+            self._decoded[key] = self._decoder(rows, wanted) if len(self._decoded) < _MAX_DECODES else self.features
         return self._decoded[key]
 
     def serve(self, rows: Rows) -> None:
@@ -73,6 +75,17 @@ class SampleOutputs:
             except (RowError, Uneven):
                 self._outputs[function] = {}
         return self._outputs[function]
+
+    def note_predictions(self, extractor: BatchExtractor, batch: ExtractedBatch) -> None:
+        """Takes a signature's outputs from the sample's own batch, since the model may be costly to call again."""
+        function = extractor.predictor.describe(self.name, batch.features).function
+        if not extractor.predictor.can_be_spared or function not in self.model.signatures:
+            return
+        specs = self.model.loaded.signatures[function].structured_outputs
+        if all(isinstance(spec, tf.Tensor | tf.TensorSpec) for spec in specs.values()):  # the batch has padded others
+            predictions = batch.predictions(self.name)
+            by_key = predictions if len(specs) > 1 else dict.fromkeys(specs, predictions)
+            self._outputs[function] = {key: tf.constant(array, specs[key].dtype) for key, array in by_key.items()}
 
     def takes_one_row(self, function: str) -> bool:
         """The Evaluator's first batch has one. Its lists then arrive dense, which a layer for sparse ones refuses."""

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,8 @@ def compare_with_served(
         return None
 
     def predict() -> np.ndarray:
-        return output_columns(extractor.extract(sample.rows), extractor.plan, key).prediction.values
+        batch = replace(extractor, memory=None).extract(sample.rows)  # a new call, which may give other scores
+        return output_columns(batch, extractor.plan, key).prediction.values
 
     def serve(name: str) -> Callable[[], np.ndarray]:
         return lambda: dense(sample.call(SERVING, sample.rows)[name])

@@ -29,7 +29,7 @@ from tfx_dtype_guard.evidence.plan import Plan
 from tfx_dtype_guard.evidence.replay import Replay
 from tfx_dtype_guard.evidence.sample import TransformGraphInfo
 from tfx_dtype_guard.examples.read import head
-from tfx_dtype_guard.examples.rows import Rows
+from tfx_dtype_guard.examples.rows import MAX_BATCH_ROWS, Rows
 from tfx_dtype_guard.rules.core.metric_inputs import inputs_of_metrics
 from tfx_dtype_guard.rules.core.signal import gate_signal
 from tfx_dtype_guard.scan.alone import name_missing_features, with_failures_alone
@@ -168,7 +168,8 @@ def _inspect(
     earlier_outputs: SampleOutputs | None = None,
 ) -> Inspection:
     """The parts of the evidence that depend on the config. A trial passes the outputs that are known already."""
-    if extractor.spares_models:
+    may_be_costly = extractor.predictor.can_be_spared and batch_rows < MAX_BATCH_ROWS
+    if extractor.spares_models or may_be_costly:
         extractor = replace(extractor, memory=PredictionMemory())
     sample_scan = scan_sample(extractor, sample, batch_rows)
     result = with_failures_alone(extractor, sample_scan.result)
@@ -180,6 +181,8 @@ def _inspect(
     else:
         batch = extractor.extract_most(sample_scan.good_rows)
         outputs = SampleOutputs(extractor, batch.rows if batch else sample.rows.first(0), graph, batch_rows)
+        if batch:
+            outputs.note_predictions(extractor, batch)
 
     evidence = basic_evidence(extractor, sample, result, batch)
     evidence = replace(evidence, models=_with_linear_outputs(evidence.models or {}, extractor))

@@ -7,7 +7,7 @@ import posixpath
 from dataclasses import dataclass, replace
 
 from tfx_dtype_guard.engine.collect import Inspection, basic_evidence, first_look, witness_rows
-from tfx_dtype_guard.engine.sample import Sample, fit_batch, fit_sample, scan_sample
+from tfx_dtype_guard.engine.sample import Sample, fit_batch, scan_sample
 from tfx_dtype_guard.engine.spared_scan import find_stand_in, scan_labels
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
 from tfx_dtype_guard.evaluator.models import load_models
@@ -25,6 +25,7 @@ from tfx_dtype_guard.scan.beam_job import scan_all_files
 # A folder whose types are not known is decoded more slowly, so a few rows of each are read first.
 _ROWS_OF_OTHER_FOLDERS = 100
 _MAX_OTHER_FOLDERS = 64
+_FIRST_ROWS = 128  # that the models are called on; an error that is rarer is left to the full scan
 _SPARING_FIRST_ROWS = 4  # these predictions are not counted, so a model that is to be spared gets few
 
 
@@ -76,10 +77,7 @@ def take_glance(request: CheckRequest, plan: Plan) -> Glance:
         return Glance(extractor=extractor, first_rows=first_rows, batch_rows=len(rows), evidence=None)
 
     batch_rows = fit_batch(extractor, first_rows.rows)
-    if extractor.spares_models:
-        first_rows = first_rows.cut_to(_SPARING_FIRST_ROWS)
-    else:
-        first_rows = first_rows.cut_for(fit_sample(extractor, first_rows.rows))
+    first_rows = first_rows.cut_to(_SPARING_FIRST_ROWS if extractor.spares_models else _FIRST_ROWS)
     scan = scan_sample(extractor, first_rows, batch_rows)
     batch = extractor.extract_most(scan.good_rows.first(1))
     witnesses = witness_rows(first_rows, scan.result)

@@ -37,6 +37,11 @@ class ExtractedBatch:
         transformed = self.extracts.get(constants.TRANSFORMED_FEATURES_KEY) or {}
         return transformed.get(model, transformed)
 
+    def predictions(self, model: str) -> Any:
+        """An array, or one for each of several outputs."""
+        predictions = self.extracts[constants.PREDICTIONS_KEY]
+        return predictions[model] if model else predictions
+
     def with_extract(self, key: str, value: Any, output_bytes: int = 0) -> "ExtractedBatch":
         return replace(self, extracts={**self.extracts, key: value}, output_bytes=self.output_bytes + output_bytes)
 

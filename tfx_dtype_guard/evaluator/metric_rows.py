@@ -4,7 +4,7 @@ import copy
 import hashlib
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -58,11 +58,17 @@ def extract_sample(
     return [row for position in shuffled for row in extracted.get(wanted[position], ())]
 
 
-def writable_copy(extractor: BatchExtractor, row: Row) -> Row:
+def writable_copy(extractor: BatchExtractor, row: Row, unread_outputs: Collection[str]) -> Row:
     """A metric may write to its inputs, and the row serves several runs."""
     if extractor.predictor.gives_read_only:
         return row  # a copy would be writable, and hide a crash
-    return row | {key: copy.deepcopy(row[key]) for key in _SCORED_KEYS if key in row}
+    return row | {key: _copy_but(row[key], unread_outputs) for key in _SCORED_KEYS if key in row}
+
+
+def _copy_but(value: Any, shared_keys: Collection[str]) -> Any:
+    if not isinstance(value, dict):
+        return copy.deepcopy(value)
+    return {key: each if key in shared_keys else _copy_but(each, shared_keys) for key, each in value.items()}
 
 
 def group_queries(rows: Sequence[Row], query_key: str, min_rows: int) -> list[Row]:

@@ -157,11 +157,16 @@ def combine(
 
     adder = tfma_private.Adder(computations, companions, keras_model)
     adder.setup()
+    scored = {key.output_name for computation in computations for key in computation.keys}
+    unread = {key.output for key in extractor.output_keys if key.output} - scored
+
+    def add_bundle(rows: Sequence[Row]) -> bytes:
+        return adder.add_rows(writable_copy(extractor, row, unread) for row in rows)
 
     def add(bundles: Bundles) -> list[bytes]:
         """A bundle that is there several times is added once."""
         distinct = {id(bundle): bundle for bundle in bundles}
-        added = {key: adder.add_rows(writable_copy(extractor, row) for row in rows) for key, rows in distinct.items()}
+        added = {key: add_bundle(rows) for key, rows in distinct.items()}
         return [added[id(bundle)] for bundle in bundles]
 
     accumulators = [add(bundles) for bundles in slices]

@@ -47,12 +47,23 @@ class Draw:
 
     @classmethod
     def _smallest(cls, rows: Rows, hashes: np.ndarray, counts: np.ndarray) -> "Draw":
-        distinct, positions, groups = np.unique(hashes, return_index=True, return_inverse=True)
-        totals = np.bincount(groups, counts).astype(np.int64)
+        drawn = _find_smallest(hashes)
+        distinct, first_seen, groups = np.unique(hashes[drawn], return_index=True, return_inverse=True)
+        positions = drawn[first_seen]
+        totals = np.bincount(groups, counts[drawn]).astype(np.int64)
         # The row that crosses the bound stays. If it went, a later merge could put rows in its place.
-        sizes = rows.sizes[positions[:SAMPLE_ROWS]]
+        sizes = rows.sizes[positions]
         kept = np.count_nonzero(np.cumsum(sizes) - sizes <= MAX_BATCH_BYTES)
         return cls(rows.take(positions[:kept]), distinct[:kept], totals[:kept])
+
+
+def _find_smallest(hashes: np.ndarray) -> np.ndarray:
+    """The positions of the sample's hashes, with their repeats. `np.unique` would take five times as long."""
+    ordered = np.sort(hashes)
+    later_distinct = ordered[1:][ordered[1:] != ordered[:-1]]
+    if len(later_distinct) < SAMPLE_ROWS:
+        return np.arange(len(hashes))
+    return np.flatnonzero(hashes < later_distinct[SAMPLE_ROWS - 1])
 
 
 def draw_by_reading(request: CheckRequest, batch_rows: int) -> Draw:

@@ -17,6 +17,7 @@ from tfx_dtype_guard.profiling.counting import MAX_TEXT_BYTES, count_all_rows, c
 from tfx_dtype_guard.profiling.flags import Numbers, count_flags, drop_empty
 
 _RULED_OUT_SCORE = -1e30  # stands for -inf: below any real score, yet a row of them has a finite sum in float32
+_WIDE_ROW = 256  # argmin copies all of a tensor's read-only values, which then costs more than a pass for each row
 
 
 def profile(column: Column, record_ids: np.ndarray, kind: KeyKind) -> Profile:
@@ -66,8 +67,11 @@ def _profile_numbers(values: np.ndarray, record_ids: np.ndarray, kind: KeyKind) 
         values = values.astype(np.float64)
 
     # argmin and argmax stop at a NaN, so the extremes also tell whether every value is finite.
-    lowest = _extreme_at(values.argmin(), values, record_ids)
-    highest = _extreme_at(values.argmax(), values, record_ids)
+    by_row = values.reshape(len(record_ids), -1)
+    is_wide = by_row.shape[1] >= _WIDE_ROW
+    lows, highs = (by_row.min(axis=1), by_row.max(axis=1)) if is_wide else (by_row, by_row)
+    lowest = _extreme_at(lows.argmin(), lows, record_ids)
+    highest = _extreme_at(highs.argmax(), highs, record_ids)
     if not (math.isfinite(lowest.value) and math.isfinite(highest.value)):
         return _profile_not_finite(values, record_ids, kind)
 

@@ -35,7 +35,7 @@ def measure_reranking(candidate: Candidate) -> Reranking:
     for direct in _call_keras(candidate):
         # A signature names its outputs as it likes, so the closest of those with the same size stands for this one.
         alike = [served.reshape(direct.shape) for served in served_outputs if served.size == direct.size]
-        if not alike:
+        if not alike or any(np.array_equal(served, direct) for served in alike):
             continue
         closest = min(alike, key=lambda served: reranked(served, direct, candidate.scores_classes))
         share = reranked(closest, direct, candidate.scores_classes)
