@@ -1,5 +1,7 @@
 """The benchmark's generated columns, each with the `preprocessing_fn` that goes with them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import tensorflow as tf
 import tensorflow_transform as tft
@@ -49,6 +51,18 @@ def texts(longest: int = 0) -> Columns:
         "words": [[f"w{word}" for word in text] for text in words],
         "label": [",".join(f"tag{tag}" for tag in own) for own in tags],
     }
+
+
+def short_texts_and_one_long() -> Columns:
+    columns = texts()
+    columns["words"] = [words[:20] for words in columns["words"]]
+    columns["words"][DISTINCT // 2] = [f"w{word}" for word in range(WORDS)]
+    return columns
+
+
+def growing_notes(rows: int) -> Iterator[bytes]:
+    """From 100 bytes to 100,000."""
+    return (b"x" * size for size in np.linspace(100, 100_000, rows).astype(int))
 
 
 def transform_texts(inputs: Columns, *, ragged: bool = False) -> Columns:

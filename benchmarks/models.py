@@ -66,9 +66,10 @@ def mobilenet(features: Columns, keras: ModuleType) -> Any:
 
 
 def transformer(features: Columns, keras: ModuleType) -> Any:
-    """A small encoder, with random weights."""
-    words = keras.Input(tuple(features["words_xf"].shape[1:]), name="words_xf", dtype="int64")
-    state = keras.layers.Embedding(_VOCABULARY, _TRANSFORMER_WIDTH)(words)
+    """A small encoder, with random weights. It pads ragged words to the batch's longest row."""
+    ragged = isinstance(features["words_xf"], tf.RaggedTensor)
+    words = keras.Input(tuple(features["words_xf"].shape[1:]), name="words_xf", dtype="int64", ragged=ragged)
+    state = keras.layers.Embedding(_VOCABULARY, _TRANSFORMER_WIDTH)(words.to_tensor() if ragged else words)
     for _ in range(_TRANSFORMER_BLOCKS):
         attended = keras.layers.MultiHeadAttention(_HEADS, _TRANSFORMER_WIDTH // _HEADS)(state, state)
         state = keras.layers.LayerNormalization()(state + attended)

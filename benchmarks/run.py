@@ -1,130 +1,70 @@
-"""Usage: python -m benchmarks.run FOLDER [WORKLOAD | early | memory ...]. Prints Markdown tables."""
+"""Usage: python -m benchmarks.run FOLDER [WORKLOAD | TABLE ...]. Prints Markdown tables."""
 
 import os
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
-import tensorflow as tf
-from google.protobuf import text_format
-
-from benchmarks import stock
+from benchmarks import side_tables
+from benchmarks.measuring import time_check, time_evaluator, time_floor
 from benchmarks.workloads import WORKLOADS
-from tfx_dtype_guard import check
 
-SMALL, REPEATS = 1000, 3
-
-
-def seconds(work: Callable[[], Any], repeats: int = REPEATS) -> float:
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
+_SMALL = 1000  # rows
+_SIDE_TABLES = {
+    "interfaces": side_tables.interfaces,
+    "growth": side_tables.growth,
+    "memory": side_tables.memory,
+}
 
 
-def floor(arguments: dict[str, Any], batch: int) -> None:
-    """Loads each model, reads the files, and calls both signatures. It checks nothing."""
-    models = [
-        tf.saved_model.load(f"{arguments[key]}/Format-Serving") for key in ("model", "baseline_model") if arguments[key]
-    ]
-    files = tf.io.gfile.glob(f"{arguments['examples']}/Split-eval/*")
-    for records in tf.data.TFRecordDataset(files, "GZIP").batch(batch).prefetch(2):
-        for model in models:
-            for name in ("transform_features", "serving_default"):
-                model.signatures[name](examples=records)
+def cheap_models(folder: Path, names: Iterable[str]) -> Iterator[str]:
+    yield "| Workload | Rows | Evaluator | Floor | `check()` | Speed-up | 1,000: Evaluator | `check()` | Speed-up |"
+    yield "|---|" + "--:|" * 8
+    for name in names:
+        workload = WORKLOADS[name]
+        small, large = (workload.build(folder / name, rows) for rows in (_SMALL, workload.large))
+        on_small = _compare(time_check(small, _SMALL, passes=not workload.spoiled), time_evaluator(small))
+        guard = time_check(large, workload.large, passes=not workload.spoiled)
+        floor, evaluator = time_floor(large, workload.floor_batch), time_evaluator(large)
+        on_large = f"{evaluator:.1f} | {floor:.1f} | {guard:.1f} | {evaluator / guard:.1f}"
+        yield f"| {name} | {workload.large:,} | {on_large} | {on_small} |"
 
 
-def in_new_folder(run: Callable[..., Any], arguments: dict[str, Any]) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        run(folder, **arguments)
+def _compare(guard: float, evaluator: float) -> str:
+    return f"{evaluator:.1f} | {guard:.1f} | {evaluator / guard:.1f}"
 
 
-def command_line(folder: str, **arguments: Any) -> int:
-    """Returns the peak memory in MiB."""
-    Path(folder, "config").write_text(text_format.MessageToString(arguments["eval_config"]))
-    options = [
-        f"--{key.replace('_', '-')}={value}"
-        for key, value in (arguments | {"eval_config": f"{folder}/config"}).items()
-        if value
-    ]
-    # Through a small parent: a process's peak starts at that of the one it was forked from.
-    peak = (
-        "import resource, subprocess, sys; code = subprocess.run(sys.argv[1:], "
-        "stdout=subprocess.DEVNULL).returncode; assert code < 2; "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    command = [sys.executable, "-c", peak, sys.executable, "-m", "tfx_dtype_guard", "check", *options]
-    return int(subprocess.run(command, check=True, capture_output=True).stdout) // 1024
-
-
-def row(folder: Path, name: str, rows: int) -> str:
-    workload = WORKLOADS[name]
-    arguments = workload.build(folder / name, rows)
-    report = check(**arguments)  # also warms TensorFlow up
-    if report.examples_checked != rows or report.passed == workload.spoiled:
-        raise RuntimeError(f"{name}: unexpected result: {report.examples_checked} rows, {report.findings}")
-    guard = seconds(partial(check, **arguments))
-    component = seconds(partial(in_new_folder, stock.run_guard, arguments))
-    command = seconds(partial(in_new_folder, command_line, arguments), 1)
-    least = seconds(partial(floor, arguments, workload.floor_batch))
-    evaluator = seconds(partial(in_new_folder, stock.run_evaluator, arguments), REPEATS if rows == SMALL else 1)
-    times = " | ".join(f"{each:.2f}" for each in (evaluator, guard, component, command, least))
-    return f"| {name} | {rows:,} | {times} | {evaluator / guard:.1f} | {guard / least:.2f} |"
-
-
-def costly_row(folder: Path, name: str) -> str:
+def costly_models(folder: Path, names: Iterable[str]) -> Iterator[str]:
     """Each of these takes long enough to be timed once."""
-    workload = WORKLOADS[name]
-    arguments = workload.build(folder / name, workload.large)
-    on_budget = partial(check, **arguments, max_predictions=workload.max_predictions)
-    report = on_budget()  # also warms TensorFlow up
-    if report.examples_checked != workload.large or not report.passed:
-        raise RuntimeError(f"{name}: unexpected result: {report.examples_checked} rows, {report.findings}")
-    spared = seconds(on_budget, 1)
-    guard = seconds(partial(check, **arguments), 1)
-    least = seconds(partial(floor, arguments, workload.floor_batch), 1)
-    evaluator = seconds(partial(in_new_folder, stock.run_evaluator, arguments), 1)
-    times = f"{evaluator:.1f} | {least:.1f} | {guard:.1f} | {evaluator / guard:.1f} | {spared:.1f}"
-    return f"| {name} | {workload.large:,} | {times} | {evaluator / spared:.1f} |"
+    yield "| Workload | Rows | Evaluator | Floor | Every prediction | Speed-up | 200 predictions | Speed-up |"
+    yield "|---|" + "--:|" * 7
+    for name in names:
+        workload = WORKLOADS[name]
+        arguments = workload.build(folder / name, workload.large)
+        spared = time_check(arguments | {"max_predictions": workload.max_predictions}, workload.large, repeats=1)
+        guard = time_check(arguments, workload.large, repeats=1)
+        floor, evaluator = time_floor(arguments, workload.floor_batch), time_evaluator(arguments)
+        times = f"{evaluator:.1f} | {floor:.1f} | {guard:.1f} | {evaluator / guard:.1f} | {spared:.1f}"
+        yield f"| {name} | {workload.large:,} | {times} | {evaluator / spared:.1f} |"
 
 
 def main(folder: Path, chosen: list[str]) -> None:
-    say = partial(print, flush=True)
-    imports = [sys.executable, "-c", "import tensorflow_model_analysis, tensorflow_transform"]
-    say(
-        "The command line's time includes "
-        f"{seconds(partial(subprocess.run, imports, capture_output=True), 1):.1f} s of imports.\n"
-    )
-    say("| Workload | Rows | Evaluator | `check()` | Component | Command line | Floor | Speed-up | Over floor |")
-    say("|---|" + "--:|" * 8)
+    if unknown := set(chosen) - {*WORKLOADS, *_SIDE_TABLES}:
+        print(f"There is no {', '.join(sorted(unknown))}. Choose from: {', '.join([*WORKLOADS, *_SIDE_TABLES])}")
+        sys.exit(2)
+    warm_up = WORKLOADS["narrow"].build(folder / "narrow", _SMALL)  # both import more on their first run
+    time_check(warm_up, _SMALL)
+    time_evaluator(warm_up)
+
     workloads = [name for name in chosen if name in WORKLOADS]
     costly = [name for name in workloads if WORKLOADS[name].max_predictions]
-    for name in (name for name in workloads if name not in costly):
-        for rows in (SMALL, *[100_000] * (name == "narrow"), WORKLOADS[name].large):
-            say(row(folder, name, rows))
-    say("\n| Workload | Rows | Evaluator | Floor | Every prediction | Speed-up | `max_predictions` | Speed-up |")
-    say("|---|" + "--:|" * 7)
-    for name in costly:
-        say(costly_row(folder, name))
-    narrow = partial(WORKLOADS["narrow"].build, folder / "narrow")
-    if "early" in chosen:
-        arguments = narrow(1_000_000)
-        arguments["eval_config"].model_specs[0].label_key = "label"
-        say(f"\nA string label in 1,000,000 rows, with its checked fix: {seconds(partial(check, **arguments)):.2f} s")
-    for rows in (1_000_000, 10_000_000) if "memory" in chosen else ():
-        with tempfile.TemporaryDirectory() as scratch:
-            say(
-                f"Peak memory of the command line on {rows:,} narrow rows: "
-                f"{command_line(scratch, **narrow(rows)):,} MiB"
-            )
+    cheap = [name for name in workloads if name not in costly]
+    tables = [make(folder, names) for make, names in ((cheap_models, cheap), (costly_models, costly)) if names]
+    tables += [make(folder) for name, make in _SIDE_TABLES.items() if name in chosen]
+    for table in tables:
+        print()
+        for line in table:
+            print(line, flush=True)
 
 
 if __name__ == "__main__":
@@ -133,4 +73,4 @@ if __name__ == "__main__":
     with open(out / "bench.log", "w") as log:
         print(f"Logs and errors go to {log.name}")
         os.dup2(log.fileno(), 2)
-        main(out, sys.argv[2:] or [*WORKLOADS, "early", "memory"])
+        main(out, sys.argv[2:] or [*WORKLOADS, *_SIDE_TABLES])

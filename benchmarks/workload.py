@@ -1,7 +1,7 @@
 """A kind of data with its Transform graph, model and config, and how all of them get onto the disk."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,7 @@ class Workload:
     baseline: bool = False
     spoiled: bool = False  # every evaluated row has a label that the vocabulary lacks
     shards: int = 1
+    notes: Callable[[int], Iterable[bytes]] | None = None  # for so many rows, one more feature that nothing reads
     floor_batch: int = 8192
     max_predictions: int | None = None  # for a costly model, which is timed with and without it
 
@@ -64,7 +65,9 @@ class Workload:
         columns = self.columns()
         if self.spoiled:
             columns["label"] = ["unheard of"] * len(columns["label"])
-        records = itertools.cycle(building.records(columns))
+        records: Iterable[bytes] = itertools.cycle(building.records(columns))
+        if self.notes:
+            records = map(_with_note, records, self.notes(rows))
         shards = min(self.shards, rows)
         for shard in range(shards):
             building.write(split / f"data-{shard:05}.gz", itertools.islice(records, rows // shards))
@@ -85,6 +88,12 @@ class Workload:
                 model.save(path, signatures=signatures)
             else:
                 tf.saved_model.save(model, path, signatures=signatures)
+
+
+def _with_note(record: bytes, note: bytes) -> bytes:
+    example = tf.train.Example.FromString(record)
+    example.features.feature["note"].bytes_list.value.append(note)
+    return example.SerializeToString(deterministic=True)
 
 
 def _feature_spec(name: str, value: Any) -> Any:

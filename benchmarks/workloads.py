@@ -54,6 +54,14 @@ def _full_config() -> str:
         {slicing_specs}"""
 
 
+def _sliced_by(keys: int) -> str:
+    """Each key has 100 values."""
+    specs = " ".join(f'slicing_specs {{ feature_keys: "int_{i}" }}' for i in range(keys))
+    bound = "threshold { value_threshold { lower_bound { value: 0.5 } } }"
+    metric = f'metrics {{ class_name: "SparseCategoricalAccuracy" {bound} }}'
+    return f'model_specs {{ label_key: "label_xf" {SIGNATURES} }} metrics_specs {{ {metric} }} {specs}'
+
+
 _NARROW = Workload(large=1_000_000, columns=data.table, preprocessing_fn=data.transform_table, model=models.small)
 _TEXT = Workload(
     large=300_000,
@@ -107,4 +115,30 @@ WORKLOADS = {
     "mobilenet-keras-3": replace(_MOBILENET, model=partial(models.mobilenet, keras=keras)),
     "transformer-keras-2": _TRANSFORMER,
     "transformer-keras-3": replace(_TRANSFORMER, model=partial(models.transformer, keras=keras)),
+}
+
+_SLICEABLE = replace(_NARROW, large=100_000, columns=partial(data.table, ints=10))
+
+TENFOLD = [
+    {
+        "6-outputs": replace(_NARROW, large=20_000, columns=partial(data.table, sizes=5), config=_several_outputs(5)),
+        "60-outputs": WORKLOADS["60-outputs"],
+    },
+    {
+        "100-slices": replace(_SLICEABLE, config=_sliced_by(1)),
+        "1000-slices": replace(_SLICEABLE, config=_sliced_by(10)),
+    },
+    {"200-shards": replace(_NARROW, large=2000, shards=200), "2000-shards": WORKLOADS["2000-shards"]},
+]
+
+FOR_MEMORY = {
+    "narrow": _NARROW,
+    "growing-records": replace(_NARROW, large=20_000, notes=data.growing_notes),
+    "one-long-row": replace(
+        _TEXT,
+        large=data.DISTINCT,
+        columns=data.short_texts_and_one_long,
+        preprocessing_fn=partial(data.transform_texts, ragged=True),
+        model=partial(models.transformer, keras=tf_keras),
+    ),
 }
