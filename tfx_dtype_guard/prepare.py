@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from tfx_dtype_guard import files, protos
 from tfx_dtype_guard.errors import UsageError
+from tfx_dtype_guard.evidence.models import SERVING_FOLDER
 from tfx_dtype_guard.examples.locate import list_sources, locate_examples
 from tfx_dtype_guard.options import TARGET_MODULES, Options, PathLike, Settings, verify_options
 from tfx_dtype_guard.output_place import verify_output_place
@@ -14,7 +15,7 @@ from tfx_dtype_guard.report import folder
 from tfx_dtype_guard.request import CheckRequest, Payload
 
 _DEFAULT_SPLITS = ("eval",)  # as in the Evaluator
-_SERVING_FOLDERS = ("Format-Serving", "serving_model_dir")  # in a Model artifact, today and in old releases of TFX
+_SERVING_FOLDERS = (SERVING_FOLDER, "serving_model_dir")  # in a Model artifact, today and in old releases of TFX
 
 _PAYLOADS_BY_NUMBER: dict[int, Payload] = {6: "example", 7: "sequence_example", 15: "parquet"}  # TFX's PayloadFormat
 _PAYLOADS_BY_LETTERS: dict[str, Payload] = {

@@ -14,6 +14,7 @@ from tests.support.examples import write_examples
 from tests.support.exporting import echo
 from tests.support.reports import codes
 from tfx_dtype_guard import Blocked, UsageError, load_report, rehearse, require_pass
+from tfx_dtype_guard.report.text import text
 
 MODULE = Path(__file__).with_name("rehearsed") / "toy_trainer.py"
 
@@ -70,6 +71,7 @@ def test_running_out_of_time_is_a_warning_unless_the_user_says_otherwise(argumen
     arguments["custom_config"] |= {"sleeps": 600}
     report = rehearse(**arguments, rehearsal_seconds=1)
     assert (report.passed, codes(report), report.examples_checked) == (True, ["rehearsal-timeout"], 0)
+    assert "this rehearsal checked nothing" in text(report)
     assert not rehearse(**arguments, rehearsal_seconds=1, severities={"rehearsal-timeout": "error"}).passed
 
 

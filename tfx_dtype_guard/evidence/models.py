@@ -7,6 +7,7 @@ from tfx_dtype_guard.evidence.plan import Metric, ModelPlan, Plan
 from tfx_dtype_guard.evidence.text_enum import TextEnum
 
 SERVING = "serving_default"
+SERVING_FOLDER = "Format-Serving"  # where a Model artifact has its SavedModel
 TFMA_FUNCTIONS = ("whitespace_tokenization",)  # a config calls one as `function@feature`
 
 

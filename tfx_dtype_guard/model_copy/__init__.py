@@ -12,13 +12,13 @@ from tfx_dtype_guard import files
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
 from tfx_dtype_guard.errors import UsageError
 from tfx_dtype_guard.evaluator.graphs.saved_graph import read_meta_graph
+from tfx_dtype_guard.evidence.models import SERVING_FOLDER
 from tfx_dtype_guard.model_copy.keras_metadata import carry_over_keras
 from tfx_dtype_guard.model_copy.origin import find_mismatch
 from tfx_dtype_guard.redact import first_line
 from tfx_dtype_guard.rules.core.export_advice import SIGNATURE
 from tfx_dtype_guard.trouble import UserCodeError, user_code
 
-_SERVING_FOLDER = "Format-Serving"  # where a Model artifact has its SavedModel
 _RECORDS = tf.TensorSpec([None], tf.string, name="examples")
 _OF_THE_OLD_GRAPH = ("variables", "fingerprint.pb", "debug", "saved_model.pbtxt")  # void once it is saved again
 
@@ -29,7 +29,7 @@ class CannotMend(UsageError):
 
 def write_mended_artifact(model: str, saved_model: str, transform_graph: str, destination: str) -> None:
     """`destination` becomes a Model artifact's folder. `model` is one too, or else it is `saved_model` itself."""
-    write_mended_copy(saved_model, transform_graph, files.join(destination, _SERVING_FOLDER))
+    write_mended_copy(saved_model, transform_graph, files.join(destination, SERVING_FOLDER))
     if serving_folder := saved_model.removeprefix(model).strip("/").partition("/")[0]:
         _copy_missing_files(model, destination, skip=[serving_folder])  # whatever else the Trainer wrote
 

@@ -13,6 +13,7 @@ from tfx.utils import json_utils
 
 from tfx_dtype_guard import files, protos
 from tfx_dtype_guard.errors import UsageError
+from tfx_dtype_guard.evidence.models import SERVING_FOLDER
 from tfx_dtype_guard.examples.locate import SPLIT_PREFIX, list_sources, locate_examples
 from tfx_dtype_guard.options import Options, PathLike
 from tfx_dtype_guard.prepare import locate_model, locate_transform_graph, parse_payload_format
@@ -20,7 +21,6 @@ from tfx_dtype_guard.rehearsal.job import TrainerJob, can_import_elsewhere
 from tfx_dtype_guard.rehearsal.options import TrainerOptions
 
 _SPLITS = ("train", "eval")  # as in the Trainer
-_SERVING_FOLDER = "Format-Serving"
 _MANY_STEPS = json.dumps({"num_steps": 10_000})  # for code that crashes on one step; the real number is not known
 _PAYLOAD_FORMATS = {
     "example": "FORMAT_TF_EXAMPLE",
@@ -112,9 +112,9 @@ def _link_model(given: PathLike | None, folder: Path) -> str | None:
     saved_model = locate_model(given, "base_model")
     if saved_model is None:
         return None
-    if files.name(saved_model) == _SERVING_FOLDER:
-        return saved_model.removesuffix(_SERVING_FOLDER)
-    _link("base_model", saved_model, folder / _SERVING_FOLDER)
+    if files.name(saved_model) == SERVING_FOLDER:
+        return saved_model.removesuffix(SERVING_FOLDER)
+    _link("base_model", saved_model, folder / SERVING_FOLDER)
     return str(folder)
 
 

@@ -21,6 +21,8 @@ def outcome(report: Report) -> str:
 def remarks(report: Report) -> list[str]:
     """What the reader should know of the check itself."""
     rehearsal = "this was a rehearsal, before training; the trained model needs a check of its own"
+    if report.passed and not report.examples_checked:
+        rehearsal = "this rehearsal checked nothing, and its pass only lets the training start"
     return list(filter(None, [rehearsal if report.rehearsal else "", report.tip]))
 
 

@@ -24,8 +24,9 @@ def no_draft(draft: DraftDoubts) -> Iterator[Problem]:
 def draft_in_doubt(draft: DraftDoubts) -> Iterator[Problem]:
     """`mend` has drafted a config on a guess.
 
-    The draft passes its check, but it may name the wrong label, leave an output unscored, or count padding. The file
-    has the same doubt in a comment marked CHOOSE. Make this an error to have no such draft written.
+    The draft passes its check, but it may name the wrong label, take scores for logits, leave an output unscored, or
+    count padding. The file has the same doubt in a comment marked CHOOSE. Make this an error to have no such draft
+    written.
 
     Bad: `clicked` and `bought`, which both follow the prediction.
     Good: a column that is named like the output, or `label`.
