@@ -20,6 +20,8 @@ from tests.support.transformed import RAW_COLUMNS, behind_transform
 from tfx_dtype_guard import check
 from tfx_dtype_guard.engine import sample
 from tfx_dtype_guard.evaluator.shortcut import Pruning, Shortcut
+from tfx_dtype_guard.evaluator.shortcut.pruning import prune
+from tfx_dtype_guard.evaluator.shortcut.signature_graph import SignatureGraph
 from tfx_dtype_guard.examples.parse import ExampleParser
 from tfx_dtype_guard.examples.rows import Rows
 from tfx_dtype_guard.scan import beam_job
@@ -296,6 +298,24 @@ def test_only_what_both_compute_in_the_same_way_is_left_out():
     assert outputs.keys() == {"other_constant", "other_op", "read", "tags", "shape"}
 
 
+def test_an_output_that_may_lose_its_batch_axis_on_other_rows_stays():
+    def body(x, name, tags):
+        widened = tf.SparseTensor(tags.indices, tags.values, [tags.dense_shape[0], 9])
+        return {
+            "filled_in": tf.sparse.to_dense(widened),
+            "mapped": tf.map_fn(tf.sin, x),
+            "cut": tf.strings.split(name[:, 0]).to_tensor(shape=[None, 4]),
+            "mapped_values": tf.map_fn(tf.strings.lower, tags.values),
+            "values": tf.strings.length(tags.values),
+            "flattened": tf.reshape(tf.sparse.to_dense(tags), [-1]),
+            "filtered": tf.boolean_mask(x, x[:, 0] > -1e9),
+            "words": tf.strings.split(name[:, 0]).values,
+        }
+
+    graph = SignatureGraph.of(with_both(body, body).signatures["transform_features"])
+    assert prune(graph, (), graph).outputs.keys() == {"mapped_values", "values", "flattened", "filtered", "words"}
+
+
 def unread_crash(x, name, tags):
     return {"fed": x * 2, "unread": tf.strings.to_number(name)}
 
@@ -318,11 +338,12 @@ def test_a_crash_that_was_pruned_is_still_blamed_on_the_preprocessing(taken, mon
     def preprocess(y, p, x):
         return {"label": y, "root": tf.debugging.check_numerics(tf.sqrt(x), "a root")}
 
-    def serve(y, p, x):
-        return {"outputs": p + 0.0001 * preprocess(y, p, x)["root"]}
+    def serve(p, x):
+        return {"outputs": p + 0.0001 * preprocess(None, p, x)["root"]}
 
-    features = {"y": ([1], tf.int64), "p": models.P3, "x": models.P1}
-    model = export(transform_features=parsing(preprocess, **features), serving_default=parsing(serve, **features))
+    features = {"p": models.P3, "x": models.P1}
+    preprocessing = parsing(preprocess, y=([1], tf.int64), **features)
+    model = export(transform_features=preprocessing, serving_default=parsing(serve, **features))
     config = configs.parse_config(
         'model_specs { label_key: "label" preprocessing_function_names: "transform_features" } '
         'metrics_specs { metrics { class_name: "SparseCategoricalAccuracy" } }'

@@ -1,6 +1,7 @@
 """Cuts from a preprocessing signature what the config doesn't read, and the prediction signature computes as well.
 
-Whatever only the preprocessing computes stays, read or not, since the Evaluator would crash on it.
+Whatever only the preprocessing computes stays, read or not, since the Evaluator would crash on it. So does an
+output whose shape may depend on the values, since the Evaluator crashes where one loses its batch axis.
 """
 
 from collections.abc import Collection, Hashable
@@ -8,6 +9,7 @@ from dataclasses import replace
 
 from tfx_dtype_guard.evaluator.graphs.inlining import SHAPE_OPS, FlatFunction, Node
 from tfx_dtype_guard.evaluator.shortcut.signature_graph import SignatureGraph
+from tfx_dtype_guard.evaluator.shortcut.steady_shapes import SteadyShapes
 
 _CANNOT_FAIL = ("NoOp", "Identity", "Const")
 
@@ -19,10 +21,12 @@ def prune(graph: SignatureGraph, keys: Collection[str], prediction: SignatureGra
     numbers: _Numbers = {}
     own, theirs = _Values(graph, numbers), _Values(prediction, numbers)
     computed = theirs.list_computed()
+    steady = SteadyShapes(graph)
 
     def is_needed(key: str) -> bool:
-        is_repeated = all(own.of(edge) in computed for edge in graph.outputs[key])
-        return key in keys or graph.is_sparse(key) or not is_repeated  # a sparse one may fail to be made dense
+        if key in keys or graph.is_sparse(key):  # a sparse one may fail to be made dense
+            return True
+        return not all(own.of(edge) in computed and edge in steady for edge in graph.outputs[key])
 
     outputs = {key: edges for key, edges in graph.outputs.items() if is_needed(key)}
     if len(outputs) == len(graph.outputs):
