@@ -22,6 +22,8 @@ from tfx_dtype_guard import check
 from tfx_dtype_guard.engine import sample
 from tfx_dtype_guard.evaluator import extractor
 from tfx_dtype_guard.evaluator.functions import ModelFunction
+from tfx_dtype_guard.evaluator.graphs.row_cost import read_row_cost
+from tfx_dtype_guard.evaluator.graphs.saved_graph import read_meta_graph
 from tfx_dtype_guard.examples.arrow import infer_kinds, to_arrow
 from tfx_dtype_guard.examples.decode import Decoder
 from tfx_dtype_guard.examples.lengths import lengths_of_arrow
@@ -168,6 +170,41 @@ def test_a_length_is_that_of_lists_and_texts_and_not_of_a_photos_bytes_or_an_emb
     decoded = Decoder(request, infer_kinds(request, rows)).decode(rows)
     assert decoded.measure_lengths().tolist() == [1, 7, 9]
     assert lengths_of_arrow(to_arrow(rows, "example")).tolist() == [1, 7, 9]
+
+
+@pytest.mark.parametrize(
+    ("columns", "lengths"),
+    [
+        ({"text": [b"tea", b"caf\xe9 " * 40]}, [1, 40]),
+        ({"tokens": [[1] * 50] * 2, "ids": [[1], [1, 2]]}, [50, 50]),
+        ({"series": [[0.5] * 50] * 2, "optional": [1, None]}, [50, 50]),
+    ],
+    ids=["latin-1", "tokens of one length", "beside a missing feature"],
+)
+def test_a_long_feature_is_not_overlooked(columns, lengths):
+    rows = Rows.of({(0, row): record for row, record in enumerate(records(columns))})
+    assert lengths_of_arrow(to_arrow(rows, "example")).tolist() == lengths
+
+
+def cost_of(body):
+    model = export(serving_default=parsing(lambda text: {"outputs": body(text)}, text=([], tf.string)))
+    return read_row_cost(read_meta_graph(f"{model}/Format-Serving"), "serving_default")
+
+
+def embed(strings):
+    return tf.gather(tf.zeros([1, WIDTH]), tf.strings.to_hash_bucket_fast(strings, 1))
+
+
+def test_a_model_of_characters_takes_several_steps_a_word():
+    assert cost_of(lambda text: embed(tf.strings.bytes_split(text).to_tensor())).per_step == 5 * 4 * WIDTH
+
+
+def test_a_bag_of_embeddings_costs_by_its_length_though_it_is_not_padded():
+    def bag(text):
+        words = tf.strings.split(text)
+        return tf.math.segment_sum(embed(words.values), words.value_rowids())
+
+    assert cost_of(bag).per_step == 4 * WIDTH
 
 
 def test_remote_parquet_is_read_in_pieces(tmp_path, monkeypatch):
