@@ -13,7 +13,7 @@ from tfx_dtype_guard.evidence.plan import InputFault
 from tfx_dtype_guard.keywords import takes_options, typed_like
 from tfx_dtype_guard.options import FrontEnd, Options, is_path
 from tfx_dtype_guard.prepare import prepare_request
-from tfx_dtype_guard.process_state import FREEING_MODELS
+from tfx_dtype_guard.process_state import freeing_models
 from tfx_dtype_guard.report import Report, folder
 
 
@@ -56,7 +56,7 @@ def check_options(options: Options, input_faults: tuple[InputFault, ...] = (), *
     request = None
     with bugs.catching():
         request = replace(prepare_request(options), input_faults=input_faults, untrained=untrained)
-    with FREEING_MODELS:
+    with freeing_models():
         report = run_check(request, started) if request else bugs.bare_report({}, started, rehearsal=untrained)
     return report if options.output is None else store(report, os.fspath(options.output))
 

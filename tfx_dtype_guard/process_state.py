@@ -38,25 +38,40 @@ class _SharedBlock:
 
 
 @contextlib.contextmanager
-def _freeing_new_objects() -> Iterator[None]:
-    """A model's objects refer to each other, so only the garbage collector frees it.
-
-    Older objects are frozen meanwhile. To go through those too would take a tenth of a small check's time.
-    """
+def _freezing_old_objects() -> Iterator[None]:
+    """The garbage collector skips them meanwhile. To go through them would take a tenth of a small check's time."""
     may_freeze = not gc.get_freeze_count()  # what the user has frozen must stay so
     if may_freeze:
         gc.freeze()
     try:
         yield
     finally:
-        gc.collect()
         if may_freeze:
             gc.unfreeze()
 
 
 # As they load a model, TensorFlow and Keras change the filters in ways that undo each other only within one thread.
 KEEPING_WARNING_FILTERS = _SharedBlock(warnings.catch_warnings)
-FREEING_MODELS = _SharedBlock(_freeing_new_objects)
+_FREEZING_OLD_OBJECTS = _SharedBlock(_freezing_old_objects)
+_MODELS_ARE_LEFT = threading.Event()
+
+
+@contextlib.contextmanager
+def freeing_models() -> Iterator[None]:
+    """A model's objects refer to each other, so only the garbage collector frees it.
+
+    An exception's traceback holds the models past the block's end. Then the next block frees them as it starts.
+    """
+    if _MODELS_ARE_LEFT.is_set():
+        _MODELS_ARE_LEFT.clear()
+        gc.collect()
+    with _FREEZING_OLD_OBJECTS:
+        try:
+            yield
+        except BaseException:
+            _MODELS_ARE_LEFT.set()
+            raise
+        gc.collect()
 
 
 @contextlib.contextmanager
