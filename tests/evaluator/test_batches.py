@@ -130,6 +130,19 @@ def test_a_batch_is_sized_by_its_own_records_and_not_by_the_first(order, monkeyp
     assert max(map(len, batches)) > len(small) / 2
 
 
+@pytest.mark.parametrize("payload", ["example", "parquet"])
+def test_a_chunk_of_grown_records_is_handed_on_in_pieces(payload, tmp_path, monkeypatch):
+    values = [b"a"] + [b"x" * 10_000] * 99
+    if payload == "parquet":
+        pq.write_table(pa.table({"text": values}), tmp_path / "data")
+    else:
+        write(tmp_path / "data", values)
+    monkeypatch.setattr("tfx_dtype_guard.examples.read.MAX_BATCH_BYTES", 100_000)
+    batches = list(read(CheckRequest(examples="", files=(f"{tmp_path}/data",), config=b"", payload=payload), 0, 1000))
+    assert max(rows.sizes.sum() for rows in batches) <= 101_000
+    assert Rows.joined(batches).record_ids[:, 1].tolist() == list(range(1, 101))
+
+
 WIDTH = 256
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import itertools
+import math
 import zlib
 from collections.abc import Iterable, Iterator
 
@@ -15,7 +16,7 @@ from tfx_dtype_guard import files
 from tfx_dtype_guard.evidence.counts import RecordId
 from tfx_dtype_guard.evidence.failure import FailureKind, RowFailure
 from tfx_dtype_guard.examples.compression import GZIP, detect_by_content, detect_by_name, read_records
-from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, Record, Rows
+from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, ReadError, Record, RowData, Rows
 from tfx_dtype_guard.request import CheckRequest, Payload
 from tfx_dtype_guard.trouble import raise_if_no_verdict
 
@@ -89,12 +90,26 @@ def _read_parquet(path: str, batch_rows: int) -> Iterator[pa.Table]:
             group = parquet.metadata.row_group(index)
             mean_bytes = group.total_byte_size // max(group.num_rows, 1)  # too low where values are repeated
             for batch in parquet.iter_batches(_fit_chunk(batch_rows, max(first_row_bytes, mean_bytes)), [index]):
-                yield pa.Table.from_batches([batch])
+                yield from _in_pieces(pa.Table.from_batches([batch]), batch.nbytes)
 
 
 def _fit_chunk(batch_rows: int, row_bytes: int) -> int:
     """How many rows to ask a library for at once."""
     return max(1, min(batch_rows, _MAX_CHUNK_ROWS, MAX_BATCH_BYTES // max(row_bytes, 1)))
+
+
+def _in_pieces(chunk: RowData, chunk_bytes: int) -> Iterator[RowData]:
+    """Records may grow within a file, so a chunk can be far too large for a batch. A piece is copied when it is due."""
+    if chunk_bytes <= MAX_BATCH_BYTES:
+        yield chunk
+        return
+    piece_rows = max(1, len(chunk) // math.ceil(chunk_bytes / MAX_BATCH_BYTES))
+    for start in range(0, len(chunk), piece_rows):
+        yield chunk[start : start + piece_rows]
+
+
+def _count_bytes(records: tf.Tensor) -> int:
+    return int(tf.strings.length(records).numpy().sum(dtype=np.int64))
 
 
 def _read_tfrecords(path: str, batch_rows: int) -> Iterator[tf.Tensor]:
@@ -134,7 +149,7 @@ def _read_with_tensorflow(path: str, batch_rows: int, *, is_gzip: bool) -> Itera
 
     unpacked_bytes = 0
     for batch in batches:
-        unpacked_bytes += int(tf.strings.length(batch).numpy().sum(dtype=np.int64))
+        unpacked_bytes += _count_bytes(batch)
         unpacked_bytes += _TFRECORD_FRAMING_BYTES * len(batch)
         yield batch
 
@@ -147,9 +162,10 @@ def _read_with_tensorflow(path: str, batch_rows: int, *, is_gzip: bool) -> Itera
 def _read_dataset(dataset: tf.data.Dataset, batch_rows: int) -> Iterator[tf.Tensor]:
     rows = 0
     try:
-        for batch in dataset.batch(batch_rows):
-            rows += len(batch)
-            yield batch
+        for chunk in dataset.batch(batch_rows):
+            rows += len(chunk)
+            yield from _in_pieces(chunk, _count_bytes(chunk))
+            del chunk  # before the next one is read
     except tf.errors.DataLossError:  # the failing batch took good rows with it
         yield from _in_batches(dataset.skip(rows).as_numpy_iterator(), batch_rows)
         raise

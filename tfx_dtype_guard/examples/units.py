@@ -1,7 +1,6 @@
 """Packs small files into units of work, and reads each unit as if it were one file."""
 
 import itertools
-import math
 import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -55,15 +54,8 @@ def read_unit(
             except ReadError as error:
                 on_damage(error)
 
-    batches = _join_small_batches(_split_large_batches(of_each_file()), batch_rows)
+    batches = _join_small_batches(of_each_file(), batch_rows)
     return itertools.islice(batches, unit.part, None, unit.parts)
-
-
-def _split_large_batches(batches: Iterable[Rows]) -> Iterator[Rows]:
-    """Records may grow within a file, and several batches are in memory at once."""
-    for rows in batches:
-        parts = math.ceil(rows.sizes.sum() / MAX_BATCH_BYTES)
-        yield from rows.split(parts) if parts > 1 else [rows]
 
 
 def _join_small_batches(batches: Iterable[Rows], batch_rows: int) -> Iterator[Rows]:
