@@ -197,6 +197,7 @@ def test_it_frees_the_functions_that_it_registered():
     before = context.context().list_function_names()
     shortcut(*parse(BATCH))
     added = context.context().list_function_names() - before
+    added = {name for name in added if not name.startswith("__wrapped__")}  # TensorFlow keeps one for each eager op
     del shortcut
     gc.collect()
     assert added
