@@ -233,3 +233,18 @@ def test_remote_parquet_is_read_in_pieces(tmp_path, monkeypatch):
     request = CheckRequest(examples="", files=(f"file://{tmp_path}/data",), config=b"", payload="parquet")
     assert [photo for rows in read(request, 0, 100) for photo in rows.data["photo"].to_pylist()] == photos
     assert 0 < max(pieces) < (tmp_path / "data").stat().st_size / 4
+
+
+def test_a_wide_model_is_called_about_once_on_each_of_a_few_rows(monkeypatch):
+    sizes, call = [], ModelFunction.__call__
+
+    def watched(self, features, rows, *more):
+        sizes.append(len(rows))
+        return call(self, features, rows, *more)
+
+    def body(p):
+        return {"outputs": tf.tile(p, [1, 5000])[:, :3]}
+
+    monkeypatch.setattr(ModelFunction, "__call__", watched)
+    assert run_check(model=export(serving_default=parsing(body, p=models.P3))).passed
+    assert ROWS <= sum(sizes) < 1.2 * ROWS

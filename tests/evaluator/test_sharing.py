@@ -7,7 +7,6 @@ from tests.support.data import COLUMNS, RECORDS, ROWS, spoil
 from tests.support.inputs import check_arguments, run_check
 from tests.support.reports import codes
 from tfx_dtype_guard import check
-from tfx_dtype_guard.engine import sample
 from tfx_dtype_guard.evaluator import beam_runner
 from tfx_dtype_guard.scan import beam_job, sharing, unit
 
@@ -33,7 +32,6 @@ def test_a_shared_file_gets_the_findings_that_it_gets_whole(tmp_path, units, mon
     path = tmp_path / "data.gz"
     write(path, RECORDS * COPIES + records(COLUMNS | spoil("y", -1) | spoil("p", None, rows=[5])) + RECORDS)
     path.write_bytes(path.read_bytes()[:-8])
-    monkeypatch.setattr(sample, "MAX_BATCH_ROWS", 200)
     whole = run_check(examples=tmp_path, beam_pipeline_args=THREE_WORKERS)
     assert [each.parts for each in units] == [1]  # this model is not the cost
 

@@ -93,3 +93,12 @@ def test_the_shuffle_counts_the_slices_of_packed_files_as_a_scan_without_a_job_d
     assert codes(packed) == ["small-slice"]
     assert packed.findings == apart.findings
     assert packed.examples_checked == 4 * ROWS
+
+
+def test_each_part_of_a_unit_gets_rows_though_all_would_fit_one_batch(tmp_path):
+    write(tmp_path / "data", RECORDS * 10)
+    request = request_for([tmp_path / "data"])
+    parts = [list(read_unit(request, Unit((0,), part, 3), 16_384, pytest.fail)) for part in range(3)]
+    assert all(parts)
+    numbers = [number for batches in parts for rows in batches for number in rows.record_ids[:, 1]]
+    assert sorted(numbers) == list(range(1, 10 * ROWS + 1))

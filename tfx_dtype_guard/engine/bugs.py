@@ -30,6 +30,8 @@ class BugCatcher:
                 self.user_progress(rows)
         except BaseException as error:
             self._progress_error = error
+            if isinstance(error, Exception):  # which Beam's log would call a bug of ours
+                raise trouble.JobError("the `progress` callback raised") from None
             raise
 
     @contextlib.contextmanager

@@ -11,7 +11,7 @@ from tfx_dtype_guard.diagnose.linear_outputs import find_linear_outputs
 from tfx_dtype_guard.diagnose.sample_info import describe_sample
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
-from tfx_dtype_guard.engine.sample import Sample, fit_sample, scan_sample
+from tfx_dtype_guard.engine.sample import Sample, count_sample_rows, scan_sample
 from tfx_dtype_guard.engine.spared_scan import add_predictions, find_stand_in, scan_labels
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.config import plan_for
@@ -69,9 +69,9 @@ class Inspection:
         return replace(self, evidence=evidence, result=result)
 
     def _scan_every_row(self) -> ScanResult:
-        extractor, batch_rows = replace(self.extractor, memory=None), self.batch_rows
         if self.sample.is_everything:
-            return scan_few_rows(extractor, batch_rows)
+            return scan_few_rows(self.extractor, self.batch_rows)
+        extractor, batch_rows = replace(self.extractor, memory=None), self.batch_rows
         if not extractor.spares_models:
             return self.result_of_all_files or scan_all_files(extractor, batch_rows)
         stand_in = find_stand_in(self.extractor, self.sample.rows)
@@ -151,7 +151,7 @@ def _model_types(plan: Plan) -> list[str]:
 def first_look(extractor: BatchExtractor, sample: Sample, result_of_all_files: ScanResult | None = None) -> Inspection:
     """Collects all that the sample and the export's files can show."""
     request = extractor.request
-    batch_rows = fit_sample(extractor, sample.rows)
+    batch_rows = count_sample_rows(extractor, sample.rows)
     graph = TransformGraph.load(request.transform_graph) if request.transform_graph else None
     if extractor.spares_models and request.max_predictions:
         sample = sample.cut_to(request.max_predictions)

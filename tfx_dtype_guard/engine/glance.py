@@ -7,7 +7,7 @@ import posixpath
 from dataclasses import dataclass, replace
 
 from tfx_dtype_guard.engine.collect import Inspection, basic_evidence, first_look, witness_rows
-from tfx_dtype_guard.engine.sample import Sample, fit_batch, scan_sample
+from tfx_dtype_guard.engine.sample import Sample, count_batch_rows, scan_sample
 from tfx_dtype_guard.engine.spared_scan import find_stand_in, scan_labels
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
 from tfx_dtype_guard.evaluator.models import load_models
@@ -76,7 +76,7 @@ def take_glance(request: CheckRequest, plan: Plan) -> Glance:
     if first_rows.is_everything:
         return Glance(extractor=extractor, first_rows=first_rows, batch_rows=len(rows), evidence=None)
 
-    batch_rows = fit_batch(extractor, first_rows.rows)
+    batch_rows = count_batch_rows(extractor, first_rows.rows)
     first_rows = first_rows.cut_to(_SPARING_FIRST_ROWS if extractor.spares_models else _FIRST_ROWS)
     scan = scan_sample(extractor, first_rows, batch_rows)
     batch = extractor.extract_most(scan.good_rows.first(1))

@@ -36,7 +36,8 @@ class Sample:
 
     def cut_for(self, batch_rows: int) -> "Sample":
         """Large rows make small batches, and the sample must fit in memory as they do."""
-        return self.cut_to(max(batch_rows, min(_SMALL_SAMPLE_ROWS, 2 * batch_rows)))
+        at_least = min(_SMALL_SAMPLE_ROWS, 2 * batch_rows)
+        return self.cut_to(max(batch_rows, at_least))
 
     def cut_to(self, rows: int) -> "Sample":
         most = min(self.max_rows, rows)
@@ -65,7 +66,7 @@ class SampleScan(NamedTuple):
     batch_rows: int
 
 
-def fit_batch(extractor: BatchExtractor, rows: Rows) -> int:
+def count_batch_rows(extractor: BatchExtractor, rows: Rows) -> int:
     """The most rows in a batch of the full scan. Large or long ones make a smaller batch where they come."""
     first_row = extractor.extract_most(rows.first(1))
     output_bytes = first_row.output_bytes if first_row else 0
@@ -73,12 +74,12 @@ def fit_batch(extractor: BatchExtractor, rows: Rows) -> int:
     return max(1, min(most, MAX_BATCH_BYTES // max(output_bytes, 1)))
 
 
-def fit_sample(extractor: BatchExtractor, rows: Rows) -> int:
+def count_sample_rows(extractor: BatchExtractor, rows: Rows) -> int:
     """How many such rows can be one batch, by their bytes and their usual length too."""
     mean_bytes = int(rows.sizes.sum()) // max(len(rows), 1)
     by_bytes = max(1, MAX_BATCH_BYTES // max(mean_bytes, 1))
     by_length = count_fitting_rows(extractor.row_cost, _find_length(extractor, rows))
-    return min(fit_batch(extractor, rows), by_bytes, by_length)
+    return min(count_batch_rows(extractor, rows), by_bytes, by_length)
 
 
 def _find_length(extractor: BatchExtractor, rows: Rows) -> int:

@@ -43,26 +43,27 @@ def add_predictions(
     if wanted >= total:
         return scan_all_files(extractor, batch_rows)
 
-    unusual = _without(labelled.unusual.rows, sample.rows)
     draw = labelled.draw
     if wanted <= len(draw.rows) or draw.counts.sum() == total:
         more = _without(draw.rows.first(wanted), sample.rows)
         drawn = of_sample + _scan(extractor, _in_batches(more, batch_rows), batch_rows)
-        unusual = _without(unusual, more)
+        predicted = [sample.rows, more]
     else:  # more rows than a draw holds, so the workers read them again
         share = wanted / total
         drawn = scan_all_files(replace(extractor, sparing=Sparing(share=share)), batch_rows)
-        unusual = _without(labelled.unusual.rows, share_of(labelled.unusual.rows, share))
+        predicted = [share_of(labelled.unusual.rows, share)]
 
+    unusual = _without(labelled.unusual.rows, *predicted)
     batches = [*_in_batches(unusual, batch_rows), *_of_each_label_shape(labelled)]
     return join_predictions(labelled, drawn, _scan(extractor, batches, batch_rows))
 
 
-def _without(rows: Rows, others: Rows) -> Rows:
+def _without(rows: Rows, *others: Rows) -> Rows:
     """In the order of their hashes."""
     hashes = hash_rows(rows)
     order = np.argsort(hashes)
-    return rows.take(order[~np.isin(hashes[order], hash_rows(others))])
+    left_out = np.concatenate([hash_rows(each) for each in others])
+    return rows.take(order[~np.isin(hashes[order], left_out)])
 
 
 def _in_batches(rows: Rows, batch_rows: int) -> list[Rows]:

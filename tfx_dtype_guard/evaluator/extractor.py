@@ -50,7 +50,7 @@ class BatchExtractor:
     predictor: Predictor
     takes_shortcuts: bool = False  # see `shortcut/`; they take time to set up
     sparing: Sparing = Sparing()
-    memory: PredictionMemory | None = None  # for the looks at the sample; threads can't share an extractor with one
+    memory: PredictionMemory | None = None  # for the looks at the sample, where the model may be costly
 
     @property
     def spares_models(self) -> bool:

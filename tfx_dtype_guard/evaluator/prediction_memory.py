@@ -1,5 +1,6 @@
 """Keeps the sample's predictions, so that each closer look need not call a costly model again."""
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from tfx_dtype_guard.examples.draw import hash_rows
 
 
 class PredictionMemory:
-    """For one predictor, on one thread. It answers only while a row's batch has made no difference."""
+    """For one predictor. It answers only while a row's batch has made no difference."""
 
     def __init__(self) -> None:
         self._by_row: dict[int, list[np.ndarray]] = {}  # by the row's hash: each output, without its batch axis
@@ -20,8 +21,13 @@ class PredictionMemory:
         self._layout: Any = None  # how the outputs nest
         self._shapes: set[tuple[tuple[int, ...], ...]] = set()  # several, where a model pads to its batch's longest row
         self._has_seen_failure = False
+        self._turn = threading.Lock()
 
     def predict(self, predictor: Predictor, batch: ExtractedBatch) -> ExtractedBatch:
+        with self._turn:
+            return self._recall_or_predict(predictor, batch)
+
+    def _recall_or_predict(self, predictor: Predictor, batch: ExtractedBatch) -> ExtractedBatch:
         hashes = hash_rows(batch.rows).tolist()
         if self._can_answer(hashes):
             outputs = [np.stack(rows) for rows in zip(*(self._by_row[row] for row in hashes), strict=True)]

@@ -89,11 +89,12 @@ def _read_parquet(path: str, batch_rows: int) -> Iterator[pa.Table]:
         for index in range(parquet.num_row_groups):
             group = parquet.metadata.row_group(index)
             mean_bytes = group.total_byte_size // max(group.num_rows, 1)  # too low where values are repeated
-            for batch in parquet.iter_batches(_fit_chunk(batch_rows, max(first_row_bytes, mean_bytes)), [index]):
+            chunk_rows = _count_chunk_rows(batch_rows, max(first_row_bytes, mean_bytes))
+            for batch in parquet.iter_batches(chunk_rows, row_groups=[index]):
                 yield from _in_pieces(pa.Table.from_batches([batch]), batch.nbytes)
 
 
-def _fit_chunk(batch_rows: int, row_bytes: int) -> int:
+def _count_chunk_rows(batch_rows: int, row_bytes: int) -> int:
     """How many rows to ask a library for at once."""
     return max(1, min(batch_rows, _MAX_CHUNK_ROWS, MAX_BATCH_BYTES // max(row_bytes, 1)))
 
@@ -106,10 +107,6 @@ def _in_pieces(chunk: RowData, chunk_bytes: int) -> Iterator[RowData]:
     piece_rows = max(1, len(chunk) // math.ceil(chunk_bytes / MAX_BATCH_BYTES))
     for start in range(0, len(chunk), piece_rows):
         yield chunk[start : start + piece_rows]
-
-
-def _count_bytes(records: tf.Tensor) -> int:
-    return int(tf.strings.length(records).numpy().sum(dtype=np.int64))
 
 
 def _read_tfrecords(path: str, batch_rows: int) -> Iterator[tf.Tensor]:
@@ -145,13 +142,14 @@ def _read_with_tensorflow(path: str, batch_rows: int, *, is_gzip: bool) -> Itera
         batches = _in_batches(RecordIterator(path, compression), batch_rows)
     else:
         first_record = next(RecordIterator(path, compression), b"")
-        batches = _read_dataset(_open_dataset(path, compression), _fit_chunk(batch_rows, len(first_record)))
+        batches = _read_dataset(_open_dataset(path, compression), _count_chunk_rows(batch_rows, len(first_record)))
 
     unpacked_bytes = 0
     for batch in batches:
-        unpacked_bytes += _count_bytes(batch)
-        unpacked_bytes += _TFRECORD_FRAMING_BYTES * len(batch)
-        yield batch
+        record_bytes = int(tf.strings.length(batch).numpy().sum(dtype=np.int64))
+        unpacked_bytes += record_bytes + _TFRECORD_FRAMING_BYTES * len(batch)
+        yield from _in_pieces(batch, record_bytes)
+        del batch  # before the next one is read
 
     if is_gzip:
         _verify_gzip(path, file_bytes, unpacked_bytes)
@@ -164,7 +162,7 @@ def _read_dataset(dataset: tf.data.Dataset, batch_rows: int) -> Iterator[tf.Tens
     try:
         for chunk in dataset.batch(batch_rows):
             rows += len(chunk)
-            yield from _in_pieces(chunk, _count_bytes(chunk))
+            yield chunk
             del chunk  # before the next one is read
     except tf.errors.DataLossError:  # the failing batch took good rows with it
         yield from _in_batches(dataset.skip(rows).as_numpy_iterator(), batch_rows)

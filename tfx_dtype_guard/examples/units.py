@@ -14,6 +14,7 @@ from tfx_dtype_guard.request import CheckRequest
 
 _UNIT_BYTES = 1 << 20  # about one batch of narrow rows
 _MIN_UNITS = 32  # packing leaves this many, to keep the workers busy where the model is the cost
+_SHARED_BATCH_ROWS = 256  # so that every part gets some; beside a costly model, more batches cost nothing
 _MEASURED_FILES = 5  # there may be thousands, and each size is a call to an object store
 
 
@@ -46,6 +47,8 @@ def read_unit(
     request: CheckRequest, unit: Unit, batch_rows: int, on_damage: Callable[[ReadError], None]
 ) -> Iterator[Rows]:
     """Its readable rows. After a damaged file it goes on with the next."""
+    if unit.parts > 1:
+        batch_rows = min(batch_rows, _SHARED_BATCH_ROWS)
 
     def of_each_file() -> Iterator[Rows]:
         for index in unit.files:

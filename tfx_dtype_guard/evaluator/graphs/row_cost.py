@@ -26,7 +26,9 @@ class RowCost(NamedTuple):
 
     @classmethod
     def highest(cls, costs: Iterable["RowCost"]) -> "RowCost":
-        return cls(*map(max, zip(cls(), *costs, cls(), strict=True)))
+        """No less than the defaults."""
+        by_field = zip(cls(), *costs, strict=True)
+        return cls(*(max(values) for values in by_field))
 
     @property
     def of_padding(self) -> "RowCost":

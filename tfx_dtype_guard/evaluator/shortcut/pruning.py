@@ -51,7 +51,7 @@ def _cut_to(function: FlatFunction, results: list[str], also_running: list[str])
 
 
 class _Values:
-    """Numbers the tensors and nodes of a graph. In graphs that share `numbers`, one number is one value."""
+    """A compiler's value numbering: in graphs that share `numbers`, tensors that are made alike get one number."""
 
     def __init__(self, graph: SignatureGraph, numbers: _Numbers) -> None:
         self._function = graph.function

@@ -11,7 +11,7 @@ from tensorflow_model_analysis.proto.config_pb2 import EvalConfig, ModelSpec
 from tfx_dtype_guard.diagnose.other_columns import NamedColumn, other_columns
 from tfx_dtype_guard.diagnose.sample_outputs import GRAPH, SampleOutputs
 from tfx_dtype_guard.diagnose.transform_graph import TransformGraph
-from tfx_dtype_guard.engine.sample import Sample, fit_sample, scan_sample
+from tfx_dtype_guard.engine.sample import Sample, count_sample_rows, scan_sample
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
 from tfx_dtype_guard.evaluator.config import plan_for
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor, make_extractor
@@ -89,7 +89,7 @@ def _find_caller(request: CheckRequest) -> tuple[_Caller, ExtractedBatch]:
     for signature in _predicting_signatures(models[""]):
         attempt = _with_signature(request, signature)
         extractor = make_extractor(attempt, plan_for(attempt), models, kinds)
-        batch_rows = fit_sample(extractor, sample.rows)
+        batch_rows = count_sample_rows(extractor, sample.rows)
         scan = scan_sample(extractor, sample.cut_for(batch_rows), batch_rows)
         batch = extractor.extract_most(scan.good_rows)
         if batch and constants.PREDICTIONS_KEY in batch.extracts:
