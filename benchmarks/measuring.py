@@ -1,5 +1,6 @@
 """Ways to run a workload's arguments, and to time them."""
 
+import gc
 import statistics
 import subprocess
 import sys
@@ -23,6 +24,7 @@ REPEATS = 3
 def seconds(work: Callable[[], Any], repeats: int = 1) -> float:
     times = []
     for _ in range(repeats):
+        gc.collect()  # so that no run pays for the one before it
         started = time.perf_counter()
         work()
         times.append(time.perf_counter() - started)
