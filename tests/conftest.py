@@ -1,6 +1,7 @@
 """What all the tests share. It imports no framework, so that `tests/unit` starts at once."""
 
 import sys
+from collections import Counter
 from pathlib import Path
 
 import hypothesis
@@ -11,6 +12,17 @@ UNIT_TESTS = Path(__file__).resolve().parent / "unit"
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` picks the tests
+def pytest_collection_modifyitems(items):
+    """Of a test that is marked `slow_after(n)`, all cases but the first n are slow."""
+    seen = Counter()
+    for item in items:
+        if marker := item.get_closest_marker("slow_after"):
+            seen[item.function] += 1
+            if seen[item.function] > marker.args[0]:
+                item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,1 +1,1 @@
-from tests.support.fixtures import job_for_few_rows, no_runner_download, penguins  # noqa: F401
+from tests.support.fixtures import job_for_few_rows, no_runner_download, penguins, quick_garbage_collection  # noqa: F401

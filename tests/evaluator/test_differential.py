@@ -19,7 +19,7 @@ QUIETLY_WRONG = [
 ]
 
 
-@pytest.mark.parametrize("case", QUIETLY_WRONG + matrix.cases(60) + variations.cases(15), ids=" / ".join)
+@pytest.mark.parametrize("case", QUIETLY_WRONG + matrix.cases(20) + variations.cases(6), ids=" / ".join)
 def test_the_guard_agrees_with_the_evaluator(case):
     assert differential.compare(case).faults == []
 

@@ -149,6 +149,7 @@ HELD_TO_THE_EVALUATOR = {
 
 
 @pytest.mark.parametrize("name", BLESSED_IN_VAIN)
+@pytest.mark.slow_after(5)
 def test_a_model_that_is_blessed_in_vain_gets_a_warning(name):
     given = BLESSED_IN_VAIN[name]()
     only_message(check(**given), CODE, "warning")

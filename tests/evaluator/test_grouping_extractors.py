@@ -71,6 +71,7 @@ def per_patient(folder, groups=GROUP_BY_KEY, result=KEEPS_EXTRACTS, *, odd_label
     [(GROUP_BY_KEY, MAKES_NEW_EXTRACTS), (STATE, KEEPS_EXTRACTS), (SIDE_INPUT, KEEPS_EXTRACTS)],
     ids=["GroupByKey", "state", "a side input"],
 )
+@pytest.mark.slow_after(1)
 def test_it_sees_whole_groups(groups, result, tmp_path):
     arguments = per_patient(tmp_path, groups, result)
     report = check(**arguments)
@@ -123,6 +124,7 @@ def custom_extractors(**arguments):
     ],
     ids=["labels dropped too late", "a late crash", "a late filter", "a filter of all", "no slicing"],
 )
+@pytest.mark.slow_after(2)
 def test_the_metrics_get_the_output_of_the_step_that_slices(step, order, data, found, crashes, tmp_path):
     (tmp_path / "module.py").write_text(ONE_MORE_STEP.replace("STEP", step).replace("ORDER", order))
     eval_config = config("SparseCategoricalCrossentropy", metric_config=at_least(0))

@@ -11,12 +11,26 @@ from tests.support.inputs import check_arguments, run_check
 from tests.support.reports import claims_a_crash, codes, only_message
 from tfx_dtype_guard import check
 
+FIRST_CASE_OF_CODE = {case.code: case for case in reversed(CASES)}
+
 
 @pytest.mark.parametrize("case", CASES, ids=str)
-def test_one_cause_gives_one_finding_that_the_evaluator_bears_out(case):
+def test_one_cause_gives_one_finding(case):
+    assert_the_finding_is_as_described(case, run_check(**case.bad))
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(case, marks=() if case is FIRST_CASE_OF_CODE[case.code] else pytest.mark.slow)
+        for case in CASES
+        if case.suggests_config or case.evaluator is not Evaluator.NOT_RUN
+    ],
+    ids=str,
+)
+def test_the_evaluator_bears_the_finding_out(case):
     arguments = check_arguments(**case.bad)
     report = check(**arguments)
-    assert_the_finding_is_as_described(case, report)
     if case.evaluator is not Evaluator.NOT_RUN:
         assert_the_evaluator_agrees(case, report, evaluate(**arguments))
     if case.suggests_config:

@@ -157,6 +157,7 @@ def test_checks_in_several_threads_agree_and_change_nothing_global(tmp_path):
 
 @pytest.mark.parametrize("beam_pipeline_args", [[], ONE_WORKER], ids=["no job", "a job"])
 def test_a_model_is_freed_when_its_check_ends(beam_pipeline_args, monkeypatch):
+    gc.unfreeze()  # as in a user's process
     references, load = [], loading._with_loaded
 
     def watched(*arguments):

@@ -32,6 +32,7 @@ def assert_matches(report, target):
 
 
 @pytest.mark.parametrize("batch", [None, 1])
+@pytest.mark.slow
 def test_an_lstm_converts_for_tflite_only_with_a_fixed_batch(batch):
     model = tf_keras.Sequential([tf_keras.layers.LSTM(2, input_shape=(3, 1))])
     report = check_on_target(model, "tflite", shape=(batch, 3, 1), root=model)
@@ -46,12 +47,14 @@ def test_a_float_range_matches_on_tvm():
     assert_matches(check_on_target(lambda p: p * tf.range(0.0, 3.0, 1.0), "tvm"), "tvm")
 
 
+@pytest.mark.slow
 def test_a_range_of_dynamic_length_is_reported_for_tvm():
     report = check_on_target(lambda p: p * tf.range(tf.shape(p)[1], dtype=tf.float32), "tvm", shape=(None, None))
     assert codes(report) == ["target-unconvertible"]
     assert "R.multiply" in report.findings[0].headline
 
 
+@pytest.mark.slow
 def test_integer_division_differs_on_onnx_only_for_negative_values():
     def halved(low):
         return check_on_target(

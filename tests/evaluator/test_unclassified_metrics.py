@@ -131,6 +131,7 @@ CRASHING = {
 
 
 @pytest.mark.parametrize("name", SOUND)
+@pytest.mark.slow_after(4)
 def test_a_metric_that_the_evaluator_runs_gets_no_finding(name):
     arguments = check_arguments(**SOUND[name])
     assert not evaluate(**arguments).crash
@@ -138,6 +139,7 @@ def test_a_metric_that_the_evaluator_runs_gets_no_finding(name):
 
 
 @pytest.mark.parametrize("name", CRASHING)
+@pytest.mark.slow_after(4)
 def test_a_crash_that_no_rule_explains_is_given_with_tfmas_reason(name):
     inputs, reason = CRASHING[name]
     arguments = check_arguments(**inputs)

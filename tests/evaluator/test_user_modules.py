@@ -152,6 +152,7 @@ def layout_arguments(folder, metric, changes):
 
 
 @pytest.mark.parametrize(("metric", "changes"), LAYOUTS.values(), ids=LAYOUTS)
+@pytest.mark.slow_after(3)
 def test_each_layout_that_the_evaluator_takes_passes(metric, changes, tmp_path):
     arguments = layout_arguments(tmp_path, metric, changes)
     assert codes(check(**arguments)) == []

@@ -1,5 +1,7 @@
 """Fixtures of the two folders that use the frameworks. The `conftest.py` of each imports them."""
 
+import gc
+
 import pytest
 
 # Before TFMA, as in a pipeline. The order decides whether TFX 1.21 drops a SQL slice, or crashes on it.
@@ -38,3 +40,10 @@ def job_for_few_rows(monkeypatch):
         return (scan_all_files if has_own_beam else scan_few_rows)(extractor, batch_rows)
 
     monkeypatch.setattr(collect, "scan_few_rows", scan)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_garbage_collection():
+    """A full collection of the frameworks' objects takes half a second, and would follow most checks."""
+    gc.collect()
+    gc.freeze()

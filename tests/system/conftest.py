@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.fixtures import job_for_few_rows, no_runner_download, penguins  # noqa: F401
+from tests.support.fixtures import job_for_few_rows, no_runner_download, penguins, quick_garbage_collection  # noqa: F401
 from tests.support.parts import Parts
 
 

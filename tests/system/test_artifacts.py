@@ -191,6 +191,7 @@ def test_a_stored_finding_names_what_the_evaluator_crashes_on(name):
 
 
 @pytest.mark.parametrize("name", SOUND)
+@pytest.mark.slow_after(3)
 def test_what_the_evaluator_takes_has_no_finding(name):
     report, crash = run_both(**SOUND[name]())
     assert crash is None

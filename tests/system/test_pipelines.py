@@ -81,6 +81,7 @@ def test_a_layer_that_was_traced_for_serving_has_no_label(penguins):
     assert outcome.metrics["sparse_categorical_accuracy"] > 0.9
 
 
+@pytest.mark.slow
 def test_a_layer_that_was_traced_with_the_label_serves_as_preprocessing_function(tmp_path):
     order = '"serving_default": serve, "transform_features": transform_features'
     module = variant(tmp_path, order, '"all": transform_features.get_concrete_function(), "serving_default": serve')
@@ -131,6 +132,7 @@ def variant(folder, old, new):
         pytest.param(f'label_key: "species_xf" {CALLS_TRANSFORM}', "label-not-exported", id="transformed"),
     ],
 )
+@pytest.mark.slow_after(1)
 def test_a_model_without_a_usable_label_is_shown_the_signature_to_export(one_layer, spec, code):
     report = check_trained(one_layer, spec)
     (finding,) = report.findings
@@ -153,6 +155,7 @@ def one_layer(tmp_path_factory):
     return trained.train(folder, example.write_data(folder), module)
 
 
+@pytest.mark.slow
 def test_a_py_function_in_transform_is_blocked_though_it_works_in_this_process(tmp_path):
     callback = (
         "tf.ensure_shape(tf.py_function(lambda x: x, [tf.cast(inputs[name], tf.float32)], tf.float32), [None, 1])"
