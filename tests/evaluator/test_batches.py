@@ -235,16 +235,32 @@ def test_remote_parquet_is_read_in_pieces(tmp_path, monkeypatch):
     assert 0 < max(pieces) < (tmp_path / "data").stat().st_size / 4
 
 
-def test_a_wide_model_is_called_about_once_on_each_of_a_few_rows(monkeypatch):
+def calls_seen(monkeypatch):
+    """A list that grows by the rows of each call of a model."""
     sizes, call = [], ModelFunction.__call__
 
     def watched(self, features, rows, *more):
         sizes.append(len(rows))
         return call(self, features, rows, *more)
 
+    monkeypatch.setattr(ModelFunction, "__call__", watched)
+    return sizes
+
+
+def test_a_wide_model_is_called_about_once_on_each_of_a_few_rows(monkeypatch):
     def body(p):
         return {"outputs": tf.tile(p, [1, 5000])[:, :3]}
 
-    monkeypatch.setattr(ModelFunction, "__call__", watched)
+    sizes = calls_seen(monkeypatch)
     assert run_check(model=export(serving_default=parsing(body, p=models.P3))).passed
     assert ROWS <= sum(sizes) < 1.2 * ROWS
+
+
+def test_a_wide_model_gets_few_rows_at_a_time_though_more_would_fit(monkeypatch):
+    def body(p):
+        return {"outputs": tf.tile(p, [1, 20_000])[:, :3]}
+
+    sizes = calls_seen(monkeypatch)
+    model = export(serving_default=parsing(body, p=models.P3))
+    assert run_check(model=model, examples=write_examples(RECORDS * 10)).examples_checked == 10 * ROWS
+    assert max(sizes) * 60_000 * 4 <= 16 << 20

@@ -4,9 +4,11 @@ import pytest
 import tensorflow as tf
 
 from tests.support.configs import config
+from tests.support.data import ROWS
 from tests.support.inputs import run_check
 from tests.support.reports import codes, only_message
 from tests.support.transformed import RAW_COLUMNS, behind_transform, check_behind_transform, transform_graph
+from tfx_dtype_guard.diagnose.export import serving
 
 
 @pytest.mark.parametrize(
@@ -64,3 +66,19 @@ def test_a_graph_that_cannot_be_read_is_listed_and_hides_no_finding(tmp_path):
     report = run_check(eval_config=config(label="name"), transform_graph=tmp_path)
     assert codes(report) == ["string-label"]
     assert "the TransformGraph cannot be applied" in report.not_checked[0]
+
+
+@pytest.mark.parametrize(("sign", "rows", "found"), [(1, [16], []), (-1, [16, ROWS], ["serving-skew"])])
+def test_a_costly_model_is_called_on_the_whole_sample_only_if_it_serves_other_values(sign, rows, found, monkeypatch):
+    called, call = [], serving._call_keras
+
+    def watched(candidate, transformed):
+        called.append(len(transformed["size_xf"]))
+        return call(candidate, transformed)
+
+    monkeypatch.setattr(serving, "_call_keras", watched)
+    monkeypatch.setattr(serving, "_FIRST_ROWS", 16)
+    monkeypatch.setattr(serving, "count_quick_rows", lambda cost: 1)
+    report = check_behind_transform(behind_transform(serve=lambda model, raw, fed: sign * model(fed)))
+    assert [code for code in codes(report) if code == "serving-skew"] == found
+    assert called == rows

@@ -7,12 +7,18 @@ from tfx_dtype_guard.examples.decode import Decoded
 from tfx_dtype_guard.examples.rows import MAX_BATCH_BYTES, Rows, Uneven
 
 _MAX_TENSOR_BYTES = 4 * MAX_BATCH_BYTES  # a layer's tensor is soon freed
+_QUICK_TENSOR_BYTES = 16 << 20  # a model takes up to half as long on such tensors as on the largest
 _USUAL_QUANTILE = 0.9  # so most of a sample stays one batch
 _LENGTH_RATIO = 4  # rows that are longer than usual share a batch within this, so that little work goes to padding
 
 
 def count_fitting_rows(cost: RowCost, length: float) -> int:
     return max(1, _MAX_TENSOR_BYTES // cost.at(length))
+
+
+def count_quick_rows(cost: RowCost) -> int:
+    """For one call, where the rows need not be together."""
+    return max(1, _QUICK_TENSOR_BYTES // cost.at(length=1))
 
 
 def surely_fits(cost: RowCost, rows: Rows) -> bool:

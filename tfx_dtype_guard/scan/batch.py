@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from tfx_dtype_guard.evaluator.batch import ExtractedBatch
+from tfx_dtype_guard.evaluator.batch_size import count_quick_rows
 from tfx_dtype_guard.evaluator.extractor import BatchExtractor
 from tfx_dtype_guard.evaluator.output_columns import output_columns
 from tfx_dtype_guard.evidence.counts import RecordId, RowCount, RowSample
@@ -51,7 +52,9 @@ class Limits:
 
     @classmethod
     def at_start(cls, extractor: BatchExtractor, batch_rows: int) -> "Limits":
-        return cls(batch_rows, _ROWS_TO_LOCATE_SLOWLY if extractor.predictor.replaces_all_steps else _ROWS_TO_LOCATE)
+        if extractor.predictor.replaces_all_steps:
+            return cls(batch_rows, _ROWS_TO_LOCATE_SLOWLY)
+        return cls(min(batch_rows, count_quick_rows(extractor.row_cost)), _ROWS_TO_LOCATE)
 
     def after(self, outcome: BatchOutcome) -> "Limits":
         return Limits(min(self.batch_rows, outcome.batch_rows), self.rows_to_locate - len(outcome.bad_rows))

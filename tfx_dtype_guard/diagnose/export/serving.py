@@ -6,15 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
-from tfx_dtype_guard.diagnose.export.candidate import Candidate
+from tfx_dtype_guard.diagnose.export.candidate import Candidate, Tensors
 from tfx_dtype_guard.diagnose.export.skew import find_random_outputs
 from tfx_dtype_guard.diagnose.sample_outputs import SampleOutputs
+from tfx_dtype_guard.evaluator.batch_size import count_quick_rows
+from tfx_dtype_guard.evaluator.graphs.row_cost import RowCost
 from tfx_dtype_guard.evaluator.tensors import dense
-from tfx_dtype_guard.evidence.models import SERVING
+from tfx_dtype_guard.evidence.models import SERVING, UnnamedFunction
 from tfx_dtype_guard.examples.rows import RowError, Rows, Uneven
-from tfx_dtype_guard.profiling.compare import reranked
+from tfx_dtype_guard.profiling.compare import difference, reranked
 from tfx_dtype_guard.trouble import raise_if_no_verdict
 
+_FIRST_ROWS = 128  # of the sample; they show a skew in 3% of the rows 98 times in 100
 _REQUEST_ROWS = 2  # a parser refuses any row that lacks a required feature, so the smallest batch tells
 
 
@@ -31,8 +34,10 @@ def measure_reranking(candidate: Candidate) -> Reranking:
     if not candidate.graph_outputs or candidate.keras is None:
         return Reranking()
     served_outputs = _call_serving(candidate)
+    if _is_costly(candidate.sample) and _serves_first_rows_alike(candidate, served_outputs):
+        return Reranking()
     shares = []
-    for direct in _call_keras(candidate):
+    for direct in _call_keras(candidate, candidate.graph_outputs):
         # A signature names its outputs as it likes, so the closest of those with the same size stands for this one.
         alike = [served.reshape(direct.shape) for served in served_outputs if served.size == direct.size]
         if not alike or any(np.array_equal(served, direct) for served in alike):
@@ -51,16 +56,34 @@ def measure_reranking(candidate: Candidate) -> Reranking:
     return Reranking(max(shares))
 
 
+def _is_costly(sample: SampleOutputs) -> bool:
+    """Whether the model takes the sample in several calls, and that is well over the first rows."""
+    quick_rows = count_quick_rows(RowCost.highest(sample.model.row_costs.values()))
+    return len(sample.rows) > 2 * max(quick_rows, _FIRST_ROWS)
+
+
+def _serves_first_rows_alike(candidate: Candidate, served_outputs: list[np.ndarray]) -> bool:
+    """By their values, which show a skew in far fewer rows than their ranks do."""
+    sample = candidate.sample
+    try:
+        transformed = sample.call(UnnamedFunction.TRANSFORM_GRAPH, sample.rows.first(_FIRST_ROWS))
+    except RowError:
+        return False
+    firsts = [served[:_FIRST_ROWS] for served in served_outputs]
+    directs = _call_keras(candidate, transformed)
+    return bool(directs) and all(any(not difference(first, direct) for first in firsts) for direct in directs)
+
+
 def _call_serving(candidate: Candidate) -> list[np.ndarray]:
     if not candidate.has_serving_signature:
         return []
     return _keep_floats(candidate.sample.outputs(SERVING).values())
 
 
-def _call_keras(candidate: Candidate) -> list[np.ndarray]:
+def _call_keras(candidate: Candidate, transformed: Tensors) -> list[np.ndarray]:
     assert candidate.keras is not None
     try:
-        inputs = {name: candidate.graph_outputs[name] for name in candidate.keras.input_names}
+        inputs = {name: transformed[name] for name in candidate.keras.input_names}
         return _keep_floats(tf.nest.flatten(candidate.keras(inputs, training=False)))
     except (AttributeError, KeyError, ValueError, TypeError, tf.errors.OpError) as error:
         raise_if_no_verdict(error, sees_features=True)
