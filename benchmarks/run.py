@@ -11,6 +11,7 @@ from benchmarks.workloads import WORKLOADS
 
 _SMALL = 1000  # rows
 _SIDE_TABLES = {
+    "budget": side_tables.budget,
     "interfaces": side_tables.interfaces,
     "growth": side_tables.growth,
     "memory": side_tables.memory,

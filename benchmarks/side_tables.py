@@ -1,4 +1,4 @@
-"""The tables that need no Evaluator: each interface's time, growth with the input, and memory."""
+"""The smaller tables: a budget on many rows, each interface's time, growth with the input, and memory."""
 
 import tempfile
 from collections.abc import Iterator
@@ -7,9 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import stock
-from benchmarks.measuring import REPEATS, command_line, seconds, time_check, time_in_new_folder
+from benchmarks.measuring import REPEATS, command_line, seconds, time_check, time_evaluator, time_in_new_folder
 from benchmarks.workloads import FOR_MEMORY, TENFOLD, WORKLOADS
 from tfx_dtype_guard import check, mend
+
+_MANY = 100_000  # rows, for a costly model
+
+
+def budget(folder: Path) -> Iterator[str]:
+    yield "| Workload | Rows | Evaluator | 200 predictions | Speed-up |"
+    yield "|---|" + "--:|" * 4
+    for name in ("mobilenet-keras-3", "transformer-keras-2"):
+        workload = WORKLOADS[name]
+        arguments = workload.build(folder / name, _MANY)
+        spared = time_check(arguments | {"max_predictions": workload.max_predictions}, _MANY, repeats=1)
+        evaluator = time_evaluator(arguments)
+        yield f"| {name} | {_MANY:,} | {evaluator:.1f} | {spared:.1f} | {evaluator / spared:.1f} |"
 
 
 def interfaces(folder: Path) -> Iterator[str]:

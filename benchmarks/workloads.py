@@ -82,7 +82,7 @@ _MOBILENET = Workload(
     columns=partial(data.images, _MOBILENET_SIDE),
     preprocessing_fn=partial(data.transform_images, side=_MOBILENET_SIDE),
     model=partial(models.mobilenet, keras=tf_keras),
-    floor_batch=64,
+    floor_batch=16,
     max_predictions=_BUDGET,
 )
 _TRANSFORMER = replace(
