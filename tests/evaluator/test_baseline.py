@@ -76,6 +76,7 @@ def test_a_baseline_that_lacks_a_new_class_is_fairly_beaten():
 @pytest.mark.parametrize(
     "body", [as_percent, lambda perfect: {"outputs": tf.strings.as_string(perfect)}], ids=["meaningless", "crashing"]
 )
+@pytest.mark.slow_after(1)
 def test_one_run_without_the_baseline_blesses_the_next_one(body):
     arguments = inputs(body, limits=NO_DROP) | {"expects_blessing": True}
     (finding,) = check(**arguments).findings

@@ -60,6 +60,7 @@ def assert_the_suggestion_blesses(report, arguments):
 
 
 @pytest.mark.parametrize("metric", ["AUC", "Recall", "TruePositives", "SquaredPearsonCorrelation"])
+@pytest.mark.slow_after(2)
 def test_a_country_with_no_positives_refuses_a_perfect_model(metric):
     arguments = inputs(no_positives_in_nepal(), metric, at_least(0.7))
     report = check(**arguments)

@@ -164,6 +164,7 @@ def test_each_layout_that_the_evaluator_takes_passes(metric, changes, tmp_path):
     ["dict(predictions=list(p) * 2)", "dict(predictions=p, features=[{'name': row[0]} for row in name])"],
     ids=["a list that is too long", "a bare value to slice by"],
 )
+@pytest.mark.slow_after(1)
 def test_a_layout_that_it_refuses_is_the_extractors_fault(changes, tmp_path):
     arguments = layout_arguments(tmp_path, ACCURACY, changes)
     assert codes(check(**arguments)) == ["model-raises"]

@@ -132,7 +132,7 @@ def variant(folder, old, new):
         pytest.param(f'label_key: "species_xf" {CALLS_TRANSFORM}', "label-not-exported", id="transformed"),
     ],
 )
-@pytest.mark.slow_after(1)
+@pytest.mark.slow
 def test_a_model_without_a_usable_label_is_shown_the_signature_to_export(one_layer, spec, code):
     report = check_trained(one_layer, spec)
     (finding,) = report.findings
